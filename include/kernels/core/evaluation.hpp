@@ -1,0 +1,70 @@
+/// @file
+/// One call of `assign`, `eval`, `item` or `explain`, as the kernels and transforms that it runs see it.
+#pragma once
+
+#include <string>
+
+#include "kernels/core/buffer.hpp"
+#include "kernels/core/error.hpp"
+
+namespace weft::detail {
+
+/// What the copies of one executor share: threads or a stream, and caches. Defined in `src/core/context.hpp`.
+class Context;
+
+/// Checks operands, orders them against other streams, and makes temporaries.
+///
+/// `explain` runs the same code as `assign` with `dry()` set: steps then call `note`, and touch no memory.
+class Evaluation {
+ public:
+  Evaluation(Context& context, const char* function, std::string* explanation = nullptr)
+      : context_(&context), function_(function), explanation_(explanation) {}
+
+  Context& context() const { return *context_; }
+  const char* function() const { return function_; }
+  bool on_gpu() const;
+  bool dry() const { return explanation_ != nullptr; }
+
+  /// Adds a line to the explanation, if one is being written.
+  void note(Message line) const;
+
+  /// Dense, uninitialised memory that is ordered on the executor's stream. A dry run notes it and gets no memory.
+  Handle<Buffer> temporary(const Dims& shape, std::size_t element_size, const char* purpose) const;
+
+  /// Declares an access before it is made. Throws if the tensor is in the wrong memory, or is to be written and
+  /// overlaps itself; otherwise orders this executor after the others that used it.
+  void use(const RawTensor& tensor, Access access) const;
+
+  /// Copies elements of one size within the executor's memory, broadcasting `from`. The two must not overlap.
+  void copy(const RawTensor& to, const RawTensor& from) const;
+
+  /// Sets every byte of every element to zero.
+  void clear(const RawTensor& tensor) const;
+
+  /// The result of the transform with this identity if it has run in this evaluation, or else null.
+  Handle<Buffer> recall(std::uint64_t identity) const;
+  void remember(std::uint64_t identity, Handle<Buffer> result);
+
+ private:
+  struct Result : Counted {
+    std::uint64_t identity = 0;
+    Handle<Buffer> buffer;
+    Handle<Result> next;
+  };
+
+  Context* context_;
+  const char* function_;
+  std::string* explanation_;
+  Handle<Result> results_;
+};
+
+/// An evaluation's static type selects the kernels that a template instantiates.
+struct HostEvaluation : Evaluation {
+  using Evaluation::Evaluation;
+};
+
+struct GpuEvaluation : Evaluation {
+  using Evaluation::Evaluation;
+};
+
+}  // namespace weft::detail

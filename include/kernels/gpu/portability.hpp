@@ -1,0 +1,76 @@
+/// @file
+/// Everything in device code that differs between CUDA and HIP. `src/gpu/runtime.cpp` holds the host's side.
+#pragma once
+
+#include "kernels/core/config.hpp"
+
+#if WEFT_GPU_COMPILER
+
+/// A function that only kernels call.
+#define WEFT_DEVICE __device__ inline __attribute__((always_inline))
+
+/// Declares a kernel whose blocks have at most `threads` threads.
+#define WEFT_KERNEL(threads) __global__ void __launch_bounds__(threads)
+
+/// The same, with registers limited so that `blocks` blocks fit on a multiprocessor.
+#ifdef __HIP__
+// HIP counts wavefronts per SIMD unit, of which a compute unit has four.
+#define WEFT_KERNEL_RESIDENT(threads, blocks) __global__ void __launch_bounds__(threads, ((threads) * (blocks) + 255) / 256)
+#else
+#define WEFT_KERNEL_RESIDENT(threads, blocks) __global__ void __launch_bounds__(threads, blocks)
+#endif
+
+namespace weft::detail {
+
+/// Threads in a warp or wavefront of the code being generated. Host code asks `DeviceProperties::lanes`.
+WEFT_DEVICE constexpr int lane_count() {
+#ifdef __AMDGCN_WAVEFRONT_SIZE
+  return __AMDGCN_WAVEFRONT_SIZE;
+#else
+  return 32;
+#endif
+}
+
+/// The value of the lane `distance` above this one. Every lane of the warp must call it.
+template <class T>
+WEFT_DEVICE T shuffle_down(T value, int distance) {
+  constexpr int word_count = (sizeof(T) + 3) / 4;
+  unsigned words[word_count] = {};
+  __builtin_memcpy(words, &value, sizeof(T));
+  WEFT_UNROLL
+  for (unsigned& word : words) {
+#ifdef __HIP__
+    word = __shfl_down(word, distance);
+#else
+    word = __shfl_down_sync(~0U, word, distance);
+#endif
+  }
+  __builtin_memcpy(&value, words, sizeof(T));
+  return value;
+}
+
+/// A bit for each lane whose `vote` is true. Every lane of the warp must call it.
+WEFT_DEVICE std::uint64_t ballot(bool vote) {
+#ifdef __HIP__
+  return __ballot(static_cast<int>(vote));
+#else
+  return __ballot_sync(~0U, static_cast<int>(vote));
+#endif
+}
+
+/// The block's dynamic shared memory, aligned to 16 bytes.
+template <class T>
+WEFT_DEVICE T* shared_memory() {
+  extern __shared__ uint4 weft_shared_memory[];
+  return reinterpret_cast<T*>(weft_shared_memory);
+}
+
+/// Sine and cosine from the special-function unit: within about 1e-6 on [-pi, pi], and worse in proportion beyond.
+WEFT_DEVICE void fast_sincos(float radians, float& sine, float& cosine) {
+  sine = __sinf(radians);
+  cosine = __cosf(radians);
+}
+
+}  // namespace weft::detail
+
+#endif

@@ -1,0 +1,101 @@
+/// @file
+/// The 16-bit floating-point types. They are for storage: arithmetic happens in `float`.
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/core/config.hpp"
+
+namespace weft {
+namespace detail {
+
+// The host's conversions have no branches, so that loops over them vectorise.
+
+/// IEEE 754 binary16: 5 exponent bits and 10 fraction bits.
+struct Binary16 {
+  static WEFT_INLINE float widen(std::uint16_t bits) {
+#if defined(__CUDA_ARCH__)
+    float value = 0;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+#elif WEFT_DEVICE_PASS
+    return static_cast<float>(bit_cast<_Float16>(bits));
+#else
+    // In a float's fields the bits are 2^112 times too small, subnormals included.
+    const std::uint32_t magnitude = bits & 0x7FFFU;
+    const auto scaled = bit_cast<std::uint32_t>(bit_cast<float>(magnitude << 13U) * 0x1p112F);
+    const std::uint32_t special = magnitude >= 0x7C00U ? 0x7F800000U : 0U;
+    return bit_cast<float>(scaled | special | (bits & 0x8000U) << 16U);
+#endif
+  }
+
+  static WEFT_INLINE std::uint16_t narrow(float value) {
+#if defined(__CUDA_ARCH__)
+    std::uint16_t bits = 0;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return bits;
+#elif WEFT_DEVICE_PASS
+    return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+#else
+    // Adding 2^13 times the value's power of two rounds it to 11 bits, which end up as the sum's lowest bits.
+    constexpr std::uint32_t overflow = 0x47800000U;
+    constexpr std::uint32_t least_normal = 0x38800000U;
+    const auto word = bit_cast<std::uint32_t>(value);
+    const std::uint32_t magnitude = lesser(word & 0x7FFFFFFFU, overflow);
+    const std::uint32_t power = greater(magnitude & 0x7F800000U, least_normal);
+    const float sum = bit_cast<float>(magnitude) + bit_cast<float>(power + (13U << 23U));
+    const std::uint32_t rounded = ((power - least_normal) >> 13U) + (bit_cast<std::uint32_t>(sum) & 0xFFFU);
+    const std::uint32_t quiet = (word & 0x7FFFFFFFU) > 0x7F800000U ? 0x200U : 0U;
+    return static_cast<std::uint16_t>(rounded | quiet | (word >> 16U & 0x8000U));
+#endif
+  }
+};
+
+/// bfloat16: the upper half of a float.
+struct Brain16 {
+  static WEFT_INLINE float widen(std::uint16_t bits) { return bit_cast<float>(std::uint32_t{bits} << 16U); }
+
+  static WEFT_INLINE std::uint16_t narrow(float value) {
+    const auto word = bit_cast<std::uint32_t>(value);
+    const std::uint32_t to_even = word + 0x7FFFU + (word >> 16U & 1U);
+    return static_cast<std::uint16_t>(((word & 0x7FFFFFFFU) > 0x7F800000U ? word | 0x400000U : to_even) >> 16U);
+  }
+};
+
+/// The float next to `value` whose last bit records any inexactness, so that rounding it again is not a double rounding.
+WEFT_INLINE float round_to_odd(double value) {
+  const auto nearest = static_cast<float>(value);
+  const auto error = static_cast<double>(nearest) - value;
+  const auto too_large = static_cast<std::uint32_t>((value > 0 ? error : -error) > 0);
+  const auto inexact = static_cast<std::uint32_t>(error < 0) | static_cast<std::uint32_t>(error > 0);
+  return bit_cast<float>((bit_cast<std::uint32_t>(nearest) - too_large) | inexact);
+}
+
+}  // namespace detail
+
+/// A 16-bit floating-point number, which converts to and from `float`. Use it as `f16` or `bf16`.
+template <class Format>
+struct Half {
+  std::uint16_t bits;  ///< The stored representation.
+
+  Half() = default;
+
+  /// Rounds to the nearest value, with ties to even.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  WEFT_INLINE Half(Number value)
+      : bits(Format::narrow(std::is_same_v<Number, float> || sizeof(Number) <= 2
+                                ? static_cast<float>(value)
+                                : detail::round_to_odd(static_cast<double>(value)))) {}
+
+  /// The exact value.
+  WEFT_INLINE operator float() const { return Format::widen(bits); }
+};
+
+/// IEEE half precision, NumPy's `float16`.
+using f16 = Half<detail::Binary16>;
+
+/// bfloat16: the range of `float` with 8 significant bits.
+using bf16 = Half<detail::Brain16>;
+
+}  // namespace weft
