@@ -1,0 +1,293 @@
+/// @file
+/// Functions of `cf32` and `cf64`, with NumPy's names, branch cuts and signed zeros.
+#pragma once
+
+#include "kernels/math/real.hpp"
+
+namespace weft::detail {
+
+/// The reflection i conj(z). It turns an odd hyperbolic function into its circular twin: sin = mirror sinh mirror.
+template <class T>
+WEFT_INLINE Complex<T> mirror(Complex<T> z) {
+  return {z.im, z.re};
+}
+
+/// Whether 1 is negligible beside z.
+template <class T>
+WEFT_INLINE bool is_far(Complex<T> z) {
+  const T far = by_precision<T>(0x1p14F, 0x1p28);
+  return math::abs(z.re) > far || math::abs(z.im) > far;
+}
+
+/// log |z|, for any size of z and without cancellation near the unit circle.
+template <class T>
+WEFT_INLINE T log_abs(Complex<T> z) {
+  const T large = greater(math::abs(z.re), math::abs(z.im));
+  const T small = lesser(math::abs(z.im), math::abs(z.re));
+  const T step = by_precision<T>(90, 600) * ln2<T>;
+  const bool huge = large > by_precision<T>(0x1p50F, 0x1p500);
+  const bool tiny = large < by_precision<T>(0x1p-50F, 0x1p-500);
+  const T scale = huge ? by_precision<T>(0x1p-90F, 0x1p-600) : tiny ? by_precision<T>(0x1p90F, 0x1p600) : T{1};
+  const T square = (large * scale) * (large * scale) + (small * scale) * (small * scale);
+  const T lost = ((large - 1) * (large + 1) + small * small - (square - 1)) / square;
+  const T offset = huge ? step : tiny ? -step : math::abs(square - 1) < T{0.5} ? lost / 2 : T{0};
+  return math::isinf(z.re) || math::isinf(z.im) ? infinity<T> : math::log(square) / 2 + offset;
+}
+
+/// (a cos y, b sin y) times `extra`, a factor that would have made a and b overflow, with C's special values.
+template <class T>
+WEFT_INLINE Complex<T> stretched_phasor(T a, T b, T extra, T y) {
+  const Complex<T> unit = math::expj(y);
+  const auto times = [extra](T size, T part) { return size * part * extra; };
+  const bool no_phase = !math::isfinite(y);
+  return {no_phase && (a == 0 || math::isinf(a)) ? a : times(a, unit.re), y == 0 ? math::copysign(T{1}, b) * y
+                                                                          : no_phase && b == 0 ? b
+                                                                                               : times(b, unit.im)};
+}
+
+/// Where exp, sinh and cosh are about to overflow.
+template <class T>
+inline constexpr T exp_limit = sizeof(T) == 4 ? 88 : 709;
+
+/// sinh z or cosh z.
+template <bool Odd, class T>
+WEFT_INLINE Complex<T> hyperbolic(Complex<T> z) {
+  const bool split = math::abs(z.re) > exp_limit<T> && math::isfinite(z.im);
+  const T x = split ? z.re / 2 : z.re;
+  const T even = math::cosh(x);
+  const T odd = math::sinh(x);
+  return stretched_phasor(Odd ? odd : even, Odd ? even : odd, split ? 2 * even : T{1}, z.im);
+}
+
+}  // namespace weft::detail
+
+namespace weft::math {
+
+/// Whether either part is NaN.
+template <detail::Real T>
+WEFT_INLINE bool isnan(Complex<T> z) {
+  return isnan(z.re) || isnan(z.im);
+}
+
+/// Whether either part is infinite.
+template <detail::Real T>
+WEFT_INLINE bool isinf(Complex<T> z) {
+  return isinf(z.re) || isinf(z.im);
+}
+
+/// Whether both parts are finite.
+template <detail::Real T>
+WEFT_INLINE bool isfinite(Complex<T> z) {
+  return isfinite(z.re) && isfinite(z.im);
+}
+
+/// Each part rounded to the nearest integer, with ties to even.
+template <detail::Real T>
+WEFT_INLINE Complex<T> rint(Complex<T> z) {
+  return {rint(z.re), rint(z.im)};
+}
+
+/// The magnitude, without overflow or underflow on the way.
+template <detail::Real T>
+WEFT_INLINE T abs(Complex<T> z) {
+  return hypot(z.re, z.im);
+}
+
+/// The phase, in [-pi, pi].
+template <detail::Real T>
+WEFT_INLINE T angle(Complex<T> z) {
+  return arctan2(z.im, z.re);
+}
+
+/// The square root whose real part is not negative.
+template <detail::Real T>
+WEFT_INLINE Complex<T> sqrt(Complex<T> z) {
+  const bool huge = abs(z.re) + abs(z.im) > T{0x1p60};
+  const T scale = huge ? T{0x1p-64} : T{0x1p64};
+  const T large = sqrt((abs(z.re * scale) + abs(z * scale)) / 2) * (huge ? T{0x1p32} : T{0x1p-32});
+  const T small = abs(z.im) / (large == 0 ? T{1} : 2 * large);
+  const bool left = z.re < 0;
+  return {isinf(z.im) ? abs(z.im) : left ? small : large, isinf(z.im) ? z.im : copysign(left ? large : small, z.im)};
+}
+
+/// 1 / sqrt(z).
+template <detail::Real T>
+WEFT_INLINE Complex<T> rsqrt(Complex<T> z) {
+  return T{1} / sqrt(z);
+}
+
+/// e^z.
+template <detail::Real T>
+WEFT_INLINE Complex<T> exp(Complex<T> z) {
+  const bool split = z.re > detail::exp_limit<T> && isfinite(z.im);
+  const T size = exp(split ? z.re / 2 : z.re);
+  return detail::stretched_phasor(size, size, split ? size : T{1}, z.im);
+}
+
+/// 2^z.
+template <detail::Real T>
+WEFT_INLINE Complex<T> exp2(Complex<T> z) {
+  const bool split = z.re > detail::exp_limit<T> && isfinite(z.im);
+  const T size = exp2(split ? z.re / 2 : z.re);
+  return detail::stretched_phasor(size, size, split ? size : T{1}, z.im * detail::ln2<T>);
+}
+
+/// e^z - 1, accurate near 0.
+template <detail::Real T>
+WEFT_INLINE Complex<T> expm1(Complex<T> z) {
+  const Complex<T> power = exp(z);
+  const T half_sine = sin(z.im / 2);
+  const T versine = 2 * half_sine * half_sine;
+  const T near_zero = expm1(z.re) * (1 - versine) - versine;
+  return {abs(z.re) < 1 ? near_zero : power.re - 1, power.im};
+}
+
+/// e^(iz).
+template <detail::Real T>
+WEFT_INLINE Complex<T> expj(Complex<T> z) {
+  return exp(Complex<T>{-z.im, z.re});
+}
+
+/// The natural logarithm, cut along the negative real axis.
+template <detail::Real T>
+WEFT_INLINE Complex<T> log(Complex<T> z) {
+  return {detail::log_abs(z), angle(z)};
+}
+
+/// The logarithm to base 2.
+template <detail::Real T>
+WEFT_INLINE Complex<T> log2(Complex<T> z) {
+  return log(z) * static_cast<T>(1 / detail::ln2<double>);
+}
+
+/// The logarithm to base 10.
+template <detail::Real T>
+WEFT_INLINE Complex<T> log10(Complex<T> z) {
+  return log(z) * static_cast<T>(1 / detail::ln10<double>);
+}
+
+/// log(1 + z), accurate near 0.
+template <detail::Real T>
+WEFT_INLINE Complex<T> log1p(Complex<T> z) {
+  const Complex<T> plain = log(z + T{1});
+  const T near_zero = log1p(z.re * (2 + z.re) + z.im * z.im) / 2;
+  return {abs(z.re - T{0.25}) < T{0.75} && abs(z.im) < 1 ? near_zero : plain.re, plain.im};
+}
+
+/// The principal value of base^exponent. As in NumPy, integer exponents below 100 in size use multiplication.
+template <detail::Real T>
+WEFT_INLINE Complex<T> pow(Complex<T> base, Complex<T> exponent) {
+  using C = Complex<T>;
+  if (exponent == C{0}) return {1};
+  if (base == C{0}) return exponent.re > 0 ? C{0} : C{detail::not_a_number<T>, detail::not_a_number<T>};
+  if (exponent.im != 0 || !(abs(exponent.re) < 100) || exponent.re != rint(exponent.re)) {
+    return exp(exponent * log(base));
+  }
+  auto bits = static_cast<int>(abs(exponent.re));
+  for (; bits % 2 == 0; bits /= 2) base *= base;
+  C product = base;
+  while ((bits /= 2) != 0) {
+    base *= base;
+    if (bits % 2 != 0) product *= base;
+  }
+  return exponent.re < 0 ? T{1} / product : product;
+}
+
+/// The hyperbolic sine.
+template <detail::Real T>
+WEFT_INLINE Complex<T> sinh(Complex<T> z) {
+  return detail::hyperbolic<true>(z);
+}
+
+/// The hyperbolic cosine.
+template <detail::Real T>
+WEFT_INLINE Complex<T> cosh(Complex<T> z) {
+  return detail::hyperbolic<false>(z);
+}
+
+/// The hyperbolic tangent.
+template <detail::Real T>
+WEFT_INLINE Complex<T> tanh(Complex<T> z) {
+  const T tangent = tan(z.im);
+  const T secant2 = 1 + tangent * tangent;
+  if (abs(z.re) > detail::by_precision<T>(10, 20)) {
+    const T rest = 4 * tangent / secant2 * exp(-2 * abs(z.re));
+    if (isfinite(z.im) || isinf(z.re)) return {copysign(T{1}, z.re), isfinite(z.im) ? rest : copysign(T{0}, z.im)};
+  }
+  const T sine = sinh(z.re);
+  const T divisor = 1 + secant2 * sine * sine;
+  return {z.re == 0 ? z.re : secant2 * sqrt(1 + sine * sine) * sine / divisor, z.im == 0 ? z.im : tangent / divisor};
+}
+
+/// The sine.
+template <detail::Real T>
+WEFT_INLINE Complex<T> sin(Complex<T> z) {
+  return detail::mirror(sinh(detail::mirror(z)));
+}
+
+/// The cosine.
+template <detail::Real T>
+WEFT_INLINE Complex<T> cos(Complex<T> z) {
+  return cosh(Complex<T>{-z.im, z.re});
+}
+
+/// The tangent.
+template <detail::Real T>
+WEFT_INLINE Complex<T> tan(Complex<T> z) {
+  return detail::mirror(tanh(detail::mirror(z)));
+}
+
+// The inverse sine and cosine are products of sqrt(1 - z) and sqrt(1 + z), which carry the cuts and do not cancel.
+
+/// The inverse sine, cut along the real axis beyond -1 and 1.
+template <detail::Real T>
+WEFT_INLINE Complex<T> arcsin(Complex<T> z) {
+  if (detail::is_far(z)) return {arctan2(z.re, abs(z.im)), copysign(detail::log_abs(z) + detail::ln2<T>, z.im)};
+  const Complex<T> below = sqrt(-z + T{1});
+  const Complex<T> above = sqrt(z + T{1});
+  return {z.re == 0 ? z.re : arctan2(z.re, below.re * above.re - below.im * above.im),
+          arcsinh(below.re * above.im - below.im * above.re)};
+}
+
+/// The inverse cosine, cut along the real axis beyond -1 and 1.
+template <detail::Real T>
+WEFT_INLINE Complex<T> arccos(Complex<T> z) {
+  const T real = detail::is_far(z) ? arctan2(abs(z.im), z.re) : 2 * arctan2(sqrt(-z + T{1}).re, sqrt(z + T{1}).re);
+  return {z.re == 0 ? detail::pi<T> / 2 : real, -arcsin(z).im};
+}
+
+/// The inverse hyperbolic sine, cut along the imaginary axis beyond -i and i.
+template <detail::Real T>
+WEFT_INLINE Complex<T> arcsinh(Complex<T> z) {
+  return detail::mirror(arcsin(detail::mirror(z)));
+}
+
+/// The inverse hyperbolic cosine, cut along the real axis below 1.
+template <detail::Real T>
+WEFT_INLINE Complex<T> arccosh(Complex<T> z) {
+  const Complex<T> circular = arccos(z);
+  return {abs(circular.im), copysign(circular.re, z.im)};
+}
+
+/// The inverse hyperbolic tangent, cut along the real axis beyond -1 and 1.
+template <detail::Real T>
+WEFT_INLINE Complex<T> arctanh(Complex<T> z) {
+  const T x = abs(z.re);
+  const T y = abs(z.im);
+  T real = 0;
+  T imaginary = isnan(y) ? y : detail::pi<T> / 2;
+  if (!isinf(z)) {
+    const T distance = hypot((1 - x) / 2, y / 2);  // half of that from the pole
+    real = x == 1 && y < T{0x1p-30} ? (detail::ln2<T> - log(y)) / 2 : x == 0 ? x : log1p(x / distance / distance) / 4;
+    imaginary = arctan2(y, ((1 - x) * (1 + x) - y * y) / 2) / 2;
+  }
+  return {copysign(real, z.re), copysign(imaginary, z.im)};
+}
+
+/// The inverse tangent, cut along the imaginary axis beyond -i and i.
+template <detail::Real T>
+WEFT_INLINE Complex<T> arctan(Complex<T> z) {
+  return detail::mirror(arctanh(detail::mirror(z)));
+}
+
+}  // namespace weft::math
