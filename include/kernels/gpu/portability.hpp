@@ -65,6 +65,30 @@ WEFT_DEVICE T* shared_memory() {
   return reinterpret_cast<T*>(weft_shared_memory);
 }
 
+/// Starts copying an object of whole, aligned 16-byte words from global to shared memory, past the registers if it can.
+template <class T>
+WEFT_DEVICE void start_copy_to_shared(T* to, const T* from) {
+  static_assert(alignof(T) % 16 == 0);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+  WEFT_UNROLL
+  for (unsigned byte = 0; byte < sizeof(T); byte += 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address + byte),
+                 "l"(reinterpret_cast<const char*>(from) + byte)
+                 : "memory");
+  }
+#else
+  *to = *from;
+#endif
+}
+
+/// Waits for the copies that this thread started. A barrier then shows them to the block.
+WEFT_DEVICE void finish_copies_to_shared() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
 /// Sine and cosine from the special-function unit: within about 1e-6 on [-pi, pi], and worse in proportion beyond.
 WEFT_DEVICE void fast_sincos(float radians, float& sine, float& cosine) {
   sine = __sinf(radians);
