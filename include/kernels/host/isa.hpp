@@ -9,8 +9,39 @@
 #define WEFT_SIMD
 #elif defined(__clang__)
 #define WEFT_SIMD _Pragma("clang loop vectorize(assume_safety)")
+// A loop that has no vector form is not the user's mistake. Clang reports it where the loop is, so this cannot be
+// scoped.
+#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define WEFT_SIMD _Pragma("omp simd")
+#endif
+
+// Under GCC the copies below have options of their own, which change no result and leave the user's file alone:
+//   O3                 vectorises in a file built with -O2 too
+//   no-trapping-math   lets both sides of a choice be computed, since nobody reads the exception flags
+//   the others         keep a call from being moved or copied into a branch, where it has no vector form
+#ifdef __clang__
+#define WEFT_COPY __attribute__((flatten))
+#define WEFT_FULL_WIDTH __attribute__((min_vector_width(512)))
+#else
+#define WEFT_COPY                                                                                              \
+  __attribute__((flatten, optimize("O3", "no-trapping-math", "no-tree-sink", "no-thread-jumps", "no-tree-pre", \
+                                   "no-split-paths")))
+#define WEFT_FULL_WIDTH __attribute__((target("prefer-vector-width=512")))
+#endif
+
+// GCC resists a change of floating-point options across inlining, in two ways. A function with no floating-point
+// value of its own adopts its callee's options: hence `anchor`. One that has such a value inlines only `always_inline`
+// functions, which a user's functor is not: hence `carrier`, called through a pointer so that it absorbs the body
+// first.
+#if defined(__clang__) || WEFT_DEVICE_PASS
+#define WEFT_RUN_BODY return Body(arguments...)
+#else
+#define WEFT_RUN_BODY                  \
+  float anchor = 0;                    \
+  __asm__ volatile("" : "=r"(anchor)); \
+  auto* body = &carrier;               \
+  return body(arguments...)
 #endif
 
 namespace weft::detail {
@@ -28,16 +59,14 @@ struct Multiversioned;
 
 template <class Result, class... Parameters, Result (*Body)(Parameters...)>
 struct Multiversioned<Body> {
-  __attribute__((flatten)) static Result baseline(Parameters... arguments) { return Body(arguments...); }
+  WEFT_COPY static Result baseline(Parameters... arguments) { WEFT_RUN_BODY; }
 
 #if defined(__x86_64__) && !WEFT_DEVICE_PASS
-  __attribute__((flatten, target("avx2,fma,f16c,bmi2"))) static Result avx2(Parameters... arguments) {
-    return Body(arguments...);
-  }
+  WEFT_COPY __attribute__((target("avx2,fma,f16c,bmi2"))) static Result avx2(Parameters... arguments) { WEFT_RUN_BODY; }
 
-  __attribute__((flatten, target("avx512f,avx512vl,avx512bw,avx512dq,fma,f16c,bmi2"))) static Result avx512(
-      Parameters... arguments) {
-    return Body(arguments...);
+  WEFT_COPY WEFT_FULL_WIDTH __attribute__((target("avx512f,avx512vl,avx512bw,avx512dq,fma,f16c,bmi2"))) static Result
+  avx512(Parameters... arguments) {
+    WEFT_RUN_BODY;
   }
 #endif
 
@@ -49,6 +78,20 @@ struct Multiversioned<Body> {
 #endif
     return baseline;
   }
+
+#ifndef __clang__
+ private:
+  __attribute__((flatten, noclone, no_icf)) static Result flattened(Parameters... arguments) {
+    return Body(arguments...);
+  }
+  __attribute__((flatten, always_inline, noclone, no_icf)) static Result carrier(Parameters... arguments) {
+    return flattened(arguments...);
+  }
+#endif
 };
 
 }  // namespace weft::detail
+
+#undef WEFT_COPY
+#undef WEFT_FULL_WIDTH
+#undef WEFT_RUN_BODY

@@ -91,8 +91,8 @@ struct Complex {
     const T across = swap ? a.re : a.im;
     const T ratio = small / (large == 0 ? T{1} : large);
     const T scale = large + small * ratio;
-    const T imaginary = (across - along * ratio) / scale;
-    return {(along + across * ratio) / scale, swap ? -imaginary : imaginary};
+    const T imaginary = swap ? along * ratio - across : across - along * ratio;
+    return {(along + across * ratio) / scale, imaginary / scale};
   }
 
   template <class U>

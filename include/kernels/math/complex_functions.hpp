@@ -31,7 +31,8 @@ WEFT_INLINE T log_abs(Complex<T> z) {
   const T square = (large * scale) * (large * scale) + (small * scale) * (small * scale);
   const T lost = ((large - 1) * (large + 1) + small * small - (square - 1)) / square;
   const T offset = huge ? step : tiny ? -step : math::abs(square - 1) < T{0.5} ? lost / 2 : T{0};
-  return math::isinf(z.re) || math::isinf(z.im) ? infinity<T> : math::log(square) / 2 + offset;
+  const T finite = math::log(square) / 2 + offset;
+  return math::isinf(z.re) || math::isinf(z.im) ? infinity<T> : finite;
 }
 
 /// (a cos y, b sin y) times `extra`, a factor that would have made a and b overflow, with C's special values.

@@ -21,11 +21,11 @@ struct Binary16 {
 #elif WEFT_DEVICE_PASS
     return static_cast<float>(bit_cast<_Float16>(bits));
 #else
-    // In a float's fields the bits are 2^112 times too small, subnormals included.
+    // Subnormals go through an integer, because arithmetic on subnormal floats is slow or flushed to zero.
     const std::uint32_t magnitude = bits & 0x7FFFU;
-    const auto scaled = bit_cast<std::uint32_t>(bit_cast<float>(magnitude << 13U) * 0x1p112F);
-    const std::uint32_t special = magnitude >= 0x7C00U ? 0x7F800000U : 0U;
-    return bit_cast<float>(scaled | special | (bits & 0x8000U) << 16U);
+    const auto subnormal = bit_cast<std::uint32_t>(static_cast<float>(static_cast<int>(magnitude)) * 0x1p-24F);
+    const std::uint32_t normal = (magnitude << 13U) + (magnitude >= 0x7C00U ? 224U << 23U : 112U << 23U);
+    return bit_cast<float>((magnitude < 0x400U ? subnormal : normal) | (bits & 0x8000U) << 16U);
 #endif
   }
 
@@ -62,13 +62,29 @@ struct Brain16 {
   }
 };
 
-/// The float next to `value` whose last bit records any inexactness, so that rounding it again is not a double rounding.
+/// The float next to `value` whose last bit records any inexactness, so that rounding it again is not a double
+/// rounding.
 WEFT_INLINE float round_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   const auto error = static_cast<double>(nearest) - value;
   const auto too_large = static_cast<std::uint32_t>((value > 0 ? error : -error) > 0);
   const auto inexact = static_cast<std::uint32_t>(error < 0) | static_cast<std::uint32_t>(error > 0);
   return bit_cast<float>((bit_cast<std::uint32_t>(nearest) - too_large) | inexact);
+}
+
+/// A float that rounds to 16 bits as `value` itself would.
+template <class Number>
+WEFT_INLINE float before_narrowing(Number value) {
+  if constexpr (std::is_same_v<Number, float> || sizeof(Number) <= 2) {
+    return static_cast<float>(value);
+  } else if constexpr (std::is_integral_v<Number> && sizeof(Number) == 8) {
+    // The 11 bits that a double may drop are rounded to odd as well.
+    const Number odd = (value | ((value & 0x7FF) + 0x7FF)) & ~Number{0x7FF};
+    const auto nearest = static_cast<double>(value);
+    return round_to_odd(nearest * nearest < 0x1p106 ? nearest : static_cast<double>(odd));
+  } else {
+    return round_to_odd(static_cast<double>(value));
+  }
 }
 
 }  // namespace detail
@@ -83,10 +99,7 @@ struct Half {
   /// Rounds to the nearest value, with ties to even.
   template <class Number>
     requires std::is_arithmetic_v<Number>
-  WEFT_INLINE Half(Number value)
-      : bits(Format::narrow(std::is_same_v<Number, float> || sizeof(Number) <= 2
-                                ? static_cast<float>(value)
-                                : detail::round_to_odd(static_cast<double>(value)))) {}
+  WEFT_INLINE Half(Number value) : bits(Format::narrow(detail::before_narrowing(value))) {}
 
   /// The exact value.
   WEFT_INLINE operator float() const { return Format::widen(bits); }

@@ -1,315 +1,282 @@
 /// @file
 /// Functions of `float` and `double`, with NumPy's names and special values.
+///
+/// They have no branches, so that the host's loops vectorise: both sides of a choice are computed before it is made.
 #pragma once
 
-#include <math.h>
-
 #include "kernels/math/complex.hpp"
+#include "kernels/math/fitted.hpp"
 
 namespace weft::detail {
+
+/// Whether the polynomials of `fitted.hpp` replace the platform's functions. A GPU's own are inline already.
 template <class T>
-concept Real = std::is_same_v<T, float> || std::is_same_v<T, double>;
-template <class T>
-inline constexpr T infinity = static_cast<T>(__builtin_huge_val());
-template <class T>
-inline constexpr T not_a_number = static_cast<T>(__builtin_nan(""));
-template <class T>
-inline constexpr T pi = static_cast<T>(3.14159265358979323846);
-template <class T>
-inline constexpr T ln2 = static_cast<T>(0.69314718055994530942);
-template <class T>
-inline constexpr T ln10 = static_cast<T>(2.30258509299404568402);
-template <class T>
-WEFT_INLINE constexpr T by_precision(float narrow, double wide) {
-  return sizeof(T) == 4 ? static_cast<T>(narrow) : static_cast<T>(wide);
-}
+inline constexpr bool is_fitted = std::is_same_v<T, float> && !WEFT_DEVICE_PASS;
+
 }  // namespace weft::detail
 
 namespace weft::math {
+
+/// The magnitude.
 template <detail::Real T>
 WEFT_INLINE T abs(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::fabsf(x);
-  else
-    return ::fabs(x);
+  return detail::libm::fabs(x);
 }
-template <detail::Real T>
-WEFT_INLINE T sqrt(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::sqrtf(x);
-  else
-    return ::sqrt(x);
-}
-template <detail::Real T>
-WEFT_INLINE T cbrt(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::cbrtf(x);
-  else
-    return ::cbrt(x);
-}
-template <detail::Real T>
-WEFT_INLINE T exp(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::expf(x);
-  else
-    return ::exp(x);
-}
-template <detail::Real T>
-WEFT_INLINE T exp2(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::exp2f(x);
-  else
-    return ::exp2(x);
-}
-template <detail::Real T>
-WEFT_INLINE T expm1(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::expm1f(x);
-  else
-    return ::expm1(x);
-}
-template <detail::Real T>
-WEFT_INLINE T log(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::logf(x);
-  else
-    return ::log(x);
-}
-template <detail::Real T>
-WEFT_INLINE T log2(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::log2f(x);
-  else
-    return ::log2(x);
-}
-template <detail::Real T>
-WEFT_INLINE T log10(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::log10f(x);
-  else
-    return ::log10(x);
-}
-template <detail::Real T>
-WEFT_INLINE T log1p(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::log1pf(x);
-  else
-    return ::log1p(x);
-}
-template <detail::Real T>
-WEFT_INLINE T sin(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::sinf(x);
-  else
-    return ::sin(x);
-}
-template <detail::Real T>
-WEFT_INLINE T cos(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::cosf(x);
-  else
-    return ::cos(x);
-}
-template <detail::Real T>
-WEFT_INLINE T tan(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::tanf(x);
-  else
-    return ::tan(x);
-}
-template <detail::Real T>
-WEFT_INLINE T arcsin(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::asinf(x);
-  else
-    return ::asin(x);
-}
-template <detail::Real T>
-WEFT_INLINE T arccos(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::acosf(x);
-  else
-    return ::acos(x);
-}
-template <detail::Real T>
-WEFT_INLINE T arctan(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::atanf(x);
-  else
-    return ::atan(x);
-}
-template <detail::Real T>
-WEFT_INLINE T sinh(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::sinhf(x);
-  else
-    return ::sinh(x);
-}
-template <detail::Real T>
-WEFT_INLINE T cosh(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::coshf(x);
-  else
-    return ::cosh(x);
-}
-template <detail::Real T>
-WEFT_INLINE T tanh(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::tanhf(x);
-  else
-    return ::tanh(x);
-}
-template <detail::Real T>
-WEFT_INLINE T arcsinh(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::asinhf(x);
-  else
-    return ::asinh(x);
-}
-template <detail::Real T>
-WEFT_INLINE T arccosh(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::acoshf(x);
-  else
-    return ::acosh(x);
-}
-template <detail::Real T>
-WEFT_INLINE T arctanh(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::atanhf(x);
-  else
-    return ::atanh(x);
-}
-template <detail::Real T>
-WEFT_INLINE T erf(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::erff(x);
-  else
-    return ::erf(x);
-}
-template <detail::Real T>
-WEFT_INLINE T erfc(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::erfcf(x);
-  else
-    return ::erfc(x);
-}
-template <detail::Real T>
-WEFT_INLINE T floor(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::floorf(x);
-  else
-    return ::floor(x);
-}
-template <detail::Real T>
-WEFT_INLINE T ceil(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::ceilf(x);
-  else
-    return ::ceil(x);
-}
-template <detail::Real T>
-WEFT_INLINE T trunc(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::truncf(x);
-  else
-    return ::trunc(x);
-}
-template <detail::Real T>
-WEFT_INLINE T rint(T x) {
-  if constexpr (sizeof(T) == 4)
-    return ::rintf(x);
-  else
-    return ::rint(x);
-}
-template <detail::Real T>
-WEFT_INLINE T pow(T x, T y) {
-  if constexpr (sizeof(T) == 4)
-    return ::powf(x, y);
-  else
-    return ::pow(x, y);
-}
-template <detail::Real T>
-WEFT_INLINE T arctan2(T x, T y) {
-  if constexpr (sizeof(T) == 4)
-    return ::atan2f(x, y);
-  else
-    return ::atan2(x, y);
-}
-template <detail::Real T>
-WEFT_INLINE T hypot(T x, T y) {
-  if constexpr (sizeof(T) == 4)
-    return ::hypotf(x, y);
-  else
-    return ::hypot(x, y);
-}
+
+/// The magnitude of x with the sign of y.
 template <detail::Real T>
 WEFT_INLINE T copysign(T x, T y) {
-  if constexpr (sizeof(T) == 4)
-    return ::copysignf(x, y);
-  else
-    return ::copysign(x, y);
+  return detail::libm::copysign(x, y);
 }
-template <detail::Real T>
-WEFT_INLINE T fmod(T x, T y) {
-  if constexpr (sizeof(T) == 4)
-    return ::fmodf(x, y);
-  else
-    return ::fmod(x, y);
-}
-template <detail::Real T>
-WEFT_INLINE T nextafter(T x, T y) {
-  if constexpr (sizeof(T) == 4)
-    return ::nextafterf(x, y);
-  else
-    return ::nextafter(x, y);
-}
+
+/// Whether x is NaN.
 template <detail::Real T>
 WEFT_INLINE bool isnan(T x) {
-  return x != x;
+  return x != x;  // NOLINT(misc-redundant-expression)
 }
+
+/// Whether x is infinite.
 template <detail::Real T>
 WEFT_INLINE bool isinf(T x) {
   return abs(x) == detail::infinity<T>;
 }
+
+/// Whether x is neither infinite nor NaN.
 template <detail::Real T>
 WEFT_INLINE bool isfinite(T x) {
   return abs(x) < detail::infinity<T>;
 }
+
+/// Whether the sign bit is set, as it is in -0.
 template <detail::Real T>
 WEFT_INLINE bool signbit(T x) {
   return copysign(T{1}, x) < 0;
 }
+
+/// The nearest integer, with ties to even.
+template <detail::Real T>
+WEFT_INLINE T rint(T x) {
+#if WEFT_DEVICE_PASS || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FLT_EVAL_METHOD__ != 0
+  return detail::libm::rint(x);
+#else
+  // Numbers from `whole` up have no fraction. Unlike the rounding instructions, this needs only SSE2.
+  const T whole = detail::by_precision<T>(0x1p23F, 0x1p52);
+  const T shift = abs(x) < whole ? whole : T{0};
+  return copysign(abs(x) + shift - shift, x);
+#endif
+}
+
+/// The greatest integer that is not above x.
+template <detail::Real T>
+WEFT_INLINE T floor(T x) {
+  if constexpr (WEFT_DEVICE_PASS) return detail::libm::floor(x);
+  const T nearest = rint(x);
+  return nearest - (nearest > x ? T{1} : T{0});
+}
+
+/// The least integer that is not below x.
+template <detail::Real T>
+WEFT_INLINE T ceil(T x) {
+  return -floor(-x);
+}
+
+/// The integer part.
+template <detail::Real T>
+WEFT_INLINE T trunc(T x) {
+  return copysign(floor(abs(x)), x);
+}
+
+/// The remainder of x / y, with the sign of x.
+template <detail::Real T>
+WEFT_INLINE T fmod(T x, T y) {
+  return detail::libm::fmod(x, y);
+}
+
+/// The neighbour of x in the direction of y.
+template <detail::Real T>
+WEFT_INLINE T nextafter(T x, T y) {
+  using Word = detail::WordOf<T>;
+  const T origin = x == 0 ? copysign(x, y) : x;
+  const bool outwards = copysign(T{1}, origin) * y > abs(x);
+  const T neighbour = detail::bit_cast<T>(detail::bit_cast<Word>(origin) + (outwards ? Word{1} : ~Word{0}));
+  const T unmoved = x == y ? y : x + y;
+  return detail::lesser(x, y) < detail::greater(x, y) ? neighbour : unmoved;
+}
+
+/// The square root.
+template <detail::Real T>
+WEFT_INLINE T sqrt(T x) {
+  return detail::libm::sqrt(x);
+}
+
+/// 1 / sqrt(x).
 template <detail::Real T>
 WEFT_INLINE T rsqrt(T x) {
+#if WEFT_DEVICE_PASS
+  if constexpr (sizeof(T) == 4) {
+    return ::rsqrtf(x);
+  } else {
+    return ::rsqrt(x);
+  }
+#else
   return 1 / sqrt(x);
+#endif
 }
+
+/// sqrt(x^2 + y^2), without overflow or underflow on the way. It is infinite if either is, even beside a NaN.
 template <detail::Real T>
-WEFT_INLINE T normcdf(T x) {
-  return erfc(x * static_cast<T>(-0.70710678118654752440)) / 2;
+WEFT_INLINE T hypot(T x, T y) {
+  // The exponent's top two bits pick a quarter of the range. Its middle is a unit in which the squares are safe.
+  using Word = detail::WordOf<T>;
+  constexpr int top = 8 * sizeof(T) - 4;
+  const Word unit = (detail::bit_cast<Word>(abs(x) + abs(y)) & Word{6} << top) | Word{1} << top;
+  const T scale = detail::bit_cast<T>(2 * detail::bit_cast<Word>(T{1}) - unit);
+  const T length = sqrt((x * scale) * (x * scale) + (y * scale) * (y * scale)) * detail::bit_cast<T>(unit);
+  return isinf(x) || isinf(y) ? detail::infinity<T> : length;
 }
+
+/// e^x.
 template <detail::Real T>
-WEFT_INLINE T sinc(T x) {
-  return x == 0 ? 1 : sin(detail::pi<T> * x) / (detail::pi<T> * x);
+WEFT_INLINE T exp(T x) {
+  if constexpr (detail::is_fitted<T>) {
+    return detail::fitted::exp(x);
+  } else {
+    return detail::libm::exp(x);
+  }
 }
+
+/// The natural logarithm.
 template <detail::Real T>
-WEFT_INLINE T deg2rad(T x) {
-  return x * (detail::pi<T> / 180);
+WEFT_INLINE T log(T x) {
+  if constexpr (detail::is_fitted<T>) {
+    return detail::fitted::log(x);
+  } else {
+    return detail::libm::log(x);
+  }
 }
+
+/// 1 - erf(x), accurate where it is tiny.
 template <detail::Real T>
-WEFT_INLINE T rad2deg(T x) {
-  return x * (180 / detail::pi<T>);
+WEFT_INLINE T erfc(T x) {
+  if constexpr (detail::is_fitted<T>) {
+    return detail::fitted::erfc(x);
+  } else {
+    return detail::libm::erfc(x);
+  }
 }
+
+#define WEFT_FROM_LIBM(name, c_name) \
+  template <detail::Real T>          \
+  WEFT_INLINE T name(T x) {          \
+    return detail::libm::c_name(x);  \
+  }
+
+/// @name The platform's functions under NumPy's names
+/// @{
+WEFT_FROM_LIBM(cbrt, cbrt)
+WEFT_FROM_LIBM(erf, erf)
+WEFT_FROM_LIBM(exp2, exp2)
+WEFT_FROM_LIBM(expm1, expm1)
+WEFT_FROM_LIBM(log2, log2)
+WEFT_FROM_LIBM(log10, log10)
+WEFT_FROM_LIBM(log1p, log1p)
+WEFT_FROM_LIBM(sin, sin)
+WEFT_FROM_LIBM(cos, cos)
+WEFT_FROM_LIBM(tan, tan)
+WEFT_FROM_LIBM(arcsin, asin)
+WEFT_FROM_LIBM(arccos, acos)
+WEFT_FROM_LIBM(arctan, atan)
+WEFT_FROM_LIBM(sinh, sinh)
+WEFT_FROM_LIBM(cosh, cosh)
+WEFT_FROM_LIBM(tanh, tanh)
+WEFT_FROM_LIBM(arcsinh, asinh)
+WEFT_FROM_LIBM(arccosh, acosh)
+WEFT_FROM_LIBM(arctanh, atanh)
+/// @}
+
+#undef WEFT_FROM_LIBM
+
+/// x^y.
+template <detail::Real T>
+WEFT_INLINE T pow(T x, T y) {
+  return detail::libm::pow(x, y);
+}
+
+/// The angle of the point (x, y), in [-pi, pi].
+template <detail::Real T>
+WEFT_INLINE T arctan2(T y, T x) {
+  return detail::libm::atan2(y, x);
+}
+
+/// The phase of a real number: pi if its sign bit is set, else 0.
 template <detail::Real T>
 WEFT_INLINE T angle(T x) {
-  return arctan2(T{0}, x);
+  const T phase = signbit(x) ? detail::pi<T> : T{0};
+  return isnan(x) ? x : phase;
 }
+
+/// cos(x) + i sin(x).
 template <detail::Real T>
 WEFT_INLINE Complex<T> expj(T x) {
+#if WEFT_DEVICE_PASS
+  Complex<T> unit;
+  if constexpr (sizeof(T) == 4) {
+    ::sincosf(x, &unit.im, &unit.re);
+  } else {
+    ::sincos(x, &unit.im, &unit.re);
+  }
+  return unit;
+#else
   return {cos(x), sin(x)};
+#endif
 }
+
+/// The standard normal distribution function, accurate in relative terms far into the lower tail.
+template <detail::Real T>
+WEFT_INLINE T normcdf(T x) {
+  if constexpr (sizeof(T) == 4) {
+    return detail::fitted::normcdf(x);
+  } else {
+#if WEFT_DEVICE_PASS
+    return ::normcdf(x);
+#else
+    // The tail falls as e^(-t^2), so rounding t = x / sqrt(2) would cost up to 1500 ulp if its square were not
+    // corrected.
+    constexpr T root_half = 0.70710678118654752440;
+    const T a = detail::lesser(detail::greater(-x, T{0}), T{40});
+    const auto wanted = detail::split_square(a);
+    const auto rounded = detail::split_square(a * root_half);
+    return erfc(-x * root_half) * (0.5 - 0.5 * ((wanted.exact / 2 - rounded.exact) + (wanted.rest / 2 - rounded.rest)));
+#endif
+  }
+}
+
+/// sin(pi x) / (pi x), which is 1 at 0 and exactly 0 at the other integers.
+template <detail::Real T>
+WEFT_INLINE T sinc(T x) {
+  const T a = detail::greater(abs(x), T{0x1p-40});
+  const T turn = a - 2 * rint(a / 2);
+  const T folded = copysign(detail::lesser(abs(turn), 1 - abs(turn)), turn);
+  return sin(detail::pi<T> * folded) / (detail::pi<T> * a);
+}
+
+/// log(e^x + e^y), without overflow.
 template <detail::Real T>
 WEFT_INLINE T logaddexp(T x, T y) {
-  return x == y ? x + detail::ln2<T> : detail::greater(x, y) + log1p(exp(-abs(x - y)));
+  const T gap = x == y ? T{0} : abs(x - y);  // equal infinities have no difference
+  return detail::greater(x, y) + log1p(exp(-gap));
 }
+
+/// Degrees to radians.
+template <detail::Real T>
+WEFT_INLINE T deg2rad(T x) {
+  return x * static_cast<T>(detail::pi<double> / 180);
+}
+
+/// Radians to degrees.
+template <detail::Real T>
+WEFT_INLINE T rad2deg(T x) {
+  return x * static_cast<T>(180 / detail::pi<double>);
+}
+
 }  // namespace weft::math

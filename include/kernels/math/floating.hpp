@@ -1,0 +1,50 @@
+/// @file
+/// The constants and bit patterns of `float` and `double`.
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/core/config.hpp"
+
+namespace weft::detail {
+
+/// The two types that floating-point functions compute in.
+template <class T>
+concept Real = std::is_same_v<T, float> || std::is_same_v<T, double>;
+
+/// The unsigned integer as wide as `T`.
+template <Real T>
+using WordOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+
+template <class T>
+inline constexpr T infinity = static_cast<T>(__builtin_huge_val());
+template <class T>
+inline constexpr T not_a_number = static_cast<T>(__builtin_nan(""));
+template <class T>
+inline constexpr T pi = static_cast<T>(3.14159265358979323846);
+template <class T>
+inline constexpr T ln2 = static_cast<T>(0.69314718055994530942);
+template <class T>
+inline constexpr T ln10 = static_cast<T>(2.30258509299404568402);
+
+/// `narrow` if `T` is `float`, else `wide`.
+template <Real T>
+WEFT_INLINE constexpr T by_precision(float narrow, double wide) {
+  return sizeof(T) == 4 ? static_cast<T>(narrow) : static_cast<T>(wide);
+}
+
+/// A square as the sum of an exact part and a much smaller one.
+template <Real T>
+struct SplitSquare {
+  T exact;
+  T rest;
+};
+
+/// x^2 to half as many bits again as `T` holds, with or without fused multiply-add.
+template <Real T>
+WEFT_INLINE SplitSquare<T> split_square(T x) {
+  const T high = bit_cast<T>(bit_cast<WordOf<T>>(x) & ~WordOf<T>{0} << (sizeof(T) == 4 ? 12U : 27U));
+  return {high * high, (x - high) * (x + high)};
+}
+
+}  // namespace weft::detail
