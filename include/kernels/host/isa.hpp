@@ -2,6 +2,8 @@
 /// Compiles a loop for several instruction sets, and picks one at run time.
 #pragma once
 
+#include <type_traits>
+
 #include "kernels/core/config.hpp"
 
 /// Declares that the next loop's iterations are independent.
@@ -19,29 +21,28 @@
 // Under GCC the copies below have options of their own, which change no result and leave the user's file alone:
 //   O3                 vectorises in a file built with -O2 too
 //   no-trapping-math   lets both sides of a choice be computed, since nobody reads the exception flags
-//   the others         keep a call from being moved or copied into a branch, where it has no vector form
+//   no-tree-sink...    keep a call from being moved or copied into a branch, where it has no vector form
+//   schedule-insns...  overlap independent chains of instructions
 #ifdef __clang__
 #define WEFT_COPY __attribute__((flatten))
 #define WEFT_FULL_WIDTH __attribute__((min_vector_width(512)))
 #else
-#define WEFT_COPY                                                                                              \
-  __attribute__((flatten, optimize("O3", "no-trapping-math", "no-tree-sink", "no-thread-jumps", "no-tree-pre", \
-                                   "no-split-paths")))
+#define WEFT_COPY                                                                                     \
+  __attribute__((flatten, noclone,                                                                    \
+                 optimize("O3", "no-trapping-math", "no-tree-sink", "no-thread-jumps", "no-tree-pre", \
+                          "no-split-paths", "schedule-insns", "sched-pressure")))
 #define WEFT_FULL_WIDTH __attribute__((target("prefer-vector-width=512")))
 #endif
 
-// GCC resists a change of floating-point options across inlining, in two ways. A function with no floating-point
-// value of its own adopts its callee's options: hence `anchor`. One that has such a value inlines only `always_inline`
-// functions, which a user's functor is not: hence `carrier`, called through a pointer so that it absorbs the body
-// first.
+// A function with no floating-point value of its own adopts the floating-point options of what it inlines: hence
+// `anchor`. And only `flatten` inlines across different options, provided that neither side has been cloned.
 #if defined(__clang__) || WEFT_DEVICE_PASS
 #define WEFT_RUN_BODY return Body(arguments...)
 #else
 #define WEFT_RUN_BODY                  \
   float anchor = 0;                    \
   __asm__ volatile("" : "=r"(anchor)); \
-  auto* body = &carrier;               \
-  return body(arguments...)
+  return flattened(arguments...)
 #endif
 
 namespace weft::detail {
@@ -52,6 +53,23 @@ enum class Isa : std::uint8_t { baseline, avx2, avx512 };
 Isa host_isa();
 
 const char* name_of(Isa isa);
+
+/// Calls `step(i)` for independent i below `count`, with two vectors of `Element` in flight.
+///
+/// A long formula is one chain of dependent instructions, too long for the processor to overlap with the next. GCC
+/// sizes an iteration by the loop's narrowest type, so a checksum half as wide as the elements interleaves two chains.
+template <class Element, class Step>
+__attribute__((always_inline, flatten)) inline void for_each_paired(index_t count, Step step) {
+  [[maybe_unused]] std::conditional_t<alignof(Element) >= 8, std::uint32_t, std::uint16_t> checksum = 0, tick = 0;
+  WEFT_SIMD
+  for (index_t i = 0; i < count; ++i) {
+    step(i);
+    checksum ^= ++tick;
+  }
+#ifndef __clang__
+  __asm__ volatile("" : : "r"(checksum));
+#endif
+}
 
 /// Copies of the function `Body`, with all that it calls inlined, for each instruction set.
 template <auto Body>
@@ -83,9 +101,6 @@ struct Multiversioned<Body> {
  private:
   __attribute__((flatten, noclone, no_icf)) static Result flattened(Parameters... arguments) {
     return Body(arguments...);
-  }
-  __attribute__((flatten, always_inline, noclone, no_icf)) static Result carrier(Parameters... arguments) {
-    return flattened(arguments...);
   }
 #endif
 };

@@ -27,6 +27,13 @@ inline constexpr T ln2 = static_cast<T>(0.69314718055994530942);
 template <class T>
 inline constexpr T ln10 = static_cast<T>(2.30258509299404568402);
 
+/// Whether the compiler may turn x + c - c into x, as it does under -ffast-math or in the x87's wide registers.
+#if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FLT_EVAL_METHOD__ > 0
+constexpr bool may_reassociate = true;
+#else
+constexpr bool may_reassociate = false;
+#endif
+
 /// `narrow` if `T` is `float`, else `wide`.
 template <Real T>
 WEFT_INLINE constexpr T by_precision(float narrow, double wide) {

@@ -56,14 +56,11 @@ WEFT_INLINE bool signbit(T x) {
 /// The nearest integer, with ties to even.
 template <detail::Real T>
 WEFT_INLINE T rint(T x) {
-#if WEFT_DEVICE_PASS || defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || __FLT_EVAL_METHOD__ != 0
-  return detail::libm::rint(x);
-#else
+  if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return detail::libm::rint(x);
   // Numbers from `whole` up have no fraction. Unlike the rounding instructions, this needs only SSE2.
   const T whole = detail::by_precision<T>(0x1p23F, 0x1p52);
   const T shift = abs(x) < whole ? whole : T{0};
   return copysign(abs(x) + shift - shift, x);
-#endif
 }
 
 /// The greatest integer that is not above x.
