@@ -88,14 +88,17 @@ struct Multiversioned<Body> {
   }
 #endif
 
-  /// The copy for this processor.
-  static auto best() -> Result (*)(Parameters...) {
+  /// The copy for `isa`.
+  static auto copy_for([[maybe_unused]] Isa isa) -> Result (*)(Parameters...) {
 #if defined(__x86_64__) && !WEFT_DEVICE_PASS
-    if (host_isa() == Isa::avx512) return avx512;
-    if (host_isa() == Isa::avx2) return avx2;
+    if (isa == Isa::avx512) return avx512;
+    if (isa == Isa::avx2) return avx2;
 #endif
     return baseline;
   }
+
+  /// The copy for this processor.
+  static auto best() -> Result (*)(Parameters...) { return copy_for(host_isa()); }
 
 #ifndef __clang__
  private:

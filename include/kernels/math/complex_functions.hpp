@@ -46,18 +46,28 @@ WEFT_INLINE Complex<T> stretched_phasor(T a, T b, T extra, T y) {
                                                                                                : times(b, unit.im)};
 }
 
-/// Where exp, sinh and cosh are about to overflow.
+/// The argument to give a real exponential on behalf of a complex one.
 template <class T>
-inline constexpr T exp_limit = sizeof(T) == 4 ? 88 : 709;
+struct Growth {
+  T x;
+  bool halved;  ///< The whole might overflow before the sine or cosine shrinks it.
+};
+
+/// A finite size with no phase becomes NaN here, so that its overflow is not taken for a true infinity.
+template <class T>
+WEFT_INLINE Growth<T> growth_of(Complex<T> z) {
+  const bool halved = math::abs(z.re) > by_precision<T>(88, 709);
+  const bool undefined = math::isfinite(z.re) && z.re != 0 && !math::isfinite(z.im);
+  return {z.re * (undefined ? not_a_number<T> : halved ? T{0.5} : T{1}), halved};
+}
 
 /// sinh z or cosh z.
 template <bool Odd, class T>
 WEFT_INLINE Complex<T> hyperbolic(Complex<T> z) {
-  const bool split = math::abs(z.re) > exp_limit<T> && math::isfinite(z.im);
-  const T x = split ? z.re / 2 : z.re;
+  const auto [x, halved] = growth_of(z);
   const T even = math::cosh(x);
   const T odd = math::sinh(x);
-  return stretched_phasor(Odd ? odd : even, Odd ? even : odd, split ? 2 * even : T{1}, z.im);
+  return stretched_phasor(Odd ? odd : even, Odd ? even : odd, halved ? 2 * even : T{1}, z.im);
 }
 
 }  // namespace weft::detail
@@ -103,7 +113,7 @@ WEFT_INLINE T angle(Complex<T> z) {
 /// The square root whose real part is not negative.
 template <detail::Real T>
 WEFT_INLINE Complex<T> sqrt(Complex<T> z) {
-  const bool huge = abs(z.re) + abs(z.im) > T{0x1p60};
+  const bool huge = abs(z.re) > T{0x1p60} || abs(z.im) > T{0x1p60};
   const T scale = huge ? T{0x1p-64} : T{0x1p64};
   const T large = sqrt((abs(z.re * scale) + abs(z * scale)) / 2) * (huge ? T{0x1p32} : T{0x1p-32});
   const T small = abs(z.im) / (large == 0 ? T{1} : 2 * large);
@@ -120,17 +130,17 @@ WEFT_INLINE Complex<T> rsqrt(Complex<T> z) {
 /// e^z.
 template <detail::Real T>
 WEFT_INLINE Complex<T> exp(Complex<T> z) {
-  const bool split = z.re > detail::exp_limit<T> && isfinite(z.im);
-  const T size = exp(split ? z.re / 2 : z.re);
-  return detail::stretched_phasor(size, size, split ? size : T{1}, z.im);
+  const auto [x, halved] = detail::growth_of(z);
+  const T size = exp(x);
+  return detail::stretched_phasor(size, size, halved ? size : T{1}, z.im);
 }
 
 /// 2^z.
 template <detail::Real T>
 WEFT_INLINE Complex<T> exp2(Complex<T> z) {
-  const bool split = z.re > detail::exp_limit<T> && isfinite(z.im);
-  const T size = exp2(split ? z.re / 2 : z.re);
-  return detail::stretched_phasor(size, size, split ? size : T{1}, z.im * detail::ln2<T>);
+  const auto [x, halved] = detail::growth_of(z);
+  const T size = exp2(x);
+  return detail::stretched_phasor(size, size, halved ? size : T{1}, z.im * detail::ln2<T>);
 }
 
 /// e^z - 1, accurate near 0.
