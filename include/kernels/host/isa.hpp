@@ -56,22 +56,32 @@ const char* name_of(Isa isa);
 
 /// Calls `step(i)` for independent i below `count`, with two vectors of `Element` in flight.
 ///
-/// A long formula is one chain of dependent instructions, too long for the processor to overlap with the next. GCC
-/// sizes an iteration by the loop's narrowest type, so a checksum half as wide as the elements interleaves two chains.
+/// A long formula is one chain of dependent instructions, too long for the processor to overlap with the next.
 template <class Element, class Step>
 __attribute__((always_inline, flatten)) inline void for_each_paired(index_t count, Step step) {
-  [[maybe_unused]] std::conditional_t<alignof(Element) >= 8, std::uint32_t, std::uint16_t> checksum = 0, tick = 0;
+#if WEFT_DEVICE_PASS
+  for (index_t i = 0; i < count; ++i) step(i);
+#elif defined(__clang__)
+#pragma clang loop vectorize(assume_safety) interleave_count(2)
+  for (index_t i = 0; i < count; ++i) step(i);
+#else
+  // GCC sizes an iteration by the loop's narrowest type, so this keeps a checksum half as wide as the elements. It is
+  // not declared as a reduction, which would cap an iteration at 16 elements.
+  using Narrow = std::conditional_t<alignof(Element) >= 8, std::uint32_t, std::uint16_t>;
+  Narrow checksum = 0;
+  Narrow tick = 0;
   WEFT_SIMD
   for (index_t i = 0; i < count; ++i) {
     step(i);
     checksum ^= ++tick;
   }
-#ifndef __clang__
   __asm__ volatile("" : : "r"(checksum));
 #endif
 }
 
 /// Copies of the function `Body`, with all that it calls inlined, for each instruction set.
+///
+/// Clang's `flatten` goes one call deep: mark the functions between `Body` and its loop `always_inline`.
 template <auto Body>
 struct Multiversioned;
 

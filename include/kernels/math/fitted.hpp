@@ -81,6 +81,17 @@ WEFT_INLINE float log(float x) {
   return static_cast<std::uint32_t>(bits) - 1U < 0x7F7FFFFFU ? ordinary : special;
 }
 
+/// n / d for a d of moderate size. A GPU's exact division branches to handle the other sizes.
+WEFT_INLINE float quotient(float n, float d) {
+#if WEFT_DEVICE_PASS
+  const float inverse = __fdividef(1, d);
+  const float estimate = n * inverse;
+  return estimate + inverse * ::fmaf(-estimate, d, n);
+#else
+  return n / d;
+#endif
+}
+
 /// The numerators below carry this factor, so that the power of two in `gaussian` stays a normal number.
 inline constexpr float tiny = 0x1p-32F;
 
@@ -96,9 +107,9 @@ WEFT_INLINE float gaussian(float a, float rate, float factor) {
 /// The standard normal distribution function. The ratio fits its tail times e^(a^2 / 2).
 WEFT_INLINE float normcdf(float x) {
   const float a = libm::fabs(x);
-  const float ratio =
-      polynomial(a, 0.5F * tiny, 0.43718618F * tiny, 0.18238176F * tiny, 0.040336188F * tiny, 0.004069428F * tiny) /
-      polynomial(a, 1.0F, 1.6722572F, 1.199028F, 0.4672093F, 0.101114534F, 0.010200418F);
+  const float ratio = quotient(
+      polynomial(a, 0.5F * tiny, 0.43718618F * tiny, 0.18238176F * tiny, 0.040336188F * tiny, 0.004069428F * tiny),
+      polynomial(a, 1.0F, 1.6722572F, 1.199028F, 0.4672093F, 0.101114534F, 0.010200418F));
   const float in_range = gaussian(a, 0.5F, ratio);
   const float tail = a > 14.3F ? 0 : in_range;
   return x > 0 ? 1 - tail : tail;
@@ -108,8 +119,8 @@ WEFT_INLINE float normcdf(float x) {
 WEFT_INLINE float erfc(float x) {
   const float a = libm::fabs(x);
   const float ratio =
-      polynomial(a, tiny, 1.2364535F * tiny, 0.72951716F * tiny, 0.22820951F * tiny, 0.03257793F * tiny) /
-      polynomial(a, 1.0F, 2.364833F, 2.3979375F, 1.3214661F, 0.40451798F, 0.057742152F);
+      quotient(polynomial(a, tiny, 1.2364535F * tiny, 0.72951716F * tiny, 0.22820951F * tiny, 0.03257793F * tiny),
+               polynomial(a, 1.0F, 2.364833F, 2.3979375F, 1.3214661F, 0.40451798F, 0.057742152F));
   const float in_range = gaussian(a, 1.0F, ratio);
   const float tail = a > 10.1F ? 0 : in_range;
   return x < 0 ? 2 - tail : tail;
