@@ -49,7 +49,7 @@ inline std::string target_name(const testing::TestParamInfo<Target>& target) {
 
 /// Declares a suite whose `TEST_P` cases run on every target.
 #define WEFT_TARGET_SUITE(Name)                                                                                  \
-  using Name = OnEveryTarget;                                                                                    \
+  class Name : public OnEveryTarget {};                                                                          \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::Values(Target::baseline, Target::avx2, Target::avx512, Target::gpu), \
                            target_name)
 
