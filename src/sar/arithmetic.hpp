@@ -1,0 +1,189 @@
+/// @file
+/// One term of the backprojection sum: straight from the formula, or from a table of intervals in three arithmetics.
+#pragma once
+
+#include "kernels/gpu/portability.hpp"
+#include "sar/tile_fit.hpp"
+
+namespace weft::detail::sar {
+
+/// Adding this rounds a number to a whole one, which is then the sum's lowest bits.
+template <class Real>
+inline constexpr Real rounder = sizeof(Real) == 4 ? Real{0x1.8p23} : static_cast<Real>(0x1.8p52);
+
+/// `x` less the nearest whole number.
+template <class Real>
+WEFT_INLINE Real fraction(Real x) {
+  return x - ((x + rounder<Real>)-rounder<Real>);
+}
+
+WEFT_INLINE unsigned low_word(double x) { return static_cast<unsigned>(bit_cast<std::uint64_t>(x)); }
+
+WEFT_INLINE unsigned high_word(double x) {
+#if WEFT_DEVICE_PASS
+  return __double2hiint(x);  // It names a register, where a shift would be merged with the next into two instructions.
+#else
+  return static_cast<unsigned>(bit_cast<std::uint64_t>(x) >> 32U);
+#endif
+}
+
+// exp(2 pi j turns), from economised Taylor series on [-1/2, 1/2]. Counted in turns, a phase reduces exactly and needs
+// no quadrants, which halves the cost of `math::expj`. The errors are under 1e-14 in double and 1e-6 in float.
+
+WEFT_INLINE cf64 phasor(double turns) {
+  const double t = fraction(turns);
+  return {
+      horner(t * t, 0.9999999999999939, -19.739208802173795, 64.9393940220178, -85.45681717333014, 60.24464050248012,
+             -26.426243761567438, 7.90341749509903, -1.7137176579674274, 0.2796935353655453, -0.031938396035179346),
+      t * horner(t * t, 6.283185307179567, -41.34170224039406, 81.60524927558201, -76.70585973349489,
+                 42.058693517874545, -15.09463697080059, 3.8199064033092034, -0.7178816043800531, 0.10345694980400212,
+                 -0.010631275504306837)};
+}
+
+/// What `fast_phasor` takes for one turn. It multiplies by 1 / 2 pi rounded to float, and this cancels that rounding.
+inline constexpr double fast_turn = 1 / static_cast<double>(static_cast<float>(0.5 / pi<double>));
+
+/// Unlike `phasor`, it takes radians, as the GPU's special-function unit does.
+WEFT_INLINE cf32 fast_phasor(float radians) {
+#if WEFT_DEVICE_PASS
+  cf32 unit;
+  fast_sincos(radians, unit.im, unit.re);
+  return unit;
+#else
+  const float t = fraction(radians * static_cast<float>(1 / fast_turn));
+  return {horner(t * t, 1.0F, -19.7392045F, 64.9391175F, -85.4501395F, 60.167631F, -25.9675992F, 6.52865816F),
+          t * horner(t * t, 6.28318279F, -41.3414194F, 81.5961388F, -76.5796879F, 41.2037436F, -12.2688599F)};
+#endif
+}
+
+/// The formula itself, in double, summed over the pulses in [first, last) for one pixel.
+template <class Profiles>
+WEFT_INLINE cf64 direct_sum(const Swath& swath, const Track& track, const Profiles& profiles, Vec3 pixel, index_t first,
+                            index_t last) {
+  cf64 sum = 0;
+  for (index_t pulse = first; pulse < last; ++pulse) {
+    const double range = track[pulse].range_to(pixel);
+    if (!swath.holds(range)) continue;
+    const double bins = range * swath.bins_per_metre;
+    const double position = bins + swath.zero_bin;
+    const auto bin = static_cast<index_t>(lesser(greater(position, 0.0), static_cast<double>(swath.intervals - 1)));
+    const double weight = position - static_cast<double>(bin);
+    const cf64 sample = (1 - weight) * cf64(profiles(pulse, bin)) + weight * cf64(profiles(pulse, bin + 1));
+    sum += sample * phasor(bins * swath.turns_per_bin);
+  }
+  return sum;
+}
+
+/// The line between two neighbouring bins, already turned by the carrier's phase at its middle. A term then takes one
+/// load, and only the phase within the interval.
+template <class Real>
+struct alignas(16) Interval {
+  Complex<Real> middle;
+  Complex<Real> slope;  ///< For each unit of `Tap::offset`.
+};
+
+/// `units` is how far `Tap::offset` moves across an interval.
+template <class Real, class Profiles>
+WEFT_INLINE Interval<Real> make_interval(const Swath& swath, double units, const Profiles& profiles, index_t pulse,
+                                         index_t first, int index) {
+  const cf64 near(profiles(pulse, first + index));
+  const cf64 far(profiles(pulse, first + index + 1));
+  const cf64 carrier = phasor((static_cast<double>(first) - swath.zero_bin + (index + 0.5)) * swath.turns_per_bin);
+  return {Complex<Real>((near + far) * 0.5 * carrier), Complex<Real>((far - near) * (1 / units) * carrier)};
+}
+
+/// How a pixel reads its interval.
+template <class Real>
+struct Tap {
+  Real offset;  ///< From the interval's middle.
+  Complex<Real> carrier;
+};
+
+template <class Real>
+WEFT_INLINE const Interval<Real>* interval_at(const Interval<Real>* row, unsigned byte) {
+  return reinterpret_cast<const Interval<Real>*>(reinterpret_cast<const char*>(row) + byte);
+}
+
+template <class Real>
+WEFT_INLINE Complex<Real> add_term(Complex<Real> sum, const Interval<Real>& interval, const Tap<Real>& tap) {
+  const Complex<Real> sample = interval.middle + tap.offset * interval.slope;
+  return {sum.re + sample.re * tap.carrier.re - sample.im * tap.carrier.im,
+          sum.im + sample.re * tap.carrier.im + sample.im * tap.carrier.re};
+}
+
+// An arithmetic takes a position in a row of the table, encoded as `bias + scale * position`. It gives the `byte` at
+// which the interval starts, and the `tap`. None converts from double, which is slow on a GPU.
+
+/// Float phases, for intervals of a few turns of the carrier.
+///
+/// The bits of 2 + position / 2^19 are 0x400, the interval's index in 20 bits, and the fraction in 32. The
+/// multiplication that makes the high word an address also drops the 0x400. The offset is counted in radians, so that
+/// one number serves both the interpolation and the phase.
+class FloatPhase {
+ public:
+  using Real = float;
+  static constexpr double bias = 2;
+  static constexpr double scale = 0x1p-19;
+
+  /// Rounding costs a term about 3e-8 of the phase across its interval. Near zero the slopes would overflow.
+  static bool suits(const Swath& swath) {
+    return math::abs(swath.turns_per_bin) <= 32 && math::abs(swath.turns_per_bin) >= 0x1p-10;
+  }
+
+  explicit FloatPhase(const Swath& swath) : radians_(static_cast<float>(fast_turn * swath.turns_per_bin)) {}
+
+  WEFT_INLINE double units() const { return radians_; }
+
+  static WEFT_INLINE unsigned byte(double encoded) { return high_word(encoded) * unsigned{sizeof(Interval<float>)}; }
+
+  WEFT_INLINE Tap<float> tap(double encoded) const {
+    const unsigned low = low_word(encoded);
+#if WEFT_DEVICE_PASS
+    const float phase = static_cast<float>(low) * (radians_ * 0x1p-32F) - radians_ / 2;
+#else
+    // Most hosts' vector units convert only signed integers.
+    const float phase = static_cast<float>(static_cast<int>(low ^ 0x80000000U)) * (radians_ * 0x1p-32F);
+#endif
+    return {phase, fast_phasor(phase)};
+  }
+
+ private:
+  float radians_;
+};
+
+/// Phases reduced to one turn in double, for intervals of any length. `Sample` is the type of all that follows.
+template <class Sample>
+class DoublePhase {
+ public:
+  using Real = Sample;
+  static constexpr double bias = -0.5;
+  static constexpr double scale = 1;
+
+  explicit DoublePhase(const Swath& swath) : turns_(swath.turns_per_bin) {}
+
+  WEFT_INLINE double units() const { return 1; }
+
+  static WEFT_INLINE unsigned byte(double encoded) {
+    return low_word(encoded + rounder<double>) * unsigned{sizeof(Interval<Real>)};
+  }
+
+  WEFT_INLINE Tap<Real> tap(double encoded) const {
+    const double offset = fraction(encoded);
+    if constexpr (std::is_same_v<Real, double>) {
+      return {offset, phasor(offset * turns_)};
+    } else {
+      constexpr auto radians = static_cast<float>(fast_turn * 0x1p-32);
+      return {in_fixed_point(offset) * 0x1p-32F, fast_phasor(in_fixed_point(fraction(offset * turns_)) * radians)};
+    }
+  }
+
+ private:
+  /// 2^32 x for |x| <= 1/2.
+  static WEFT_INLINE float in_fixed_point(double x) {
+    return static_cast<float>(static_cast<int>(low_word(x * (1 - 0x1p-30) + 0x1.8p20)));
+  }
+
+  double turns_;
+};
+
+}  // namespace weft::detail::sar

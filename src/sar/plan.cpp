@@ -1,0 +1,146 @@
+#include "sar/plan.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace weft::detail::sar {
+namespace {
+
+constexpr double speed_of_light = 299792458;
+
+/// The most that a polynomial's error may change a term, relative to its size, at the worst pixel of a tile.
+constexpr double term_tolerance = 5e-6;
+
+/// `FloatPhase` has 20 bits for an interval's index.
+constexpr double widest_table = 0x1p20 - 1;
+
+/// Pulses that one float accumulator takes. Its rounding stays under the terms' own error even if they are all alike.
+constexpr index_t longest_slice = 256;
+
+/// Fewer pulses than this do not repay a slice's plane of partial sums.
+constexpr index_t shortest_slice = 16;
+
+/// One thread adds up each pixel's slices.
+constexpr index_t most_slices = 1024;
+
+/// About how many times more a term costs by the direct method than from a table.
+constexpr double direct_cost = 8;
+
+Swath make_swath(const SarParams& params, index_t bins) {
+  const double zero_bin = std::isnan(params.zero_bin) ? std::floor(static_cast<double>(bins) / 2) : params.zero_bin;
+  return {.intervals = bins - 1,
+          .zero_bin = zero_bin,
+          .bins_per_metre = 1 / params.bin_step,
+          .turns_per_bin = params.phase_sign * 2 * params.center_frequency * params.bin_step / speed_of_light,
+          .near_range = -zero_bin * params.bin_step,
+          .far_range = (static_cast<double>(bins - 1) - zero_bin) * params.bin_step};
+}
+
+/// Half the longer diagonal of a block of pixels.
+double radius_of(const PixelGrid& grid, double rows, double columns) {
+  const Vec3 down = advance({}, (rows - 1) / 2, grid.row_step);
+  const double across = (columns - 1) / 2;
+  return std::max(length(advance(down, across, grid.column_step)), length(advance(down, -across, grid.column_step)));
+}
+
+/// Finds where each approximation of the range is within the tolerance, or within the rounding of the range itself.
+///
+/// For a tile at distance r, with t = radius / r, term n of Taylor's series is r t^n times a Gegenbauer polynomial,
+/// which is at most 0.193 for n = 3, 1/8 for n = 4 and 2/9 beyond. The root's series has |e| <= (2 + t) t, and the
+/// first term that it leaves out is 0.008 r e^11. The factors below add the geometric tails for t <= 1/8.
+void bound_range_methods(Scene& scene, SarPrecision precision) {
+  // An error in range turns the phase, and moves along a line whose slope is up to twice a sample.
+  const double change_per_metre =
+      (2 * pi<double> * std::abs(scene.swath.turns_per_bin) + 2) * scene.swath.bins_per_metre;
+  const double tolerance = precision == SarPrecision::all_double ? 0 : term_tolerance / change_per_metre;
+  const double radius = scene.tiling.radius;
+  const auto nearest = [&](double factor, double order) {
+    const double within_tolerance = std::pow(tolerance / (factor * radius), 1 / (order - 1));
+    const double within_rounding = std::pow(0x1p-53 / factor, 1 / order);
+    return radius / std::min(0.125, std::fmax(within_tolerance, within_rounding));
+  };
+  scene.quadratic_beyond = nearest(0.22, 3);
+  scene.cubic_beyond = nearest(0.16, 4);
+  scene.series_beyond = nearest(0.011 * std::pow(2.125, 11), 11);
+}
+
+Method table_method(const Swath& swath, SarPrecision precision) {
+  if (precision == SarPrecision::all_double) return Method::all_double;
+  return FloatPhase::suits(swath) ? Method::float_phase : Method::double_phase;
+}
+
+index_t slices_for(index_t wanted, index_t available, index_t pulses) {
+  return std::max<index_t>(1, std::min({wanted / available, pulses / shortest_slice, most_slices}));
+}
+
+}  // namespace
+
+void check(const Dims& profiles, const Dims& positions, const Dims& reference_ranges, const PixelGrid& grid,
+           const SarParams& params) {
+  const auto require = [](bool holds, Message message) {
+    if (!holds) fail("sar_bp", message);
+  };
+  const index_t pulses = profiles[0];
+  require(positions[0] == pulses && positions[1] == 3,
+          {"profiles of shape ", profiles, " need positions of shape (", pulses, ", 3), not ", positions});
+  require(reference_ranges.product() == 1 || reference_ranges[0] == pulses,
+          {"profiles of shape ", profiles, " need 1 or ", pulses, " reference ranges, not ", reference_ranges});
+  checked_size("sar_bp", Shape<2>{grid.rows, grid.columns});
+  require(std::isfinite(length(grid.origin) + length(grid.row_step) + length(grid.column_step)),
+          {"the grid's origin and steps must be finite"});
+  require(std::isnormal(params.bin_step) && params.bin_step > 0,
+          {"bin_step must be positive and finite, not ", params.bin_step});
+  require(std::isfinite(params.center_frequency), {"center_frequency must be finite, not ", params.center_frequency});
+  require(!std::isinf(params.zero_bin), {"zero_bin must be finite, or NaN for the middle bin, not ", params.zero_bin});
+  require(params.phase_sign == 1 || params.phase_sign == -1, {"phase_sign must be +1 or -1, not ", params.phase_sign});
+  require(params.precision == SarPrecision::mixed || params.precision == SarPrecision::all_double,
+          {"there is no precision number ", static_cast<int>(params.precision)});
+
+  const Swath swath = make_swath(params, profiles[1]);
+  const double turns = std::abs(swath.turns_per_bin) * (std::abs(swath.zero_bin) + static_cast<double>(profiles[1]));
+  require(turns < 0x1p50, {"the swath lies up to ", turns, " carrier cycles away, so its phases have no valid digits"});
+}
+
+Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& params, index_t pulses, index_t bins) {
+  Plan plan{};
+  plan.pulses = pulses;
+  plan.tiles_down = ceil_div<index_t>(grid.rows, machine.tile_rows);
+  plan.tiles_across = ceil_div<index_t>(grid.columns, machine.tile_columns);
+  const auto rows = static_cast<double>(plan.tiles_down * machine.tile_rows);
+  const auto columns = static_cast<double>(plan.tiles_across * machine.tile_columns);
+
+  Scene& scene = plan.scene;
+  scene.grid = grid;
+  scene.swath = make_swath(params, bins);
+  scene.tiling = {machine.tile_rows, machine.tile_columns, radius_of(grid, machine.tile_rows, machine.tile_columns)};
+  scene.centre = position_of(grid, (rows - 1) / 2, (columns - 1) / 2);
+  scene.radius = radius_of(grid, rows, columns);
+
+  // Range changes by at most a metre a metre, so these widths hold wherever the antenna is.
+  const auto intervals_across = [&](double radius) {
+    return std::min(static_cast<double>(scene.swath.intervals), std::ceil(2 * radius / params.bin_step) + 4);
+  };
+  const double width = intervals_across(scene.radius);
+
+  // Making an interval costs about as much as a direct term, and tiles are computed whole.
+  if (width > widest_table || static_cast<double>(plan.pixels()) < width + rows * columns / direct_cost) {
+    plan.method = Method::direct;
+    plan.batch_pulses = pulses;
+    plan.slices = slices_for(machine.busy_pixels, plan.pixels(), pulses);
+    return plan;
+  }
+
+  plan.method = table_method(scene.swath, params.precision);
+  scene.table_width = static_cast<int>(width);
+  scene.widest_window = static_cast<int>(intervals_across(scene.tiling.radius));
+  bound_range_methods(scene, params.precision);
+
+  const auto row_bytes = static_cast<index_t>(scene.table_width * interval_bytes(plan.method) + sizeof(TabledPulse));
+  const index_t most_rows = std::clamp<index_t>(machine.table_bytes / row_bytes, 1, pulses);
+  plan.slices = slices_for(machine.busy_tiles, plan.tiles(), most_rows);
+  const index_t batches = ceil_div(pulses, std::min(most_rows, plan.slices * longest_slice));
+  plan.batch_pulses = ceil_div(pulses, batches);
+  return plan;
+}
+
+}  // namespace weft::detail::sar

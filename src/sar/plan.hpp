@@ -1,0 +1,148 @@
+/// @file
+/// How one call of `sar_bp` is divided and computed. It depends on shapes and parameters alone, never on a tensor's
+/// values, so a call need not wait for the GPU.
+#pragma once
+
+#include "sar/arithmetic.hpp"
+
+namespace weft::detail::sar {
+
+enum class Method : std::uint8_t {
+  direct,        ///< `direct_sum`, where a table would cost more than it saves.
+  float_phase,   ///< A table, and `FloatPhase`.
+  double_phase,  ///< A table, and `DoublePhase<float>`.
+  all_double,    ///< A table, and `DoublePhase<double>`.
+};
+
+/// What an executor asks of a plan.
+struct Machine {
+  int tile_rows;
+  int tile_columns;
+  index_t busy_tiles;   ///< Tiles in flight that keep it busy.
+  index_t busy_pixels;  ///< The same for the direct method.
+  index_t table_bytes;  ///< The table's size, unless one row is larger.
+};
+
+/// Where sums go: the image, or one plane of partial sums for each slice of the pulses.
+struct Sums {
+  void* data;
+  index_t slice_stride, row_stride, column_stride;
+  bool in_double;
+  bool add;  ///< To what is there.
+
+  WEFT_INLINE void deposit(index_t slice, index_t row, index_t column, cf64 sum) const {
+    const index_t at = slice * slice_stride + row * row_stride + column * column_stride;
+    if (in_double) {
+      cf64& target = static_cast<cf64*>(data)[at];
+      target = add ? target + sum : sum;
+    } else {
+      cf32& target = static_cast<cf32*>(data)[at];
+      target = cf32(add ? cf64(target) + sum : sum);
+    }
+  }
+
+  /// One pixel's total over the planes of partial sums, in a fixed order.
+  WEFT_INLINE cf64 total(index_t slices, index_t pixel) const {
+    cf64 sum = 0;
+    for (index_t slice = 0; slice < slices; ++slice)
+      sum += static_cast<const cf64*>(data)[slice * slice_stride + pixel];
+    return sum;
+  }
+};
+
+struct Plan {
+  Scene scene;
+  Method method;
+  index_t tiles_down, tiles_across;
+  index_t pulses;
+  index_t batch_pulses;  ///< Pulses in the table at once.
+  index_t slices;        ///< Parts of each batch that run side by side, when the image alone is too small.
+
+  WEFT_INLINE index_t pixels() const { return scene.grid.rows * scene.grid.columns; }
+  WEFT_INLINE index_t tiles() const { return tiles_down * tiles_across; }
+};
+
+/// The pulses that one pass over the image adds, and the workspace that it uses.
+struct Batch {
+  Plan plan;
+  Track track;
+  Sums sums;
+  index_t first_pulse;
+  index_t pulses;
+  TabledPulse* placed;  ///< One for each pulse of the batch.
+  void* table;          ///< A row of `Interval`s for each.
+
+  /// The first pulse of a slice, counted from the batch's start.
+  WEFT_INLINE index_t slice_start(index_t slice) const { return lesser(slice * ceil_div(pulses, plan.slices), pulses); }
+
+  template <class Real>
+  WEFT_INLINE Interval<Real>* row(index_t pulse) const {
+    return static_cast<Interval<Real>*>(table) + pulse * plan.scene.table_width;
+  }
+
+  /// Runs the direct method for one slice of one pixel.
+  template <class Profiles>
+  WEFT_INLINE void add_directly(const Profiles& profiles, index_t item) const {
+    const PixelGrid& grid = plan.scene.grid;
+    const index_t slice = item / plan.pixels();
+    const index_t i = item % plan.pixels() / grid.columns;
+    const index_t j = item % grid.columns;
+    const Vec3 pixel = position_of(grid, static_cast<double>(i), static_cast<double>(j));
+    sums.deposit(slice, i, j,
+                 direct_sum(plan.scene.swath, track, profiles, pixel, first_pulse + slice_start(slice),
+                            first_pulse + slice_start(slice + 1)));
+  }
+};
+
+/// The last step of a plan with several slices.
+struct Merge {
+  Sums partial;
+  Sums image;
+  index_t slices, pixels, columns;
+
+  WEFT_INLINE void operator()(index_t pixel) const {
+    image.deposit(0, pixel / columns, pixel % columns, partial.total(slices, pixel));
+  }
+};
+
+/// The kernels of one kind of executor.
+struct Backend {
+  Machine (*machine)(const Evaluation&);
+  std::string (*describe_windows)(const Evaluation&, const Plan&);
+  void (*run_batch)(const Evaluation&, const Batch&, const RawTensor& profiles);
+  void (*merge)(const Evaluation&, const Merge&);
+};
+
+Backend host_backend();
+Backend gpu_backend();
+
+/// There must be at least one pixel, one pulse and two bins.
+Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& params, index_t pulses, index_t bins);
+
+inline std::size_t interval_bytes(Method method) {
+  return method == Method::all_double ? sizeof(Interval<double>) : sizeof(Interval<float>);
+}
+
+/// Calls `body` with an accessor of the profiles' own type.
+template <class Body>
+void with_profiles(const RawTensor& profiles, const Body& body) {
+  if (profiles.element_size == sizeof(cf64)) {
+    with_accessor<const cf64, 2>(profiles, body);
+  } else {
+    with_accessor<const cf32, 2>(profiles, body);
+  }
+}
+
+/// Calls `body` with the arithmetic of a plan that has a table.
+template <class Body>
+void with_arithmetic(const Plan& plan, const Body& body) {
+  if (plan.method == Method::float_phase) {
+    body(FloatPhase(plan.scene.swath));
+  } else if (plan.method == Method::double_phase) {
+    body(DoublePhase<float>(plan.scene.swath));
+  } else {
+    body(DoublePhase<double>(plan.scene.swath));
+  }
+}
+
+}  // namespace weft::detail::sar
