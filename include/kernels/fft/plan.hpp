@@ -1,0 +1,141 @@
+/// @file
+/// The plan of a block FFT: its radices, which thread does what, and where the values sit in shared memory.
+#pragma once
+
+#include "kernels/core/divider.hpp"
+#include "kernels/core/evaluation.hpp"
+#include "kernels/math/complex.hpp"
+
+namespace weft::detail {
+
+/// A complex number that a GPU moves with one instruction.
+template <class Real>
+struct alignas(2 * sizeof(Real)) AlignedComplex {
+  Complex<Real> value;
+};
+
+/// The longest block FFT, whatever the shared memory.
+inline constexpr int max_block_fft_length = 1 << 15;
+inline constexpr int max_fft_radix = 16;
+
+/// The most threads in a block FFT: as many as have 64 registers each in float, and 128 in double.
+WEFT_FN constexpr int max_block_fft_threads(std::size_t real_size) { return real_size == sizeof(float) ? 1024 : 512; }
+
+/// A count that kernels divide by.
+struct Count {
+  int value = 1;
+  Divider<std::uint32_t> divider;
+
+  Count() = default;
+  explicit Count(int count) : value(count), divider(count) {}
+
+  WEFT_INLINE int quotient(int n) const { return static_cast<int>(divider.quotient(n)); }
+};
+
+/// One pass splits each sequence of `radix * span` values into `radix` sequences of `span` values, in place.
+struct BlockFftPass {
+  Count radix;
+  Count span;
+  int butterflies = 0;    ///< In one row.
+  int stride = 0;         ///< Between a butterfly's values in shared memory.
+  int first_twiddle = 0;  ///< Where this pass's part of the table starts.
+};
+
+/// Where a butterfly's first value is within its row's shared memory, and which twiddles it takes.
+struct ButterflyPlace {
+  int position;
+  int twiddle;
+};
+
+/// A thread's row within the block, and the first of its butterflies in that row.
+struct ThreadPlace {
+  int row;
+  int butterfly;
+};
+
+/// What a caller asks of a block FFT.
+struct BlockFftRequest {
+  int length = 0;
+  std::size_t real_size = sizeof(float);
+  std::size_t shared_bytes = 0;  ///< The most that the transform may use.
+  bool inverse = false;          ///< The exponent's sign only: the writer scales.
+  bool reads_across = false;     ///< Whether the input's rows are closer together than the values of one row.
+  bool writes_across = false;    ///< The same for the output.
+
+  bool operator==(const BlockFftRequest&) const = default;
+};
+
+/// A decimation-in-frequency FFT of a few rows in one block. All of it is run-time data.
+///
+/// The first pass splits a row into `radix` pieces, `pitch` apart. Later passes give neighbouring threads
+/// neighbouring pieces, so an odd pitch spreads them over the banks, and they share their twiddles:
+///
+///     row 0: | piece 0 .| piece 1 .| ... | piece 15 .|..  row 1: | piece 0 .| ...
+///            <- pitch -->
+///            <----------------- row_pitch ---------------->
+struct BlockFft {
+  static constexpr int max_passes = 6;
+
+  int length = 0;
+  int pass_count = 0;
+  BlockFftPass passes[max_passes];
+  Count rows;             ///< In a block.
+  Count threads_per_row;  ///< They take a row's butterflies in turn.
+  int row_pitch = 0;
+  bool inverse = false;
+  bool reads_across = false;
+  bool writes_across = false;
+  std::size_t shared_bytes = 0;
+  const void* twiddles = nullptr;  ///< In the memory of whoever runs the passes.
+
+  WEFT_INLINE int threads() const { return rows.value * threads_per_row.value; }
+
+  /// Neighbouring threads take whatever is neighbouring in the output in the last pass, and else in the input.
+  WEFT_INLINE ThreadPlace thread_place(int pass, int thread) const {
+    const bool across = pass > 0 && pass == pass_count - 1 ? writes_across : reads_across;
+    const Count inner = across ? rows : threads_per_row;
+    const int slow = inner.quotient(thread);
+    const int fast = thread - slow * inner.value;
+    return across ? ThreadPlace{fast, slow} : ThreadPlace{slow, fast};
+  }
+
+  /// Butterfly b reads the inputs `b + k * butterflies` in the first pass, and writes those outputs in the last.
+  WEFT_INLINE ButterflyPlace butterfly_place(int pass, int butterfly) const {
+    if (pass == 0) return {butterfly, butterfly};
+    int rest = passes[0].radix.quotient(butterfly);
+    int position = (butterfly - rest * passes[0].radix.value) * passes[0].stride;
+    if (pass < pass_count - 1) {
+      const Count span = passes[pass].span;
+      const int sequence = span.quotient(rest);
+      const int index = rest - sequence * span.value;
+      return {position + sequence * span.value * passes[pass].radix.value + index, index};
+    }
+    // The output's index holds the position's digits in reverse order.
+    WEFT_NO_UNROLL
+    for (int earlier = 1; earlier < pass; ++earlier) {
+      const int higher = passes[earlier].radix.quotient(rest);
+      position += (rest - higher * passes[earlier].radix.value) * passes[earlier].stride;
+      rest = higher;
+    }
+    return {position, 0};
+  }
+};
+
+/// A butterfly needs a root's powers 1 to 15. The table holds 1, 2, 3, 4, 8 and 12, and each other power is the
+/// product of two of these, which takes one rounding where a recurrence would take up to 14.
+WEFT_FN constexpr bool is_stored_power(int power) { return power < 4 || power % 4 == 0; }
+WEFT_FN constexpr int stored_power_row(int power) { return power < 4 ? power - 1 : power / 4 + 2; }
+
+/// Whether `length` has no factors but 2, 3, 5 and 7, and `rows` rows of it fit in `shared_bytes`.
+bool fits_block_fft(index_t length, std::size_t real_size, std::size_t shared_bytes, int rows = 1);
+
+/// A plan, and the owner of its twiddles. Keep it until the kernel has been launched.
+struct PreparedBlockFft {
+  BlockFft plan;
+  Handle<Buffer> table;
+};
+
+/// The plan for a request that fits, from a GPU executor's cache. A dry run gets no twiddles.
+PreparedBlockFft prepare_block_fft(const Evaluation& evaluation, const BlockFftRequest& request);
+
+}  // namespace weft::detail

@@ -1,0 +1,27 @@
+/// @file
+/// The ways to run a transform. Each adds the steps for one problem.
+#pragma once
+
+#include "fft/steps.hpp"
+
+namespace weft::detail {
+
+/// On the host, along one axis.
+void add_fftw(FftSteps& steps, const FftProblem& problem);
+
+/// On any GPU, along one axis, from block FFTs that use at most `shared_bytes` each.
+void add_composed_fft(FftSteps& steps, const FftProblem& problem, std::size_t shared_bytes);
+
+/// Whether `add_composed_fft` needs one kernel and no temporary.
+bool is_one_block_fft(const FftProblem& problem, std::size_t shared_bytes);
+
+/// Under CUDA, along one axis, or two if `cufft_suffices`.
+void add_cufft(FftSteps& steps, const FftProblem& problem);
+
+/// Whether `add_cufft` needs no copy before the transform, and no copy or scaling after it.
+bool cufft_suffices(const FftProblem& problem);
+
+/// Multiplies a GPU tensor of floats or doubles, whose layout has no offset.
+void scale_on_gpu(const Evaluation& evaluation, const RawTensor& tensor, double scale);
+
+}  // namespace weft::detail

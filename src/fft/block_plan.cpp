@@ -1,0 +1,178 @@
+#include "fft/block_plan.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace weft::detail {
+namespace {
+
+constexpr std::array all_radices{16, 15, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2};
+constexpr int usual_threads = 256;
+constexpr int bank_bytes = 128;  // 32 banks of one word, on NVIDIA and AMD alike
+
+/// The split of `length` into `passes` descending radices, none above `largest`, whose smallest is greatest.
+std::vector<int> most_even_radices(int length, int passes, int largest) {
+  if (passes == 1) return length <= largest ? std::vector{length} : std::vector<int>{};
+  std::vector<int> best;
+  for (const int radix : all_radices) {
+    if (radix > largest || length % radix != 0) continue;
+    std::vector<int> radices = most_even_radices(length / radix, passes - 1, radix);
+    if (radices.empty() || (!best.empty() && radices.back() <= best.back())) continue;
+    radices.insert(radices.begin(), radix);
+    best = std::move(radices);
+  }
+  return best;
+}
+
+/// A row with one value of padding after each piece and one at its end, without which bank conflicts are severe.
+constexpr index_t least_row_pitch(index_t length) { return length + max_fft_radix + 1; }
+
+index_t rows_that_fit(index_t length, std::size_t real_size, std::size_t shared_bytes) {
+  return static_cast<index_t>(shared_bytes / (2 * real_size)) / least_row_pitch(length);
+}
+
+std::vector<int> choose_radices(const BlockFftRequest& request) {
+  // With one pass a thread has a whole row, so a warp's accesses are a row apart. A second pass brings them together.
+  const bool scattered =
+      request.length * 2 * request.real_size > 32 && !(request.reads_across && request.writes_across);
+  const bool split = scattered && small_factors(request.length).size() > 1 &&
+                     rows_that_fit(request.length, request.real_size, request.shared_bytes) > 0;
+  for (int passes = split ? 2 : 1; passes <= BlockFft::max_passes; ++passes) {
+    std::vector<int> radices = most_even_radices(request.length, passes, max_fft_radix);
+    if (!radices.empty()) return radices;
+  }
+  fail("fft", {"no block FFT has length ", request.length});
+}
+
+void set_passes(BlockFft& plan, const std::vector<int>& radices) {
+  int span = plan.length;
+  int twiddles = 0;
+  for (const int radix : radices) {
+    span /= radix;
+    plan.passes[plan.pass_count++] = {Count(radix), Count(span), plan.length / radix, span, twiddles};
+    for (int power = 1; power < radix; ++power) twiddles += is_stored_power(power) ? span : 0;
+  }
+}
+
+void set_threads(BlockFft& plan, const BlockFftRequest& request) {
+  const BlockFftPass& first = plan.passes[0];
+  int per_row = first.butterflies;
+  // A long row's threads take about 16 values each, or their registers would run out before shared memory does.
+  if (per_row > usual_threads) per_row = ceil_div(per_row, max_fft_radix / first.radix.value);
+  index_t rows = std::max(usual_threads / per_row, 1);
+  if (plan.pass_count > 1) {
+    const index_t fitting = rows_that_fit(plan.length, request.real_size, request.shared_bytes);
+    if (plan.reads_across || plan.writes_across) {
+      // Twice the least is faster, unless it leaves no room for a second block to overlap with.
+      const index_t least = least_rows_across(request.real_size);
+      rows = std::max(rows, fitting >= 4 * least ? 2 * least : least);
+    }
+    rows = std::min(rows, fitting);
+  }
+  const int most_per_row = max_block_fft_threads(request.real_size) / static_cast<int>(rows);
+  plan.rows = Count(static_cast<int>(rows));
+  plan.threads_per_row = Count(ceil_div(per_row, ceil_div(per_row, most_per_row)));
+}
+
+/// Tries every padding of the pieces and of the rows that can move them to other banks.
+void set_pitches(BlockFft& plan, const BlockFftRequest& request) {
+  const int value_size = static_cast<int>(2 * request.real_size);
+  const BlockFft unpadded = plan;
+  double least_cost = INFINITY;
+  for (int piece_pad = 0; piece_pad < bank_bytes / value_size; ++piece_pad) {
+    for (int row_pad = 0; row_pad < (plan.rows.value > 1 ? bank_bytes / value_size : 1); ++row_pad) {
+      BlockFft padded = unpadded;
+      BlockFftPass& first = padded.passes[0];
+      first.stride += piece_pad;
+      padded.row_pitch = first.radix.value * first.stride + row_pad;
+      padded.shared_bytes = std::size_t{1} * padded.rows.value * padded.row_pitch * value_size;
+      if (padded.shared_bytes > request.shared_bytes) continue;
+      const double cost = bank_conflict_factor(padded, request.real_size) + 0.5 * padded.row_pitch / plan.length;
+      if (cost >= least_cost) continue;
+      least_cost = cost;
+      plan = padded;
+    }
+  }
+}
+
+/// `exp(-2 pi j k / n)`, exact on the axes.
+Complex<long double> root_of_unity(int k, int n) {
+  const long double angle = std::numbers::pi_v<long double> / 2 * (4 * k % n) / n;
+  Complex<long double> root(std::cos(angle), -std::sin(angle));
+  for (int quarter = 0; quarter < 4 * k / n; ++quarter) root = {root.im, -root.re};
+  return root;
+}
+
+}  // namespace
+
+std::vector<int> small_factors(index_t length) {
+  std::vector<int> factors;
+  for (const int prime : {7, 5, 3, 2}) {
+    for (; length > 1 && length % prime == 0; length /= prime) factors.push_back(prime);
+  }
+  return length == 1 ? factors : std::vector<int>{};
+}
+
+bool fits_block_fft(index_t length, std::size_t real_size, std::size_t shared_bytes, int rows) {
+  if (length > max_block_fft_length || (length != 1 && small_factors(length).empty())) return false;
+  return length <= max_fft_radix || rows_that_fit(length, real_size, shared_bytes) >= rows;
+}
+
+double bank_conflict_factor(const BlockFft& plan, std::size_t real_size) {
+  // The banks serve as many threads at once as their values fill. A butterfly's other values are all shifted alike.
+  const int group = static_cast<int>(bank_bytes / (2 * real_size));
+  const int threads = std::min(plan.threads(), usual_threads / 2);
+  int accesses = 0;
+  int least_accesses = 0;
+  for (int pass = 0; pass < plan.pass_count; ++pass) {
+    const int loads_and_stores = pass == 0 || pass == plan.pass_count - 1 ? 1 : 2;
+    for (int first = 0; first < threads; first += group) {
+      std::array<int, bank_bytes / 8> demand{};
+      for (int thread = first; thread < std::min(first + group, threads); ++thread) {
+        const ThreadPlace mine = plan.thread_place(pass, thread);
+        ++demand[(mine.row * plan.row_pitch + plan.butterfly_place(pass, mine.butterfly).position) % group];
+      }
+      accesses += loads_and_stores * std::ranges::max(demand);
+      least_accesses += loads_and_stores;
+    }
+  }
+  return static_cast<double>(accesses) / least_accesses;
+}
+
+BlockFft plan_block_fft(const BlockFftRequest& request) {
+  if (!fits_block_fft(request.length, request.real_size, request.shared_bytes)) {
+    fail("fft", {"no block FFT of length ", request.length, " fits in ", request.shared_bytes, " bytes"});
+  }
+  BlockFft plan;
+  plan.length = request.length;
+  plan.inverse = request.inverse;
+  plan.reads_across = request.reads_across;
+  plan.writes_across = request.writes_across;
+  set_passes(plan, choose_radices(request));
+  set_threads(plan, request);
+  if (plan.pass_count > 1) set_pitches(plan, request);
+  return plan;
+}
+
+template <class Real>
+std::vector<AlignedComplex<Real>> twiddle_table(const BlockFft& plan) {
+  std::vector<AlignedComplex<Real>> table;
+  for (int pass = 0; pass < plan.pass_count - 1; ++pass) {
+    const int radix = plan.passes[pass].radix.value;
+    const int span = plan.passes[pass].span.value;
+    for (int power = 1; power < radix; ++power) {
+      if (!is_stored_power(power)) continue;
+      for (int index = 0; index < span; ++index) {
+        table.push_back({Complex<Real>(root_of_unity(power * index, radix * span))});
+      }
+    }
+  }
+  return table;
+}
+
+template std::vector<AlignedComplex<float>> twiddle_table(const BlockFft&);
+template std::vector<AlignedComplex<double>> twiddle_table(const BlockFft&);
+
+}  // namespace weft::detail

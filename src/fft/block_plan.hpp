@@ -1,0 +1,27 @@
+/// @file
+/// Planning a block FFT, without a device.
+#pragma once
+
+#include <vector>
+
+#include "kernels/fft/plan.hpp"
+
+namespace weft::detail {
+
+/// The prime factors up to 7, largest first, or nothing if there is another.
+std::vector<int> small_factors(index_t length);
+
+/// The plan for a request that fits. Its twiddles are still to be set.
+BlockFft plan_block_fft(const BlockFftRequest& request);
+
+/// The twiddles that `plan.twiddles` must point at, each rounded once.
+template <class Real>
+std::vector<AlignedComplex<Real>> twiddle_table(const BlockFft& plan);
+
+/// The shared-memory accesses of the plan's first threads, as a multiple of what they would be without bank conflicts.
+double bank_conflict_factor(const BlockFft& plan, std::size_t real_size);
+
+/// The rows that fill one memory transaction of 32 bytes when they are read or written across.
+constexpr int least_rows_across(std::size_t real_size) { return static_cast<int>(16 / real_size); }
+
+}  // namespace weft::detail

@@ -1,0 +1,43 @@
+/// @file
+/// The choice of back end.
+#include "fft/back_ends.hpp"
+#include "kernels/gpu/launch.hpp"
+
+namespace weft::detail {
+namespace {
+
+#if defined(WEFT_GPU_CUDA)
+
+// cuFFT cannot scale, pad or widen, and overwrites the input of a real inverse. Each of those costs it another pass
+// over memory, where a block FFT does them on the way.
+void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
+  const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
+  if (cufft_suffices(problem)) return add_cufft(steps, problem);
+  if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
+  if (is_one_block_fft(problem, shared_bytes)) return add_composed_fft(steps, problem, shared_bytes);
+  add_cufft(steps, problem);
+}
+
+#elif defined(WEFT_GPU_HIP)
+
+void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
+  if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
+  add_composed_fft(steps, problem, device_properties(steps.evaluation()).shared_per_block);
+}
+
+#endif
+
+void add_fft(FftSteps& steps, const FftProblem& problem) {
+#if defined(WEFT_GPU_CUDA) || defined(WEFT_GPU_HIP)
+  if (steps.evaluation().on_gpu()) return add_gpu_fft(steps, problem);
+#endif
+  add_each_axis(steps, problem, add_fftw);
+}
+
+}  // namespace
+
+void run_fft(const Evaluation& evaluation, const FftSpec& spec, const RawTensor& out, const RawTensor& in) {
+  run_fft_with(add_fft, evaluation, spec, out, in);
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,208 @@
+/// @file
+/// The block FFT and the transforms composed of it. `Host` runs the kernels' own code, one thread after another.
+#include "kernels/fft/block_fft.hpp"
+
+#include <gtest/gtest.h>
+
+#include <vector>
+
+#include "fft/back_ends.hpp"
+#include "fft/composed.hpp"
+#include "support/fft_cases.hpp"
+
+namespace weft::test {
+namespace {
+
+using namespace detail;
+
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t unlimited = 1024 * kibibyte;
+
+struct HostMachine {
+  template <class Real>
+  struct Table : Buffer {
+    explicit Table(const BlockFft& plan) : Buffer(nullptr, Memory::host, 0), values(twiddle_table<Real>(plan)) {}
+    std::vector<AlignedComplex<Real>> values;
+  };
+
+  template <class Real>
+  static PreparedBlockFft with_table(BlockFft plan) {
+    auto* const table = new Table<Real>(plan);
+    plan.twiddles = table->values.data();
+    return {plan, Handle<Buffer>(table)};
+  }
+
+  static PreparedBlockFft prepare(const Evaluation& /*evaluation*/, const BlockFftRequest& request) {
+    const BlockFft plan = plan_block_fft(request);
+    return request.real_size == sizeof(float) ? with_table<float>(plan) : with_table<double>(plan);
+  }
+
+  template <class Real, class Reader, class Writer>
+  static void transform(const Evaluation& /*evaluation*/, const BlockFft& plan, index_t rows, const Reader& reader,
+                        const Writer& writer) {
+    for (index_t first = 0; first < rows; first += plan.rows.value) {
+      std::vector<AlignedComplex<Real>> shared(plan.shared_bytes / (2 * sizeof(Real)), {Real{NAN}});
+      for (int pass = 0; pass < plan.pass_count; ++pass) {
+        for (int thread = 0; thread < plan.threads(); ++thread) {
+          block_fft_pass(plan, pass, thread, shared.data(), {first, rows}, reader, writer);
+        }
+      }
+    }
+  }
+
+  template <class Functor>
+  static void for_each(const Evaluation& /*evaluation*/, index_t count, const Functor& functor) {
+    for (index_t index = 0; index < count; ++index) functor(index);
+  }
+};
+
+/// A transform that is composed of block FFTs whatever the executor.
+template <class Out>
+struct Composed {
+  using value_type = Out;
+  static constexpr int rank = 3;
+  static constexpr bool handles_overlap = true;
+  Shape<3> shape;
+  FftSpec spec;
+  std::size_t shared_bytes;
+
+  template <class Run, class Input>
+  void run(Run& evaluation, const Tensor<Out, 3>& out, const Input& input) const {
+    const auto one_axis = [&](FftSteps& steps, const FftProblem& problem) {
+      if constexpr (has_gpu_backend && std::is_same_v<Run, GpuEvaluation>) {
+        add_composed_fft(steps, problem, lesser(shared_bytes, device_properties(evaluation).shared_per_block));
+      } else {
+        add_composed_fft_on<HostMachine>(steps, problem, shared_bytes);
+      }
+    };
+    const auto values = materialize<std::remove_cv_t<typename Input::value_type>>(evaluation, input, "input");
+    run_fft_with([&](FftSteps& steps, const FftProblem& problem) { add_each_axis(steps, problem, one_axis); },
+                 evaluation, spec, raw(out), raw(values));
+  }
+};
+
+template <class Out, class In>
+auto composed(const Tensor<In, 3>& in, const FftCase& test, std::size_t shared_bytes) {
+  const auto specify = [&](std::initializer_list<FftAxis> axes) {
+    return specify_fft("composed", test.kind, sizeof(real_t<Out>), in.shape(), axes, test.norm);
+  };
+  const FftSpec spec =
+      test.outer_length > 0 ? specify({{1, test.outer_length}, {2, test.length}}) : specify({{test.axis, test.length}});
+  return detail::transform(Composed<Out>{fft_output_shape(spec, in.shape()).template fixed<3>(), spec, shared_bytes},
+                           in);
+}
+
+template <class Executor>
+void check_composed(Executor& exec, const FftCase& test, std::size_t shared_bytes) {
+  SCOPED_TRACE(join({shared_bytes, " bytes of shared memory"}));
+  const auto transform = [&]<class Out>(const Tensor<Out, 3>& out, const auto& in) {
+    exec.assign(out, composed<Out>(in, test, shared_bytes));
+  };
+  check_fft_case<float>(exec, test, transform);
+  check_fft_case<double>(exec, test, transform);
+}
+
+/// Every slot is used by one thread in each pass, so the barriers between passes rule out races.
+void check_plan(const BlockFftRequest& request) {
+  const BlockFft plan = plan_block_fft(request);
+  ASSERT_LE(plan.shared_bytes, request.shared_bytes);
+  ASSERT_LE(plan.threads(), max_block_fft_threads(request.real_size));
+  for (int pass = 0; pass < plan.pass_count && plan.pass_count > 1; ++pass) {
+    const BlockFftPass& step = plan.passes[pass];
+    std::vector<int> uses(plan.shared_bytes / (2 * request.real_size));
+    for (int thread = 0; thread < plan.threads(); ++thread) {
+      const ThreadPlace mine = plan.thread_place(pass, thread);
+      for (int index = mine.butterfly; index < step.butterflies; index += plan.threads_per_row.value) {
+        const int position = mine.row * plan.row_pitch + plan.butterfly_place(pass, index).position;
+        for (int k = 0; k < step.radix.value; ++k) ++uses.at(position + k * step.stride);
+      }
+    }
+    ASSERT_EQ(std::ranges::count(uses, 1), plan.rows.value * plan.length) << request.length << ", pass " << pass;
+  }
+}
+
+TEST(BlockFftPlan, EveryLengthThatFitsHasOneWithoutRaces) {
+  int variant = 0;
+  for (int length = 1; length <= max_block_fft_length; ++length) {
+    if (!fits_block_fft(length, sizeof(float), unlimited)) continue;
+    ++variant;
+    const std::size_t real_size = variant % 3 == 0 ? sizeof(double) : sizeof(float);
+    const std::size_t budget = fits_block_fft(length, real_size, 64 * kibibyte) ? 64 * kibibyte : unlimited;
+    check_plan({length, real_size, budget, false, variant % 2 == 0, variant % 5 < 2});
+  }
+  EXPECT_EQ(variant, 498);
+}
+
+TEST(BlockFftPlan, RefusesWhatDoesNotFit) {
+  EXPECT_FALSE(fits_block_fft(0, sizeof(float), unlimited));
+  EXPECT_FALSE(fits_block_fft(22, sizeof(float), unlimited));
+  EXPECT_FALSE(fits_block_fft(4096, sizeof(double), 64 * kibibyte));
+  EXPECT_TRUE(fits_block_fft(4096, sizeof(float), 64 * kibibyte));
+  EXPECT_THROW(plan_block_fft({.length = 8192, .shared_bytes = 64 * kibibyte}), Error);
+}
+
+TEST(BlockFftPlan, PowersOfTwoHaveFewBankConflicts) {
+  for (const std::size_t real_size : {sizeof(float), sizeof(double)}) {
+    for (int length = 16; length <= 16384; length *= 2) {
+      EXPECT_LE(bank_conflict_factor(plan_block_fft({length, real_size, unlimited}), real_size), 1.25) << length;
+    }
+  }
+}
+
+WEFT_TEST_SUITE(ComposedFft);
+
+TYPED_TEST(ComposedFft, EveryShortLength) {
+  for (index_t length = 1; length <= 64; ++length) {
+    check_composed(this->exec(), rows_case(all_fft_kinds[length / 2 % 4], 5, length), 64 * kibibyte);
+  }
+}
+
+TYPED_TEST(ComposedFft, LongRowsInOneBlockOrSeveralStages) {
+  for (const std::size_t shared_bytes : {unlimited, 64 * kibibyte}) {
+    for (const index_t length : {1000, 2401, 3375, 4096, 8192, 15625, 1009}) {
+      check_composed(this->exec(), rows_case(all_fft_kinds[length % 4], 2, length), shared_bytes);
+    }
+  }
+}
+
+TYPED_TEST(ComposedFft, ManyShortRows) {
+  for (const index_t length : {1, 2, 7, 12, 16, 64}) {
+    check_composed(this->exec(), rows_case(FftKind::forward, 517, length), 64 * kibibyte);
+  }
+}
+
+// With little shared memory, short rows take as many stages as very long ones do on a real device.
+TYPED_TEST(ComposedFft, RandomCasesWithAnySharedMemory) {
+  const std::vector<index_t> lengths{1, 2, 3, 8, 11, 14, 26, 32, 45, 60, 67, 105, 128, 210, 243, 256, 343};
+  const std::size_t budgets[] = {0, 2 * kibibyte, 64 * kibibyte};
+  for (unsigned seed = 0; seed < 240; ++seed) {
+    SCOPED_TRACE(seed);
+    check_composed(this->exec(), random_fft_case(seed, lengths), budgets[seed % 3]);
+  }
+}
+
+// The executor's own transform is FFTW's or cuFFT's, and at these lengths the formula would take too long.
+TYPED_TEST(ComposedFft, AgreesWithTheVendorOnVeryLongRows) {
+  auto& exec = this->exec();
+  for (const index_t length : {1 << 17, 100'000, 32'771}) {
+    Storage<float> input({1, 1, length}, false, {});
+    Storage<float> ours = input;
+    Storage<float> theirs = input;
+    const auto source = exec.copy(input.flat());
+    const auto x = input.within<cf32>(source);
+    const FftCase test = rows_case(FftKind::forward, 1, length);
+    exec.copy(ours.within<cf32>(ours.flat()), exec.eval(composed<cf32>(x, test, 64 * kibibyte)));
+    exec.copy(theirs.within<cf32>(theirs.flat()), exec.eval(fft(x)));
+    exec.sync();
+    long double error = 0;
+    long double energy = 0;
+    for_each_index(input.shape, [&](const Shape<3>& i) {
+      error += std::norm(ours[i] - theirs[i]);
+      energy += std::norm(theirs[i]);
+    });
+    EXPECT_LE(std::sqrt(error / energy), 1e-6) << length;
+  }
+}
+
+}  // namespace
+}  // namespace weft::test
