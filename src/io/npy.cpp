@@ -100,7 +100,7 @@ NpyArray read_npy(const std::string& path, NpyType type, int rank) {
 }
 
 void write_npy(OutputFile& file, NpyType type, const RawTensor& dense) {
-  const std::string header = format_npy_header((type.size == 1 ? "|" : "<") + code_of(type), dense.layout.shape);
+  const std::string header = format_npy_header((type.size == 1 ? '|' : '<') + code_of(type), dense.layout.shape);
   file.write(header.data(), std::ssize(header));
   file.write(dense.first(), dense.layout.size() * type.size);
 }

@@ -1,0 +1,31 @@
+/// @file
+/// A progress bar for long runs.
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace app {
+
+/// Times a task, and draws its progress on standard error if that is a terminal. It erases itself at the end.
+class Progress {
+ public:
+  explicit Progress(std::string task);
+  Progress(const Progress&) = delete;
+  Progress& operator=(const Progress&) = delete;
+  ~Progress();
+
+  /// Reports that `done` out of `total` units are complete. It is cheap enough to call for every block.
+  void update(double done, double total);
+
+  /// The time since construction.
+  double seconds() const;
+
+ private:
+  std::string task_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  bool on_terminal_;
+  double next_drawing_ = 0;
+};
+
+}  // namespace app

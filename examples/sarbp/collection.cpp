@@ -1,0 +1,138 @@
+#include "sarbp/collection.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "common/text.hpp"
+#include "sarbp/mat_file.hpp"
+
+namespace app {
+namespace {
+
+constexpr index_t samples_checked_at_once = 1 << 18;
+constexpr index_t most_samples = 1 << 26;
+
+std::unique_ptr<PulseSource> open_by_content(const std::string& path) {
+  auto file = std::make_unique<InputFile>(path);
+  if (file->peek(0, 5) == "SARBP") return open_sarbp_file(std::move(file));
+  if (is_mat_file(*file)) return open_gotcha_file(*file);
+  file->fail({"is neither a .sarbp file nor a MAT-file of version 5 to 7.3"});
+}
+
+/// Equal but for rounding to single precision.
+bool agree(double a, double b, double scale) { return std::fabs(a - b) <= 1e-6 * scale; }
+
+/// How `a` differs from `b`, or nothing.
+std::string difference(const Sampling& a, const Sampling& b) {
+  const auto name = [](Domain domain) { return domain == Domain::range ? "range profiles" : "frequency samples"; };
+  if (a.domain != b.domain) return text(name(a.domain), " against ", name(b.domain));
+  if (a.count != b.count) return text(a.count, " samples a pulse against ", b.count);
+  if (a.sign != b.sign) return text("phase sign ", a.sign, " against ", b.sign);
+  if (!agree(a.center_frequency, b.center_frequency, b.center_frequency)) {
+    return text("centre frequency ", a.center_frequency, " Hz against ", b.center_frequency, " Hz");
+  }
+  // The bandwidth is a difference of two frequencies, and inherits their rounding.
+  const auto bandwidth = [](const Sampling& sampling) { return speed_of_light / (2 * sampling.range_step); };
+  if (!agree(bandwidth(a), bandwidth(b), b.center_frequency)) {
+    return text("range step ", a.range_step, " m against ", b.range_step, " m");
+  }
+  return {};
+}
+
+bool same_grid(const PixelGrid& a, const PixelGrid& b) {
+  const double pitch = b.column_step.x;
+  return a.rows == b.rows && a.columns == b.columns && agree(a.column_step.x, b.column_step.x, pitch) &&
+         agree(a.row_step.y, b.row_step.y, pitch) && agree(a.origin.x, b.origin.x, pitch) &&
+         agree(a.origin.y, b.origin.y, pitch) && agree(a.origin.z, b.origin.z, pitch);
+}
+
+/// The part of a pulse that holds a NaN or an infinity, or null.
+const char* part_not_finite(const PulseBlock& block, index_t pulse) {
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!std::isfinite(block.positions(pulse, axis))) return "an antenna position";
+  }
+  if (!std::isfinite(block.reference_ranges(pulse))) return "a reference range";
+  if (const auto* packed = std::get_if<PackedSamples>(&block.samples)) {
+    return std::isfinite(packed->gains(pulse, 0)) ? nullptr : "a gain";
+  }
+  const auto& samples = std::get<Tensor<cf32, 2>>(block.samples);
+  const cf32* sample = &samples(pulse, 0);
+  for (index_t k = 0; k < block.sampling.count; ++k) {
+    const cf32 value = sample[k * samples.strides()[1]];
+    if (!std::isfinite(value.re) || !std::isfinite(value.im)) return "a sample";
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Collection::Collection(std::vector<std::string> paths) : paths_(std::move(paths)) {
+  if (paths_.empty()) {
+    paths_ = {"the simulation"};
+    open_source_ = simulate_collection();
+  }
+  Progress progress("checking");
+  for (std::size_t input = 0; input < paths_.size(); ++input) survey(input, progress);
+}
+
+void Collection::survey(std::size_t input, Progress& progress) {
+  const std::string& path = paths_[input];
+  const PulseSource& source = open(input);
+  const Sampling sampling = source.sampling();
+  if (sampling.count > most_samples) {
+    refuse(path, ": has ", sampling.count, " samples a pulse; the limit is ", most_samples);
+  }
+  if (input == 0) sampling_ = sampling;
+  if (const std::string cause = difference(sampling, sampling_); !cause.empty()) {
+    refuse(path, ": is not from the same collection as ", paths_.front(), ": ", cause);
+  }
+  if (const auto grid = source.grid()) grids_.emplace_back(path, *grid);
+
+  const index_t step = std::max<index_t>(samples_checked_at_once / sampling.count, 1);
+  for (index_t first = 0; first < source.size(); first += step) {
+    const PulseBlock block = source.read(first, std::min(step, source.size() - first));
+    for (index_t pulse = 0; pulse < block.size(); ++pulse) {
+      if (const char* part = part_not_finite(block, pulse)) {
+        refuse(path, ": pulse ", first + pulse + 1, " of ", source.size(), " has ", part, " that is not finite");
+      }
+      track_.push_back({block.positions(pulse, 0), block.positions(pulse, 1), block.positions(pulse, 2)});
+    }
+    progress.update(static_cast<double>(input) + static_cast<double>(first) / static_cast<double>(source.size()),
+                    static_cast<double>(paths_.size()));
+  }
+}
+
+const PulseSource& Collection::open(std::size_t input) {
+  if (!open_source_ || input != open_input_) {
+    open_source_.reset();
+    open_source_ = open_by_content(paths_[input]);
+    open_input_ = input;
+  }
+  return *open_source_;
+}
+
+std::optional<PixelGrid> Collection::grid() const {
+  if (grids_.empty()) return std::nullopt;
+  const auto& [first_path, first_grid] = grids_.front();
+  for (const auto& [path, grid] : grids_) {
+    if (!same_grid(grid, first_grid)) {
+      refuse(path, ": has another image grid than ", first_path, "; choose one with --size, --spacing and --center");
+    }
+  }
+  return first_grid;
+}
+
+std::optional<PulseBlock> Collection::read(index_t limit) {
+  if (next_input_ == paths_.size()) return std::nullopt;
+  const PulseSource& source = open(next_input_);
+  PulseBlock block = source.read(next_pulse_, std::min(limit, source.size() - next_pulse_));
+  next_pulse_ += block.size();
+  if (next_pulse_ == source.size()) {
+    ++next_input_;
+    next_pulse_ = 0;
+  }
+  return block;
+}
+
+}  // namespace app

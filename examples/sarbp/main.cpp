@@ -1,0 +1,100 @@
+// sarbp forms a synthetic-aperture radar image by backprojection. Everything that can be refused is checked before the
+// imaging starts, and the outputs appear together at the end.
+#include <cmath>
+#include <csignal>
+#include <iomanip>
+#include <iostream>
+#include <new>
+
+#include "common/memory.hpp"
+#include "common/outputs.hpp"
+#include "common/png.hpp"
+#include "common/text.hpp"
+#include "dsl/npy.hpp"
+#include "sarbp/grid.hpp"
+#include "sarbp/imaging.hpp"
+#include "sarbp/measures.hpp"
+
+namespace app {
+namespace {
+
+static_assert(longest_side <= longest_png_side);
+
+double pixel_count(const PixelGrid& grid) { return static_cast<double>(grid.rows) * static_cast<double>(grid.columns); }
+
+void require_memory_for(const PixelGrid& grid, const Options& options) {
+  const auto bytes_per_pixel = sizeof(cf32) * (options.reference_path.empty() ? 1 : 2) + sizeof(std::uint8_t);
+  require_memory(pixel_count(grid) * static_cast<double>(bytes_per_pixel),
+                 text("an image of ", grid.columns, " x ", grid.rows, " pixels"));
+}
+
+std::optional<Tensor<cf32, 2>> load_reference(const std::string& path, const PixelGrid& grid) {
+  if (path.empty()) return std::nullopt;
+  auto reference = load_npy<cf32, 2>(path);
+  const auto [rows, columns] = reference.shape();
+  if (rows != grid.rows || columns != grid.columns) {
+    refuse(path, ": the reference is ", columns, " x ", rows, " pixels, but the image is ", grid.columns, " x ",
+           grid.rows);
+  }
+  const float peak = peak_magnitude(reference);
+  if (!std::isfinite(peak)) refuse(path, ": the reference has a pixel that is not finite");
+  if (peak == 0) refuse(path, ": the reference is zero everywhere");
+  return reference;
+}
+
+std::string summary_of(const FormedImage& image, const PixelGrid& grid, index_t pulses) {
+  const double rate = pixel_count(grid) * static_cast<double>(pulses) / image.seconds / 1e9;
+  return text(pulses, " pulses onto ", grid.columns, " x ", grid.rows, " pixels of ", std::setprecision(4),
+              grid.column_step.x, " m on the ", image.device, " in ", std::fixed, std::setprecision(3), image.seconds,
+              " s: ", std::setprecision(rate < 10 ? 3 : 1), rate, " Gbp/s");
+}
+
+void run(const Options& options) {
+  std::vector<std::string> files_read = options.inputs;
+  if (!options.reference_path.empty()) files_read.push_back(options.reference_path);
+  Outputs outputs(files_read);
+  OutputFile* const image_file = outputs.add(options.image_path);
+  OutputFile* const picture_file = outputs.add(options.picture_path);
+
+  Collection collection(options.inputs);
+  const PixelGrid grid = choose_grid(options.grid, collection);
+  require_memory_for(grid, options);
+  const auto reference = load_reference(options.reference_path, grid);
+
+  const FormedImage image = form_image(collection, grid, options.imaging);
+  const float peak = peak_magnitude(image.pixels);
+  if (!std::isfinite(peak)) refuse("the image overflows single precision: the input's values are too large");
+  if (peak == 0) std::cerr << "sarbp: warning: the image is zero everywhere; is the grid outside the pulses' ranges?\n";
+
+  std::string summary = summary_of(image, grid, collection.size());
+  if (reference) {
+    summary += text(", SER ", std::fixed, std::setprecision(1), signal_to_error(image.pixels, *reference), " dB");
+  }
+  if (image_file != nullptr || picture_file != nullptr) summary += "; wrote " + outputs.names();
+  std::ostream& console = outputs.use_standard_output() ? std::cerr : std::cout;
+
+  if (image_file != nullptr) save_npy(*image_file, image.pixels);
+  if (picture_file != nullptr) write_png(*picture_file, picture_of(image.pixels, peak, options.dynamic_range));
+  outputs.commit();
+  console << summary << '\n';
+}
+
+}  // namespace
+}  // namespace app
+
+int main(int argc, char** argv) {
+  // A closed pipe or a limit on file size then fails a write, which is reported and cleaned up like any other failure.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    const auto parsed = app::parse_options(argc, argv);
+    if (const int* status = std::get_if<int>(&parsed)) return *status;
+    app::run(std::get<app::Options>(parsed));
+    return 0;
+  } catch (const std::bad_alloc&) {
+    std::cerr << "sarbp: out of memory\n";
+  } catch (const std::exception& error) {
+    std::cerr << "sarbp: " << error.what() << '\n';
+  }
+  return 1;
+}

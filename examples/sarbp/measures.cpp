@@ -1,0 +1,36 @@
+#include "sarbp/measures.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "weft.hpp"
+
+namespace app {
+namespace {
+
+constexpr float least_dynamic_range = 30;
+constexpr float most_dynamic_range = 70;
+constexpr float typical_above_black = 15;
+
+}  // namespace
+
+float peak_magnitude(const Tensor<cf32, 2>& image) { return Host{}.item(max(abs(image))); }
+
+Tensor<std::uint8_t, 2> picture_of(const Tensor<cf32, 2>& image, float peak, std::optional<double> dynamic_range) {
+  Host cpu;
+  const auto decibels = 10 * log10(abs2(flip(image, 0) / (peak > 0 ? peak : 1)));
+  const auto automatic_range = [&] {
+    const float typical = cpu.item(sum(clip(decibels, -most_dynamic_range, 0))) / static_cast<float>(image.size());
+    return std::clamp(typical_above_black - typical, least_dynamic_range, most_dynamic_range);
+  };
+  const float span = dynamic_range ? static_cast<float>(*dynamic_range) : automatic_range();
+  return cpu.eval(astype<std::uint8_t>(255 * clip(1 + decibels / span, 0, 1) + 0.5F));
+}
+
+double signal_to_error(const Tensor<cf32, 2>& image, const Tensor<cf32, 2>& reference) {
+  Host cpu;
+  const auto exact = astype<cf64>(reference);
+  return 10 * std::log10(cpu.item(sum(abs2(exact))) / cpu.item(sum(abs2(image - exact))));
+}
+
+}  // namespace app
