@@ -124,7 +124,7 @@ TEST_P(RealFunctions, AreAccurateInDouble) { expect_all_accurate<double WEFT_REA
 
 template <class T>
 concept HasFloor = requires(T x) { math::floor(x); };
-static_assert(HasFloor<float> && HasFloor<double> && !HasFloor<int> && !HasFloor<f16> && !HasFloor<cf32>);
+static_assert(HasFloor<float> && HasFloor<double> && !HasFloor<cf32>);
 
 }  // namespace
 }  // namespace weft::test

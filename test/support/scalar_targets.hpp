@@ -47,11 +47,13 @@ inline std::string target_name(const testing::TestParamInfo<Target>& target) {
   return target.param == Target::gpu ? "gpu" : detail::name_of(static_cast<detail::Isa>(target.param));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 /// Declares a suite whose `TEST_P` cases run on every target.
 #define WEFT_TARGET_SUITE(Name)                                                                                  \
   class Name : public OnEveryTarget {};                                                                          \
   INSTANTIATE_TEST_SUITE_P(, Name, testing::Values(Target::baseline, Target::avx2, Target::avx512, Target::gpu), \
                            target_name)
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class Function, class T, class Result>
 void apply_to_row(Result* out, const T* x, const T* y, index_t count) {
