@@ -22,6 +22,12 @@ class Context : public Counted {
   int threads() const { return threads_; }
   Stream& stream() const { return *stream_; }
 
+  /// Whether this executor's kernels can use the tensor's memory.
+  bool can_reach(const RawTensor& tensor) const {
+    if (tensor.memory() == Memory::device) return on_gpu() && tensor.buffer->device() == stream_->device();
+    return tensor.memory() == Memory::pinned || !on_gpu();
+  }
+
   /// This executor's one `Cache`, made on first use. Threads can share an executor, so a cache locks for itself.
   template <class Cache>
   Cache& cache() {

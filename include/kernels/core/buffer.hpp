@@ -27,8 +27,8 @@ class Buffer : public Counted {
   Memory memory() const { return memory_; }
   int device() const { return device_; }
 
-  /// Blocks until no GPU work stands in the way of this access from the host.
-  virtual void wait_on_host(Access /*access*/) {}
+  /// Blocks until the GPU work on this buffer is done.
+  virtual void wait_on_host() {}
 
  private:
   void* data_;

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#if defined(__HIP__) || defined(__HIP_PLATFORM_NVIDIA__) && defined(__CUDACC__)
+#ifdef __HIP__
 #include <hip/hip_runtime.h>
 #endif
 
@@ -34,6 +34,14 @@
 
 /// A function for both sides that is always inlined, as the body of a vectorised loop must be.
 #define WEFT_INLINE WEFT_FN inline __attribute__((always_inline))
+
+/// `WEFT_INLINE` for a function that calls a user's functor, which it inlines too. Under GCC it must not be
+/// `always_inline`: the ordinary callees of such a function are compiled too late for `flatten` to reach them.
+#if defined(__clang__) || WEFT_DEVICE_PASS
+#define WEFT_FLATTEN WEFT_INLINE __attribute__((flatten))
+#else
+#define WEFT_FLATTEN WEFT_FN inline __attribute__((flatten))
+#endif
 
 namespace weft {
 

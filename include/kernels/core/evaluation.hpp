@@ -12,6 +12,16 @@ namespace weft::detail {
 /// What the copies of one executor share: threads or a stream, and caches. Defined in `src/core/context.hpp`.
 class Context;
 
+/// Uninitialised memory of the context's own kind, or pinned memory.
+Handle<Buffer> allocate(Context& context, const char* function, std::size_t bytes, bool pinned);
+
+/// Copies between tensors of one shape and element size, in any memories and with any overlap.
+/// A copy that involves the host is complete on return.
+void transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from);
+
+/// A number that no other transform has.
+std::uint64_t new_identity();
+
 /// Checks operands, orders them against other streams, and makes temporaries.
 ///
 /// `explain` runs the same code as `assign` with `dry()` set: steps then call `note`, and touch no memory.
@@ -59,12 +69,7 @@ class Evaluation {
 };
 
 /// An evaluation's static type selects the kernels that a template instantiates.
-struct HostEvaluation : Evaluation {
-  using Evaluation::Evaluation;
-};
-
-struct GpuEvaluation : Evaluation {
-  using Evaluation::Evaluation;
-};
+struct HostEvaluation : Evaluation {};
+struct GpuEvaluation : Evaluation {};
 
 }  // namespace weft::detail

@@ -80,7 +80,10 @@ unsigned checked_axes(const char* function, const Dims& axes, const Dims& shape)
 /// The shape that NumPy's broadcasting gives. Throws if there is none.
 Dims broadcast_shapes(const char* function, const Dims& a, const Dims& b);
 
-/// `layout` repeated to fill `shape`; leading axes of extent 1 may be dropped. Throws if it does not fit.
+/// Throws unless `from` broadcasts to `to`. As in a NumPy assignment, leading axes of extent 1 may be dropped.
+void check_broadcast(const char* function, const Dims& from, const Dims& to);
+
+/// `layout` repeated to fill `shape`. Throws as `check_broadcast` does.
 Layout broadcast_layout(const char* function, const Layout& layout, const Dims& shape);
 
 }  // namespace detail

@@ -4,6 +4,22 @@
 
 #include "kernels/core/evaluation.hpp"
 
+// NOLINTBEGIN(readability-identifier-naming): the vendors' names
+struct CUstream_st;
+struct ihipStream_t;
+// NOLINTEND(readability-identifier-naming)
+
+namespace weft {
+
+/// `cudaStream_t` or `hipStream_t`, as Weft was built.
+#ifdef __HIP_PLATFORM_AMD__
+using NativeStream = ihipStream_t*;
+#else
+using NativeStream = CUstream_st*;
+#endif
+
+}  // namespace weft
+
 namespace weft::detail {
 
 /// The facts about a GPU that kernels are chosen by.

@@ -15,7 +15,8 @@
 /// The same, with registers limited so that `blocks` blocks fit on a multiprocessor.
 #ifdef __HIP__
 // HIP counts wavefronts per SIMD unit, of which a compute unit has four.
-#define WEFT_KERNEL_RESIDENT(threads, blocks) __global__ void __launch_bounds__(threads, ((threads) * (blocks) + 255) / 256)
+#define WEFT_KERNEL_RESIDENT(threads, blocks) \
+  __global__ void __launch_bounds__(threads, ((threads) * (blocks) + 255) / 256)
 #else
 #define WEFT_KERNEL_RESIDENT(threads, blocks) __global__ void __launch_bounds__(threads, blocks)
 #endif

@@ -1,0 +1,19 @@
+find_package(benchmark REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(xtensor REQUIRED)
+find_package(xsimd REQUIRED)
+
+# The peers get every advantage: Weft's own code is built for any x86-64.
+set(WEFT_PEER_FLAGS -O3 -march=native CACHE STRING "The compiler flags of the host peers")
+file(GLOB peer_files CONFIGURE_DEPENDS peers/*.cpp)
+add_library(weft_bench_peers OBJECT ${peer_files})
+target_compile_options(weft_bench_peers PRIVATE ${WEFT_PEER_FLAGS})
+target_compile_definitions(weft_bench_peers PRIVATE XTENSOR_USE_XSIMD)
+target_include_directories(weft_bench_peers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weft_bench_peers PRIVATE weft::weft benchmark::benchmark Eigen3::Eigen xtensor xsimd)
+
+file(GLOB bench_files CONFIGURE_DEPENDS *_bench.cpp)
+add_executable(weft_bench)
+weft_sources(weft_bench ${bench_files})
+target_include_directories(weft_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(weft_bench PRIVATE weft::weft benchmark::benchmark_main weft_bench_peers)

@@ -1,0 +1,63 @@
+# Turns WEFT_GPU into:
+#   WEFT_BACKEND   CUDA, HIP or NONE
+#   WEFT_HAS_GPU   whether it is not NONE
+#   WEFT_LANGUAGE  the CMake language that compiles kernels
+#   WEFT_ARCHITECTURES  the GPUs that they are compiled for
+
+string(TOUPPER "${WEFT_GPU}" WEFT_BACKEND)
+if(NOT WEFT_BACKEND MATCHES "^(AUTO|CUDA|HIP|NONE)$")
+  message(FATAL_ERROR "WEFT_GPU is \"${WEFT_GPU}\", but must be AUTO, CUDA, HIP or NONE")
+endif()
+if(NOT WEFT_HIP_PLATFORM MATCHES "^(amd|nvidia)$")
+  message(FATAL_ERROR "WEFT_HIP_PLATFORM is \"${WEFT_HIP_PLATFORM}\", but must be amd or nvidia")
+endif()
+
+# NVIDIA's installers leave nvcc off the PATH.
+if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX} AND NOT WEFT_BACKEND STREQUAL NONE)
+  find_program(WEFT_NVCC nvcc HINTS ${CUDAToolkit_ROOT} ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(WEFT_NVCC)
+    execute_process(COMMAND ${WEFT_NVCC} --version OUTPUT_VARIABLE nvcc_version)
+    if(nvcc_version MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
+      set(CMAKE_CUDA_COMPILER ${WEFT_NVCC} CACHE FILEPATH "The CUDA compiler")
+    else()
+      message(STATUS "Weft: ${WEFT_NVCC} is older than CUDA 12, which C++20 needs")
+    endif()
+  endif()
+endif()
+
+if(WEFT_BACKEND STREQUAL AUTO)
+  set(WEFT_BACKEND NONE)
+  if(CMAKE_CUDA_COMPILER OR DEFINED ENV{CUDACXX})
+    set(WEFT_BACKEND CUDA)
+  elseif(EXISTS /dev/kfd)
+    include(CheckLanguage)
+    check_language(HIP)
+    if(CMAKE_HIP_COMPILER)
+      set(WEFT_BACKEND HIP)
+    endif()
+  endif()
+endif()
+
+set(WEFT_HAS_GPU ON)
+if(WEFT_BACKEND STREQUAL NONE)
+  set(WEFT_HAS_GPU OFF)
+  set(WEFT_LANGUAGE CXX)
+elseif(WEFT_BACKEND STREQUAL HIP AND WEFT_HIP_PLATFORM STREQUAL amd)
+  set(WEFT_LANGUAGE HIP)
+  enable_language(HIP)
+  set(WEFT_ARCHITECTURES ${CMAKE_HIP_ARCHITECTURES})
+else()
+  set(WEFT_LANGUAGE CUDA)
+  # This machine's GPU, or else code that the driver can compile for any GPU from Ampere on.
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    execute_process(COMMAND nvidia-smi -L RESULT_VARIABLE no_gpu OUTPUT_QUIET ERROR_QUIET)
+    if(no_gpu)
+      set(CMAKE_CUDA_ARCHITECTURES 80 CACHE STRING "The GPUs to compile for")
+    else()
+      set(CMAKE_CUDA_ARCHITECTURES native CACHE STRING "The GPUs to compile for")
+    endif()
+  endif()
+  enable_language(CUDA)
+  set(WEFT_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+endif()
+message(STATUS "Weft: GPU back end ${WEFT_BACKEND} ${WEFT_ARCHITECTURES}")

@@ -1,0 +1,208 @@
+/// @file
+/// `Host` and `Gpu`, which hold memory and run expressions.
+#pragma once
+
+#include <string>
+
+#include "dsl/evaluate.hpp"
+#include "dsl/ufunc.hpp"
+
+namespace weft {
+namespace detail {
+
+Context& context_of(Counted& state);
+
+template <class E>
+concept Writable =
+    is_stored<E> && !std::is_const_v<std::remove_reference_t<decltype(element_at(std::declval<E>(), 0))>>;
+
+}  // namespace detail
+
+/// What `Host` and `Gpu` have in common. Copies of an executor share its stream and caches, and threads may share one.
+/// @ingroup executors
+template <class Run>
+class Executor {
+ public:
+  /// @cond
+  // No move operations, so that no executor is ever left without its state.
+  Executor(const Executor&) = default;
+  Executor& operator=(const Executor&) = default;
+  ~Executor() = default;
+  /// @endcond
+
+  /// A dense tensor in this executor's memory, whose elements are not initialised.
+  template <class T, std::size_t Rank = 0>
+  Tensor<T, Rank> empty(const Shape<Rank>& shape) const {
+    return allocate<T>("empty", shape, false);
+  }
+
+  /// The same, from a braced list.
+  template <class T, std::size_t Rank>
+  Tensor<T, Rank> empty(const Extent (&shape)[Rank]) const {
+    return empty<T>(detail::to_shape(shape));
+  }
+
+  /// Stores `x`, an expression or a scalar, in a writable view. It is broadcast and converted as `astype` does.
+  ///
+  /// The result is as if all of `x` were read first, however the two overlap. After an error, `to` is unchanged.
+  template <Expression Destination, class X>
+  void assign(const Destination& to, const X& x) const {
+    Run evaluation{{context(), "assign"}};
+    store(evaluation, to, x);
+  }
+
+  /// `x` in a new dense tensor.
+  template <Expression E>
+  auto eval(const E& x) const {
+    Run evaluation{{context(), "eval"}};
+    auto result = allocate<typename E::value_type>("eval", x.shape(), false);
+    detail::evaluate(evaluation, result, x);
+    return result;
+  }
+
+  /// The value of an expression that has one element, on the host.
+  template <Expression E>
+  auto item(const E& x) const {
+    using T = typename E::value_type;
+    if (x.size() != 1) detail::fail("item", {"shape ", detail::Dims(x.shape()), " does not have exactly one element"});
+    Run evaluation{{context(), "item"}};
+    const auto stored = detail::materialize<T>(evaluation, x, "the value");
+    T value{};
+    detail::transfer(context(), "item", {&value, sizeof(T), detail::layout_of(stored)}, detail::raw(stored));
+    return value;
+  }
+
+  /// A dense copy in this executor's memory of a tensor, or a view of one, in any memory.
+  template <Expression E>
+  auto copy(const E& x) const {
+    static_assert(detail::is_stored<E>, "weft: copy() moves tensors between memories; run an expression with eval()");
+    if constexpr (detail::is_stored<E>) {
+      auto result = allocate<typename E::value_type>("copy", x.shape(), false);
+      copy(result, x);
+      return result;
+    }
+  }
+
+  /// Copies between tensors of one shape and element type, each in any memory.
+  template <class T, int Rank, Expression E>
+  void copy(const Tensor<T, Rank>& to, const E& from) const {
+    constexpr bool alike = detail::is_stored<E> && std::is_same_v<T, typename E::value_type> && Rank == E::rank;
+    static_assert(alike,
+                  "weft: copy(to, from) needs a writable tensor and a tensor of its type and rank; or use assign()");
+    if constexpr (alike) {
+      const auto source = detail::as_tensor(from, [&](const auto& input) { return copy(input); });
+      detail::transfer(context(), "copy", detail::raw(to), detail::raw(source));
+    }
+  }
+
+  /// The kernels and temporaries that `assign(to, x)` would use, a line each. It runs nothing.
+  template <Expression Destination, class X>
+  std::string explain(const Destination& to, const X& x) const {
+    std::string lines;
+    Run evaluation{{context(), "explain", &lines}};
+    store(evaluation, to, x);
+    return lines;
+  }
+
+  /// The same for `eval(x)`.
+  template <Expression E>
+  std::string explain(const E& x) const {
+    const detail::Handle<detail::Buffer> nowhere(new detail::Buffer(nullptr, Memory::host, -1));
+    return explain(detail::dense_tensor<typename E::value_type, E::rank>(x.shape(), nowhere), x);
+  }
+
+ protected:
+  /// @cond
+  explicit Executor(detail::Handle<detail::Counted> state) : state_(std::move(state)) {}
+
+  detail::Context& context() const { return detail::context_of(*state_); }
+
+  template <class T, std::size_t Rank>
+  Tensor<T, Rank> allocate(const char* function, const Shape<Rank>& shape, bool pinned) const {
+    const std::size_t bytes = detail::checked_bytes(function, shape, sizeof(T));
+    return detail::dense_tensor<T, Rank>(shape, detail::allocate(context(), function, bytes, pinned));
+  }
+  /// @endcond
+
+ private:
+  template <class Destination, class X>
+  static void store(Run& evaluation, const Destination& to, const X& x) {
+    using T = typename Destination::value_type;
+    constexpr bool converts = detail::Convertible<T, detail::element_t<X>>;
+    static_assert(detail::Writable<Destination>,
+                  "weft: assign needs a writable destination: a view of a non-const tensor");
+    static_assert(converts,
+                  "weft: assign cannot convert to the destination's type; for complex to real, use real() or abs()");
+    if constexpr (detail::Writable<Destination> && converts) {
+      if constexpr (Expression<X>) {
+        detail::evaluate(evaluation, to, x);
+      } else {
+        detail::evaluate(evaluation, to, detail::as_map(detail::scalar_as<T>(evaluation.function(), x)));
+      }
+    }
+  }
+
+  detail::Handle<detail::Counted> state_;
+};
+
+/// Runs expressions on the processor's cores, vectorised. Each call is complete when it returns.
+/// @ingroup executors
+class Host : public Executor<detail::HostEvaluation> {
+ public:
+  /// Uses every core, or `OMP_NUM_THREADS` threads if that is set.
+  Host();
+
+  /// Uses at most this many threads, from 1 to 4096.
+  explicit Host(int threads);
+
+  /// The most threads that it uses.
+  int threads() const;
+
+  /// Does nothing. It lets one piece of code serve both executors.
+  void sync() const {}
+};
+
+/// Runs expressions on a CUDA or HIP device, in order on one stream.
+///
+/// Calls return once their work is queued. Whatever reads a result, on this executor or another, waits for it.
+/// @ingroup executors
+class Gpu : public Executor<detail::GpuEvaluation> {
+ public:
+  /// Uses device 0, with a stream of its own. Throws if there is no GPU.
+  Gpu() : Gpu(0) {}
+
+  /// Uses this device, with a stream of its own.
+  explicit Gpu(int device);
+
+  /// Queues its work on the caller's stream, which must outlive every copy of the executor.
+  Gpu(int device, NativeStream stream);
+
+  /// The number of GPUs: 0 without a driver, or in a build without a GPU back end.
+  static int count();
+
+  /// The device's number.
+  int device() const;
+
+  /// The device's product name.
+  std::string name() const;
+
+  /// The stream that work is queued on.
+  NativeStream stream() const;
+
+  /// Waits for the queued work, and throws if any of it failed.
+  void sync() const;
+
+  /// A dense, uninitialised tensor in page-locked host memory, which copies faster and which both executors can use.
+  template <class T, std::size_t Rank = 0>
+  Tensor<T, Rank> pinned(const Shape<Rank>& shape) const {
+    return allocate<T>("pinned", shape, true);
+  }
+
+  /// The same, from a braced list.
+  template <class T, std::size_t Rank>
+  Tensor<T, Rank> pinned(const Extent (&shape)[Rank]) const {
+    return pinned<T>(detail::to_shape(shape));
+  }
+};
+
+}  // namespace weft

@@ -1,0 +1,194 @@
+/// @file
+/// NumPy's elementwise functions. They broadcast, and most also take floating-point or complex scalars at once.
+#pragma once
+
+#include "dsl/ufunc.hpp"
+
+namespace weft {
+
+/// @addtogroup elementwise
+/// @{
+
+/// The magnitude, which is real for complex x.
+WEFT_UNARY(abs, promoted)
+/// The squared magnitude.
+WEFT_UNARY(abs2, counting)
+/// The phase, from -pi to pi.
+WEFT_UNARY(angle, floating)
+/// The complex conjugate.
+WEFT_UNARY(conj, promoted)
+/// The real part.
+WEFT_UNARY(real, promoted)
+/// The imaginary part.
+WEFT_UNARY(imag, promoted)
+/// `a + j b`, for real a and b.
+WEFT_BINARY(make_complex, floating)
+/// -1, 0 or 1; for complex x, `x / abs(x)`.
+WEFT_UNARY(sign, counting)
+/// The magnitude of a with the sign of b.
+WEFT_BINARY(copysign, floating)
+
+/// `x * x`.
+WEFT_UNARY(square, counting)
+/// `1 / x`.
+WEFT_UNARY(reciprocal, dividing)
+/// The square root.
+WEFT_UNARY(sqrt, floating)
+/// `1 / sqrt(x)`.
+WEFT_UNARY(rsqrt, floating)
+/// The cube root.
+WEFT_UNARY(cbrt, floating)
+/// a to the power b. An integer to a negative power is truncated.
+WEFT_BINARY(pow, counting)
+/// The same as `pow`.
+WEFT_LAZY_FUNCTION(power, 2, counting, pow)
+/// `sqrt(a * a + b * b)`, without overflow on the way.
+WEFT_BINARY(hypot, floating)
+
+/// e to the power x.
+WEFT_UNARY(exp, floating)
+/// 2 to the power x.
+WEFT_UNARY(exp2, floating)
+/// `exp(x) - 1`, accurate near 0.
+WEFT_UNARY(expm1, floating)
+/// `exp(j x)`, which is complex.
+WEFT_UNARY(expj, floating)
+/// The natural logarithm.
+WEFT_UNARY(log, floating)
+/// The logarithm to base 2.
+WEFT_UNARY(log2, floating)
+/// The logarithm to base 10.
+WEFT_UNARY(log10, floating)
+/// `log(1 + x)`, accurate near 0.
+WEFT_UNARY(log1p, floating)
+/// `log(exp(a) + exp(b))`, without overflow on the way.
+WEFT_BINARY(logaddexp, floating)
+
+/// The sine.
+WEFT_UNARY(sin, floating)
+/// The inverse sine.
+WEFT_UNARY(arcsin, floating)
+/// The same as `arcsin`.
+WEFT_LAZY_FUNCTION(asin, 1, floating, arcsin)
+/// The cosine.
+WEFT_UNARY(cos, floating)
+/// The inverse cosine.
+WEFT_UNARY(arccos, floating)
+/// The same as `arccos`.
+WEFT_LAZY_FUNCTION(acos, 1, floating, arccos)
+/// The tangent.
+WEFT_UNARY(tan, floating)
+/// The inverse tangent.
+WEFT_UNARY(arctan, floating)
+/// The same as `arctan`.
+WEFT_LAZY_FUNCTION(atan, 1, floating, arctan)
+/// The hyperbolic sine.
+WEFT_UNARY(sinh, floating)
+/// The inverse hyperbolic sine.
+WEFT_UNARY(arcsinh, floating)
+/// The same as `arcsinh`.
+WEFT_LAZY_FUNCTION(asinh, 1, floating, arcsinh)
+/// The hyperbolic cosine.
+WEFT_UNARY(cosh, floating)
+/// The inverse hyperbolic cosine.
+WEFT_UNARY(arccosh, floating)
+/// The same as `arccosh`.
+WEFT_LAZY_FUNCTION(acosh, 1, floating, arccosh)
+/// The hyperbolic tangent.
+WEFT_UNARY(tanh, floating)
+/// The inverse hyperbolic tangent.
+WEFT_UNARY(arctanh, floating)
+/// The same as `arctanh`.
+WEFT_LAZY_FUNCTION(atanh, 1, floating, arctanh)
+/// The angle of the point with y = a and x = b.
+WEFT_BINARY(arctan2, floating)
+/// The same as `arctan2`.
+WEFT_LAZY_FUNCTION(atan2, 2, floating, arctan2)
+/// `sin(pi x) / (pi x)`.
+WEFT_UNARY(sinc, floating)
+/// Degrees as radians.
+WEFT_UNARY(deg2rad, floating)
+/// Radians as degrees.
+WEFT_UNARY(rad2deg, floating)
+
+/// The error function.
+WEFT_UNARY(erf, floating)
+/// `1 - erf(x)`, accurate for large x.
+WEFT_UNARY(erfc, floating)
+/// The standard normal distribution function.
+WEFT_UNARY(normcdf, floating)
+
+/// Rounded down.
+WEFT_UNARY(floor, promoted)
+/// Rounded up.
+WEFT_UNARY(ceil, promoted)
+/// Rounded towards zero.
+WEFT_UNARY(trunc, promoted)
+/// Rounded to the nearest whole number, with ties to even.
+WEFT_UNARY(rint, floating)
+/// The same as `rint`, but integers keep their type.
+WEFT_LAZY_FUNCTION(round, 1, promoted, rint)
+/// The quotient, rounded down. An integer divisor of 0 gives 0.
+WEFT_BINARY(floor_divide, counting)
+/// The same as `a % b`.
+WEFT_LAZY_FUNCTION(remainder, 2, counting, mod)
+/// The remainder that has the dividend's sign.
+WEFT_BINARY(fmod, counting)
+/// The next value after a in the direction of b.
+WEFT_BINARY(nextafter, floating)
+
+/// The smaller of the two, or NaN if either is.
+WEFT_BINARY(minimum, promoted)
+/// The larger of the two, or NaN if either is.
+WEFT_BINARY(maximum, promoted)
+/// The smaller of the two, ignoring a NaN.
+WEFT_BINARY(fmin, promoted)
+/// The larger of the two, ignoring a NaN.
+WEFT_BINARY(fmax, promoted)
+/// `clip(x, low, high)` is `minimum(maximum(x, low), high)`.
+WEFT_FUNCTION(clip, 3, promoted, clip)
+
+/// Whether x is NaN.
+WEFT_UNARY(isnan, floating)
+/// Whether x is infinite.
+WEFT_UNARY(isinf, floating)
+/// Whether x is neither infinite nor NaN.
+WEFT_UNARY(isfinite, floating)
+/// Whether the sign bit is set, as it is in -0.
+WEFT_UNARY(signbit, floating)
+/// Whether exactly one is non-zero.
+WEFT_LAZY_FUNCTION(logical_xor, 2, logical, bitwise_xor)
+
+/// @}
+
+namespace detail {
+
+struct Where {
+  template <class Condition, class A, class B>
+  WEFT_INLINE auto operator()(const Condition& condition, const A& a, const B& b) const {
+    using T = Either<std::is_same_v<A, B>, A, typename PromoteNumbers<A, B>::type>;
+    const T first = convert<T>(a);
+    const T second = convert<T>(b);
+    if constexpr (is_complex<T>) {
+      // Compilers vectorise a choice between numbers, but not between structs.
+      return T((*this)(condition, first.re, second.re), (*this)(condition, first.im, second.im));
+    } else {
+      return convert<bool>(condition) ? first : second;
+    }
+  }
+};
+
+}  // namespace detail
+
+/// `a` where `condition` is non-zero, and `b` elsewhere. Both are evaluated everywhere.
+/// @ingroup elementwise
+template <class Condition, class A, class B>
+  requires(Expression<Condition> || Expression<A> || Expression<B>)
+auto where(const Condition& condition, const A& a, const B& b) {
+  using detail::Rule;
+  using Strong = detail::strong_t<A, B>;
+  return detail::apply("where", detail::Where{}, condition, detail::weakened<Rule::promoted, Strong>("where", a),
+                       detail::weakened<Rule::promoted, Strong>("where", b));
+}
+
+}  // namespace weft

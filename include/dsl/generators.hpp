@@ -1,0 +1,167 @@
+/// @file
+/// Expressions that are computed from their indices, and occupy no memory.
+#pragma once
+
+#include "dsl/ufunc.hpp"
+
+namespace weft {
+
+/// Whether a window's last sample mirrors its first.
+/// @ingroup generators
+enum class Symmetry : std::uint8_t {
+  symmetric,  ///< It does, as in NumPy. For filter design.
+  periodic,   ///< It does not: the window is the symmetric one of n + 1 samples without its last. For spectra.
+};
+
+namespace detail {
+
+/// `function(0), function(1), ...`. Throws unless `count` is from 0 to 2^52.
+template <class Function>
+auto generate(const char* name, const Function& function, index_t count) {
+  if (count < 0 || count > index_t{1} << 52) fail(name, {"the length must be from 0 to 2^52, not ", count});
+  return apply(name, function, dense_leaf<1>(name, Counter{}, Shape<1>{count}));
+}
+
+/// Before AVX-512, no vector instruction converts 64-bit integers.
+template <class Real>
+WEFT_INLINE Real index_as(index_t index) {
+  if constexpr (WEFT_DEVICE_PASS) return static_cast<Real>(index);
+  return static_cast<Real>(bit_cast<double>(index | bit_cast<index_t>(0x1p52)) - 0x1p52);
+}
+
+template <class T, class Step>
+struct Ramp {
+  Step start;
+  Step step;
+
+  WEFT_INLINE T operator()(index_t i) const {
+    if constexpr (Whole<Step>) {
+      return convert<T>(math::add(start, math::multiply(i, step)));
+    } else {
+      return convert<T>(start + index_as<double>(i) * step);
+    }
+  }
+};
+
+template <class T>
+struct Linspace {
+  Ramp<double, double> ramp;
+  double stop;
+  index_t last;  ///< The index that gives exactly `stop`, or -1.
+
+  WEFT_INLINE T operator()(index_t i) const {
+    const double between = ramp(i);
+    const double value = i == last ? stop : between;
+    return convert<T>(Whole<T> ? math::floor(value) : value);
+  }
+};
+
+/// `edge + (1 - edge) sin^2(pi i / period)`, folded so that it is exactly symmetric and accurate near its ends.
+template <class T>
+struct RaisedCosine {
+  using Real = computed_t<real_t<T>>;
+  Real edge;
+  Real radians_per_sample;
+  index_t period;
+
+  WEFT_INLINE T operator()(index_t i) const {
+    const Real sine = math::sin(index_as<Real>(lesser(i, period - i)) * radians_per_sample);
+    return convert<T>(edge + (1 - edge) * sine * sine);
+  }
+};
+
+template <class T>
+auto raised_cosine(const char* name, double edge, index_t count, Symmetry symmetry) {
+  static_assert(!Whole<real_t<T>>, "weft: a window's elements must be floating-point or complex");
+  using Real = typename RaisedCosine<T>::Real;
+  const index_t period = count <= 1 ? 1 : symmetry == Symmetry::periodic ? count : count - 1;
+  const auto step = static_cast<Real>(3.14159265358979323846 / static_cast<double>(period));
+  return generate(name, RaisedCosine<T>{static_cast<Real>(count == 1 ? 1 : edge), step, period}, count);
+}
+
+/// The length of `arange(start, stop, step)`. Throws for a step of 0, or a length that is not finite.
+index_t range_length(double start, double stop, double step);
+index_t range_length(index_t start, index_t stop, index_t step);
+
+}  // namespace detail
+
+/// @addtogroup generators
+/// @{
+
+/// `value` at every index. The element type is `T` if that is given, and otherwise the value's.
+template <class T = void, std::size_t Rank = 0, class Value>
+auto full(const Shape<Rank>& shape, const Value& value) {
+  using Element = detail::Either<std::is_void_v<T>, detail::element_t<Value>, T>;
+  detail::checked_size("full", shape);
+  return detail::make_map<Rank>(detail::Constant<Element>{detail::scalar_as<Element>("full", value)}, shape,
+                                detail::Tuple<>{});
+}
+
+/// The same, from a braced list.
+template <class T = void, std::size_t Rank, class Value>
+auto full(const Extent (&shape)[Rank], const Value& value) {
+  return full<T>(detail::to_shape(shape), value);
+}
+
+/// 0 at every index.
+template <class T = double, std::size_t Rank = 0>
+auto zeros(const Shape<Rank>& shape) {
+  return full(shape, T{});
+}
+
+/// The same, from a braced list.
+template <class T = double, std::size_t Rank>
+auto zeros(const Extent (&shape)[Rank]) {
+  return zeros<T>(detail::to_shape(shape));
+}
+
+/// 1 at every index.
+template <class T = double, std::size_t Rank = 0>
+auto ones(const Shape<Rank>& shape) {
+  return full<T>(shape, 1);
+}
+
+/// The same, from a braced list.
+template <class T = double, std::size_t Rank>
+auto ones(const Extent (&shape)[Rank]) {
+  return ones<T>(detail::to_shape(shape));
+}
+
+/// `start, start + step, ...`, up to but not including `stop`. Without `T`, integers give int64 and others double.
+template <class T = void, detail::Ordered Start, detail::Ordered Stop, detail::Ordered Step = int>
+auto arange(Start start, Stop stop, Step step = 1) {
+  using Wide = detail::Either<detail::Whole<Start> && detail::Whole<Stop> && detail::Whole<Step>, index_t, double>;
+  const detail::Ramp<detail::Either<std::is_void_v<T>, Wide, T>, Wide> ramp{static_cast<Wide>(start),
+                                                                            static_cast<Wide>(step)};
+  return detail::generate("arange", ramp, detail::range_length(ramp.start, static_cast<Wide>(stop), ramp.step));
+}
+
+/// `0, 1, ...`, up to but not including `stop`.
+template <class T = void, detail::Ordered Stop>
+auto arange(Stop stop) {
+  return arange<T>(0, stop);
+}
+
+/// `count` evenly spaced values from `start` to `stop`, which is left out unless `endpoint` is true.
+template <class T = double>
+auto linspace(double start, double stop, index_t count, bool endpoint = true) {
+  const index_t intervals = count <= 1 ? 1 : endpoint ? count - 1 : count;
+  const double step = (stop - start) / static_cast<double>(intervals);
+  return detail::generate("linspace", detail::Linspace<T>{{start, step}, stop, endpoint ? intervals : -1}, count);
+}
+
+/// The Hann window, `0.5 - 0.5 cos(2 pi i / (count - 1))`.
+template <class T = double>
+auto hann(index_t count, Symmetry symmetry = Symmetry::symmetric) {
+  return detail::raised_cosine<T>("hann", 0, count, symmetry);
+}
+
+/// The Hamming window, `0.54 - 0.46 cos(2 pi i / (count - 1))`.
+template <class T = double>
+auto hamming(index_t count, Symmetry symmetry = Symmetry::symmetric) {
+  return detail::raised_cosine<T>("hamming", 0.08, count, symmetry);
+}
+
+/// @}
+
+}  // namespace weft

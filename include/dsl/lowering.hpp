@@ -1,0 +1,116 @@
+/// @file
+/// From an expression without transforms to what kernels take: a program, and a table of operands.
+#pragma once
+
+#include "dsl/transform.hpp"
+
+namespace weft::detail {
+
+/// Calls `visit(raw tensor, in_step)` for each tensor that `x` reads. `in_step` says that the expression's element
+/// at each index reads the tensor only at that index.
+template <class E, class Visit>
+void for_each_tensor(const E& x, const Visit& visit, bool in_step = true) {
+  if constexpr (is_tensor<E>) {
+    visit(raw(x), in_step);
+  } else if constexpr (is_map<E>) {
+    unpack(x.leaves, [&](const auto&... leaves) { (for_each_tensor(leaves, visit, in_step), ...); });
+  } else if constexpr (requires { x.base.leaf; }) {
+    if (x.base.transparent) return for_each_tensor(unwrapped(x), visit, in_step);
+    for_each_tensor(x.base.leaf, visit, false);
+  } else if constexpr (requires { x.base.input; }) {
+    for_each_tensor(x.base.input, visit, false);
+  } else if constexpr (is_transform<E>) {
+    unpack(x.base.inputs, [&](const auto&... inputs) { (for_each_tensor(inputs, visit, false), ...); });
+  }
+}
+
+/// A leaf's row of the table, broadcast to `rank` axes.
+template <class Leaf>
+Operand operand_of(const Leaf& leaf, int rank) {
+  using T = typename Leaf::value_type;
+  if constexpr (is_tensor<Leaf>) {
+    return make_operand(layout_of(leaf), rank, sizeof(T), leaf.data());
+  } else {
+    if constexpr (requires { leaf.base.leaf; }) {
+      if (leaf.base.transparent) return operand_of(unwrapped(leaf), rank);
+    }
+    return make_operand(leaf.layout, rank, std::is_empty_v<decltype(leaf.base)> ? 0 : sizeof(T), nullptr);
+  }
+}
+
+/// Fills in a row for each of the map's leaves.
+template <class M>
+void list_operands(const M& map, int rank, Operand* rows) {
+  unpack(map.leaves, [&](const auto&... leaves) { ((*rows++ = operand_of(leaves, rank)), ...); });
+}
+
+template <class T, int Rank>
+auto source_of(const Tensor<T, Rank>& tensor) {
+  return MemorySource<std::remove_const_t<T>>{const_cast<std::remove_const_t<T>*>(tensor.data())};
+}
+
+template <int Rank>
+CounterSource source_of(const Strided<Counter, Rank>& /*leaf*/) {
+  return {};
+}
+
+template <class T, int Rank>
+ResultSource<T> source_of(const Strided<Pending<T>, Rank>& /*leaf*/) {
+  return {};
+}
+
+template <class Leaf, int Rank>
+auto source_of(const Strided<Flattened<Leaf>, Rank>& reshaped) {
+  const Leaf& leaf = reshaped.base.leaf;
+  FlattenedSource<decltype(source_of(leaf))> source{source_of(leaf), {}, {}};
+  if (!reshaped.base.transparent) {
+    Operand operand = operand_of(leaf, Leaf::rank);
+    source.loops = Loops<index_t>(plan_loops(leaf.shape(), {&operand, 1}, all_axes, keep_order));
+    source.steps = Steps<index_t>(operand);
+  }
+  return source;
+}
+
+template <class M>
+auto program_of(const M& map) {
+  return unpack(map.leaves, [&](const auto&... leaves) {
+    return Program<decltype(map.formula), Tuple<decltype(source_of(leaves))...>>{map.formula, {{source_of(leaves)}...}};
+  });
+}
+
+template <class M, int Rank>
+auto source_of(const Strided<Shifted<M>, Rank>& leaf) {
+  const Shifted<M>& shifted = leaf.base;
+  using Input = decltype(program_of(shifted.input));
+  ShiftedSource<Input, M::rank> source{program_of(shifted.input), shifted.fill, {}, {}, {}};
+  Array<Operand, Input::count> operands;
+  list_operands(shifted.input, M::rank, operands.values);
+  for (int loop = 0, axis = M::rank - 1; axis >= 0; ++loop, --axis) {
+    source.extents[loop] = Divider<std::uint64_t>(shifted.shape[axis]);
+    source.shifts[loop] = shifted.shifts[axis];
+    for (int k = 0; k < Input::count; ++k) source.steps[k].strides[loop] = operands[k].strides[axis];
+  }
+  for (int k = 0; k < Input::count; ++k) source.steps[k].origin = operands[k].offset;
+  return source;
+}
+
+/// Checks that the executor can read what `x` reads, and orders it after earlier writes.
+template <class E>
+void declare_reads(const Evaluation& evaluation, const E& x) {
+  for_each_tensor(x, [&](const RawTensor& tensor, bool /*in_step*/) { evaluation.use(tensor, Access::read); });
+}
+
+/// Whether writing `to` while evaluating `x` could change a value that is still to be read.
+template <class Destination, class E>
+bool would_clobber(const Destination& to, const E& x) {
+  bool hazard = false;
+  for_each_tensor(to, [&](const RawTensor& written, bool written_in_step) {
+    for_each_tensor(x, [&](const RawTensor& read, bool read_in_step) {
+      hazard =
+          hazard || (may_overlap(written, read) && !(written_in_step && read_in_step && same_elements(written, read)));
+    });
+  });
+  return hazard;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,126 @@
+/// @file
+/// Sources: where an operand's values come from.
+///
+/// Every source is a one-dimensional array, real or imagined, with `load(offset)` and perhaps `store(offset, value)`.
+/// The planner turns indices into offsets, so all sources take views in the same way.
+#pragma once
+
+#include <type_traits>
+
+#include "kernels/core/walk.hpp"
+#include "kernels/math/complex.hpp"
+
+namespace weft::detail {
+
+/// A GPU moves a complex number in one access, which needs more alignment than C++ promises. `view` checks it.
+template <class T>
+inline constexpr std::size_t gpu_alignment = is_complex<T> ? sizeof(T) : alignof(T);
+
+template <class T>
+struct MemorySource {
+  using value_type = T;
+  T* data;
+
+  WEFT_INLINE T load(index_t offset) const {
+#if WEFT_DEVICE_PASS
+    const Aligned element = reinterpret_cast<const Aligned*>(data)[offset];
+    return element.value;
+#else
+    return data[offset];
+#endif
+  }
+
+  WEFT_INLINE void store(index_t offset, const T& value) const {
+#if WEFT_DEVICE_PASS
+    reinterpret_cast<Aligned*>(data)[offset] = Aligned{value};
+#else
+    data[offset] = value;
+#endif
+  }
+
+ private:
+  struct alignas(gpu_alignment<T>) Aligned {
+    T value;
+  };
+};
+
+/// The array 0, 1, 2, ..., from which generators are made.
+struct CounterSource {
+  using value_type = index_t;
+
+  static WEFT_INLINE index_t load(index_t offset) { return offset; }
+};
+
+/// A strided view of `inner`, read in row-major order: what a reshape needs when strides cannot express it.
+/// When they can, there are no loops, and offsets pass straight through.
+template <class Inner>
+struct FlattenedSource {
+  using value_type = typename Inner::value_type;
+  Inner inner;
+  Loops<index_t> loops;
+  Steps<index_t> steps;
+
+  WEFT_INLINE bool transparent() const { return loops.rank == 0; }
+
+  WEFT_INLINE index_t inner_offset(index_t offset) const {
+    return transparent() ? offset : offsets_at<1>(loops, &steps, offset)[0];
+  }
+
+  WEFT_INLINE value_type load(index_t offset) const { return inner.load(inner_offset(offset)); }
+  WEFT_INLINE void store(index_t offset, const value_type& value) const { inner.store(inner_offset(offset), value); }
+};
+
+/// One axis of a roll or a pad: index i reads `i + shift`, wrapped or else replaced by a fill value outside the input.
+struct AxisShift {
+  index_t shift = 0;
+  index_t input_extent = 0;
+  bool wraps = false;
+};
+
+/// A program shifted along each of `Rank` axes, read in row-major order. Its axes are listed innermost first.
+template <class Program, int Rank>
+struct ShiftedSource {
+  using value_type = typename Program::value_type;
+  Program program;
+  value_type fill;
+  Array<Divider<std::uint64_t>, Rank> extents;
+  Array<AxisShift, Rank> shifts;
+  Array<Steps<index_t>, Program::count> steps;
+
+  /// Elements that follow each other here, and along the input's innermost axis too (or are all fill).
+  struct Run {
+    Array<index_t, Program::count> offsets;
+    index_t length;
+    bool inside;
+  };
+
+  WEFT_INLINE Run run_from(index_t offset) const {
+    Run run{{}, 1, true};
+    WEFT_UNROLL
+    for (int k = 0; k < Program::count; ++k) run.offsets[k] = steps[k].origin;
+    auto rest = static_cast<std::uint64_t>(offset);
+    WEFT_UNROLL
+    for (int axis = 0; axis < Rank; ++axis) {
+      const std::uint64_t outer = axis + 1 < Rank ? extents[axis].quotient(rest) : 0;
+      const auto index = static_cast<index_t>(rest - outer * extents[axis].divisor);
+      rest = outer;
+      const index_t end = shifts[axis].input_extent;
+      index_t input = index + shifts[axis].shift;
+      if (shifts[axis].wraps && input >= end) input -= end;
+      run.inside = run.inside && input >= 0 && input < end;
+      advance(run.offsets, steps.values, axis, input);
+      if (axis == 0) {
+        const index_t to_row_end = static_cast<index_t>(extents[0].divisor) - index;
+        run.length = input >= end ? to_row_end : lesser(to_row_end, input < 0 ? -input : end - input);
+      }
+    }
+    return run;
+  }
+
+  WEFT_INLINE value_type load(index_t offset) const {
+    const Run run = run_from(offset);
+    return run.inside ? program(run.offsets.values) : fill;
+  }
+};
+
+}  // namespace weft::detail

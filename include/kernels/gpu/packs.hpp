@@ -1,0 +1,165 @@
+/// @file
+/// Packs: a few neighbouring elements that one thread moves in one wide access where memory allows it.
+///
+/// A pack holds `count` elements, at least 1. Its other slots repeat the last, so a formula never sees stray data.
+#pragma once
+
+#include "kernels/core/program.hpp"
+#include "kernels/core/sources.hpp"
+#include "kernels/gpu/portability.hpp"
+
+namespace weft::detail {
+
+/// The widest access, in bytes.
+inline constexpr int access_bytes = 16;
+
+/// Elements in a pack: a full access of the widest type, or two if that lets a narrower type have one.
+template <class... T>
+constexpr int pack_width_for() {
+  int widest = 1;
+  int narrowest = access_bytes;
+  for (const int size : {int{sizeof(T)}...}) {
+    if (size > access_bytes || (size & (size - 1)) != 0) return 1;
+    widest = greater(widest, size);
+    narrowest = lesser(narrowest, size);
+  }
+  return greater(access_bytes / widest, lesser(4, access_bytes / greater(narrowest, widest / 2)));
+}
+
+template <class Program>
+inline constexpr int pack_width = 1;
+
+/// A counter is computed, so its width does not matter.
+template <class Formula, std::size_t... I, class... Sources>
+inline constexpr int pack_width<Program<Formula, Slots<Indices<I...>, Sources...>>> =
+    pack_width_for<typename Formula::value_type, typename std::conditional_t<std::is_same_v<Sources, CounterSource>,
+                                                                             Formula, Sources>::value_type...>();
+
+#if WEFT_GPU_COMPILER
+
+template <class T, int W>
+struct alignas(W > 1 ? lesser<int>(access_bytes, W * sizeof(T)) : alignof(T)) Pack {
+  T values[W];
+};
+
+template <class T, int W>
+WEFT_DEVICE bool is_one_access(const T* first, index_t step, int count) {
+  return W > 1 && step == 1 && count == W && reinterpret_cast<std::uintptr_t>(first) % alignof(Pack<T, W>) == 0;
+}
+
+template <int W, class Source>
+WEFT_DEVICE auto load_singly(const Source& source, index_t offset, index_t step, int count) {
+  Pack<typename Source::value_type, W> pack;
+  WEFT_UNROLL
+  for (int i = 0; i < W; ++i) {
+    pack.values[i] = source.load(offset);
+    if (i + 1 < count) offset += step;
+  }
+  return pack;
+}
+
+/// The same in a rolled loop, for the rare packs of a source whose `load` is long.
+template <int W, class Source>
+WEFT_DEVICE auto load_compactly(const Source& source, index_t offset, index_t step, int count) {
+  Pack<typename Source::value_type, W> pack{};
+  WEFT_NO_UNROLL
+  for (int i = 0; i < W; ++i) {
+    // Shifting keeps the indices constant, and so the pack in registers.
+    WEFT_UNROLL
+    for (int slot = 1; slot < W; ++slot) pack.values[slot - 1] = pack.values[slot];
+    pack.values[W - 1] = source.load(offset + lesser(i, count - 1) * step);
+  }
+  return pack;
+}
+
+template <int W>
+WEFT_DEVICE Pack<index_t, W> load_pack(CounterSource source, index_t offset, index_t step, int count) {
+  return load_singly<W>(source, offset, step, count);
+}
+
+template <int W, class T>
+WEFT_DEVICE Pack<T, W> load_pack(const MemorySource<T>& source, index_t offset, index_t step, int count) {
+  if (!is_one_access<T, W>(source.data + offset, step, count)) return load_singly<W>(source, offset, step, count);
+  return *reinterpret_cast<const Pack<T, W>*>(source.data + offset);
+}
+
+template <int W, class Program, int Rank>
+WEFT_DEVICE Pack<typename Program::value_type, W> load_pack(const ShiftedSource<Program, Rank>& source, index_t offset,
+                                                            index_t step, int count);
+
+template <int W, class Inner>
+WEFT_DEVICE Pack<typename Inner::value_type, W> load_pack(const FlattenedSource<Inner>& source, index_t offset,
+                                                          index_t step, int count) {
+  if (!source.transparent()) {
+    const auto [inner, row] = locate<1>(source.loops, &source.steps, offset);
+    const index_t last = inner + (count - 1) * step;
+    if (last < 0 || last >= static_cast<index_t>(source.loops.extents[0].divisor)) {
+      return load_compactly<W>(source, offset, step, count);
+    }
+    offset = row[0] + inner * source.steps.strides[0];
+    step *= source.steps.strides[0];
+  }
+  return load_pack<W>(source.inner, offset, step, count);
+}
+
+/// One pack of each source, along loop `axis`. Loading them all before any arithmetic keeps many accesses in flight.
+template <int W, std::size_t... I, class... Sources, class Index>
+WEFT_DEVICE Tuple<Pack<typename Sources::value_type, W>...> load_packs(
+    [[maybe_unused]] const Slots<Indices<I...>, Sources...>& sources, [[maybe_unused]] const index_t* offsets,
+    [[maybe_unused]] const Steps<Index>* steps, [[maybe_unused]] int axis, [[maybe_unused]] int count) {
+  return {{load_pack<W>(get<I>(sources), offsets[I], steps[I].strides[axis], count)}...};
+}
+
+template <int W, class Formula, std::size_t... I, class... T>
+WEFT_DEVICE auto compute_pack(const Formula& formula, [[maybe_unused]] const Slots<Indices<I...>, Pack<T, W>...>& in) {
+  Pack<typename Formula::value_type, W> out;
+  WEFT_UNROLL
+  for (int i = 0; i < W; ++i) out.values[i] = formula.template call<0>(Tuple<T...>{{get<I>(in).values[i]}...});
+  return out;
+}
+
+template <int W, class Program, int Rank>
+WEFT_DEVICE Pack<typename Program::value_type, W> load_pack(const ShiftedSource<Program, Rank>& source, index_t offset,
+                                                            index_t step, int count) {
+  const auto run = source.run_from(offset);
+  if (step != 1 || run.length < count || !run.inside) return load_compactly<W>(source, offset, step, count);
+  return compute_pack<W>(source.program.formula,
+                         load_packs<W>(source.program.sources, run.offsets.values, source.steps.values, 0, count));
+}
+
+template <class Source, class T, int W>
+WEFT_DEVICE void store_singly(const Source& destination, index_t offset, index_t step, int count,
+                              const Pack<T, W>& pack) {
+  WEFT_UNROLL
+  for (int i = 0; i < W; ++i) {
+    if (i < count) destination.store(offset + i * step, pack.values[i]);
+  }
+}
+
+template <class T, int W>
+WEFT_DEVICE void store_pack(const MemorySource<T>& destination, index_t offset, index_t step, int count,
+                            const Pack<T, W>& pack) {
+  if (!is_one_access<T, W>(destination.data + offset, step, count)) {
+    return store_singly(destination, offset, step, count, pack);
+  }
+  *reinterpret_cast<Pack<T, W>*>(destination.data + offset) = pack;
+}
+
+template <class Inner, class T, int W>
+WEFT_DEVICE void store_pack(const FlattenedSource<Inner>& destination, index_t offset, index_t step, int count,
+                            const Pack<T, W>& pack) {
+  if (!destination.transparent()) return store_singly(destination, offset, step, count, pack);
+  store_pack(destination.inner, offset, step, count, pack);
+}
+
+#endif
+
+/// Called where a kernel would be launched from a file that cannot hold one.
+template <class Program>
+void no_kernels_in_this_file() {
+  static_assert(never<Program> || !has_gpu_backend,
+                "weft: this expression needs a GPU kernel, so its file must be compiled as CUDA or HIP: "
+                "list the file in weft_sources(target file...) in CMake");
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,153 @@
+/// @file
+/// Elementwise programs on the host.
+///
+/// Only the unit-stride loop depends on the expression's type. Tiling, staging and threading are in `src/host/`.
+#pragma once
+
+#include "kernels/core/evaluation.hpp"
+#include "kernels/core/program.hpp"
+#include "kernels/core/sources.hpp"
+#include "kernels/host/isa.hpp"
+
+namespace weft::detail {
+
+/// A source without its type: plain memory, or functions that move runs of it to and from dense buffers.
+struct HostSource {
+  index_t element_size = 0;
+  void* object = nullptr;  ///< The memory, or the source that `read` and `write` take.
+  void (*read)(const void* source, index_t offset, index_t step, index_t count, void* to) = nullptr;
+  void (*write)(const void* source, index_t offset, index_t step, index_t count, const void* from) = nullptr;
+
+  bool is_memory() const { return read == nullptr; }
+};
+
+/// A program without its type.
+struct HostProgram {
+  const void* formula = nullptr;
+  /// `out[i] = formula(in[0][i], in[1][i], ...)`; null when the program only copies its one source.
+  void (*loop)(const void* formula, void* out, const void* const* in, index_t count) = nullptr;
+  index_t element_size = 0;
+  std::span<const HostSource> sources;
+};
+
+/// Runs `destination = program` over `shape`. `operands` has the destination's row, then each source's.
+void assign_on_host(const Evaluation& evaluation, const Dims& shape, std::span<Operand> operands,
+                    const HostSource& destination, const HostProgram& program);
+
+/// Evaluates `count` elements from `offsets` on, along each operand's innermost loop.
+void evaluate_run(const HostProgram& program, const index_t* offsets, const Steps<index_t>* steps, index_t count,
+                  void* to);
+
+template <class Source>
+HostSource erase_source(const Source& source);
+
+/// Owns what a `HostProgram` points to.
+template <class Program>
+class ErasedProgram;
+
+template <class Formula, std::size_t... I, class... Sources>
+class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
+ public:
+  explicit ErasedProgram(const Program<Formula, Tuple<Sources...>>& program)
+      : formula_(&program.formula), sources_{{erase_source(get<I>(program.sources))...}} {}
+
+  HostProgram view() const {
+    HostProgram program{formula_, nullptr, sizeof(Result), {sources_.values, sizeof...(Sources)}};
+    if constexpr (!is_identity<Formula>) program.loop = Multiversioned<loop>::best();
+    return program;
+  }
+
+ private:
+  using Result = typename Formula::value_type;
+  // A local copy tells the compiler that stores cannot change the constants.
+  using Local = std::conditional_t<std::is_trivially_copyable_v<Formula>, const Formula, const Formula&>;
+
+  static void element(const Formula& formula, index_t i, Result* out, const typename Sources::value_type*... in) {
+    out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{in[i]}...});
+  }
+
+  static void typed_loop(Local formula, index_t count, Result* out, const typename Sources::value_type*... in) {
+    for_each_paired<Result>(count, [&](index_t i) __attribute__((flatten)) { element(formula, i, out, in...); });
+  }
+
+  __attribute__((flatten)) static void loop(const void* formula, void* out, [[maybe_unused]] const void* const* in,
+                                            index_t count) {
+    typed_loop(*static_cast<const Formula*>(formula), count, static_cast<Result*>(out),
+               static_cast<const typename Sources::value_type*>(in[I])...);
+  }
+
+  const Formula* formula_;
+  Array<HostSource, sizeof...(Sources)> sources_;
+};
+
+template <class Source>
+void read_run(const Source& source, index_t offset, index_t step, index_t count, typename Source::value_type* to) {
+  for (index_t i = 0; i < count; ++i) to[i] = source.load(offset + i * step);
+}
+
+template <class Inner>
+void read_run(const FlattenedSource<Inner>& source, index_t offset, index_t step, index_t count,
+              typename Inner::value_type* to) {
+  if (source.transparent()) return read_run(source.inner, offset, step, count, to);
+  for (index_t done = 0, length = 0; done < count; done += length) {
+    const auto [inner, row] = locate<1>(source.loops, &source.steps, offset + done * step);
+    length = step == 1 ? lesser(count - done, static_cast<index_t>(source.loops.extents[0].divisor) - inner) : 1;
+    read_run(source.inner, row[0] + inner * source.steps.strides[0], source.steps.strides[0], length, to + done);
+  }
+}
+
+template <class Program, int Rank>
+void read_run(const ShiftedSource<Program, Rank>& source, index_t offset, index_t step, index_t count,
+              typename Program::value_type* to) {
+  constexpr index_t worth_vectorising = 16;
+  const ErasedProgram<Program> erased(source.program);
+  for (index_t done = 0, length = 0; done < count; done += length) {
+    auto run = source.run_from(offset + done * step);
+    length = step == 1 ? lesser(count - done, run.length) : 1;
+    if (run.inside && length >= worth_vectorising) {
+      evaluate_run(erased.view(), run.offsets.values, source.steps.values, length, to + done);
+      continue;
+    }
+    for (index_t i = done; i < done + length; ++i) {
+      to[i] = run.inside ? source.program(run.offsets.values) : source.fill;
+      advance(run.offsets, source.steps.values, 0, index_t{1});
+    }
+  }
+}
+
+template <class Source>
+HostSource erase_source(const Source& source) {
+  using T = typename Source::value_type;
+  if constexpr (std::is_same_v<Source, MemorySource<T>>) {
+    return {sizeof(T), source.data};
+  } else {
+    if constexpr (requires { source.transparent(); }) {
+      if (source.transparent()) return erase_source(source.inner);
+    }
+    return {sizeof(T), const_cast<Source*>(&source),
+            [](const void* erased, index_t offset, index_t step, index_t count, void* to) {
+              read_run(*static_cast<const Source*>(erased), offset, step, count, static_cast<T*>(to));
+            }};
+  }
+}
+
+template <class Source>
+HostSource erase_destination(const Source& source) {
+  HostSource destination = erase_source(source);
+  if constexpr (requires { source.transparent(); }) {
+    if (source.transparent()) return erase_destination(source.inner);
+    destination.write = [](const void* erased, index_t offset, index_t step, index_t count, const void* from) {
+      const auto* values = static_cast<const typename Source::value_type*>(from);
+      for (index_t i = 0; i < count; ++i) static_cast<const Source*>(erased)->store(offset + i * step, values[i]);
+    };
+  }
+  return destination;
+}
+
+template <class Destination, class Program>
+void run_elementwise(const HostEvaluation& evaluation, const Dims& shape, std::span<Operand> operands,
+                     const Destination& destination, const Program& program) {
+  assign_on_host(evaluation, shape, operands, erase_destination(destination), ErasedProgram<Program>(program).view());
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,17 @@
+/// @file
+/// All of Weft. Each header under `dsl/` also stands alone.
+#pragma once
+
+#include "dsl/executors.hpp"
+#include "dsl/fft.hpp"
+#include "dsl/functions.hpp"
+#include "dsl/generators.hpp"
+#include "dsl/map.hpp"
+#include "dsl/npy.hpp"
+#include "dsl/operators.hpp"
+#include "dsl/print.hpp"
+#include "dsl/reductions.hpp"
+#include "dsl/sar.hpp"
+#include "dsl/shifts.hpp"
+#include "dsl/tensor.hpp"
+#include "dsl/views.hpp"

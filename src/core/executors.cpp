@@ -1,0 +1,52 @@
+#include "dsl/executors.hpp"
+
+#include <omp.h>
+
+#include "core/context.hpp"
+#include "gpu/shared_buffer.hpp"
+
+namespace weft {
+namespace detail {
+namespace {
+
+constexpr int max_threads = 4096;
+
+Handle<Counted> host_context(int threads) {
+  if (threads < 1 || threads > max_threads) {
+    fail("Host", {"the thread count must be from 1 to ", max_threads, ", not ", threads});
+  }
+  return Handle<Counted>(new Context(threads));
+}
+
+}  // namespace
+
+Context::~Context() {
+  // Caches go after the work that uses them is done.
+  if (on_gpu()) stream_->close();
+}
+
+Context& context_of(Counted& state) { return static_cast<Context&>(state); }
+
+Handle<Buffer> allocate(Context& context, const char* function, std::size_t bytes, bool pinned) {
+  if (!context.on_gpu()) return allocate_on_host(function, bytes);
+  return Handle<Buffer>(new SharedBuffer(function, context.stream(), bytes, pinned ? Memory::pinned : Memory::device));
+}
+
+}  // namespace detail
+
+Host::Host() : Host(omp_get_max_threads()) {}
+Host::Host(int threads) : Executor(detail::host_context(threads)) {}
+int Host::threads() const { return context().threads(); }
+
+Gpu::Gpu(int device)
+    : Executor(detail::Handle<detail::Counted>(new detail::Context(detail::open_stream(device, nullptr)))) {}
+Gpu::Gpu(int device, NativeStream stream)
+    : Executor(detail::Handle<detail::Counted>(new detail::Context(detail::open_stream(device, &stream)))) {}
+
+int Gpu::count() { return detail::device_count(); }
+int Gpu::device() const { return context().stream().device(); }
+std::string Gpu::name() const { return context().stream().properties().name; }
+NativeStream Gpu::stream() const { return context().stream().native(); }
+void Gpu::sync() const { context().stream().synchronize("sync"); }
+
+}  // namespace weft

@@ -1,0 +1,94 @@
+// Copies between any two memories.
+#include "core/context.hpp"
+#include "gpu/shared_buffer.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// An executor's stand-ins, for memory that it cannot reach itself.
+class Deputies {
+ public:
+  /// For a device, or -1 for the host.
+  Context& of(int device) {
+    const std::lock_guard lock(mutex_);
+    Handle<Context>& deputy = deputies_[device];
+    if (!deputy) deputy = Handle<Context>(device < 0 ? new Context(1) : new Context(open_stream(device, nullptr)));
+    return *deputy;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<int, Handle<Context>> deputies_;
+};
+
+/// One end of a copy, with an executor that can reach it.
+class End {
+ public:
+  End(Context& caller, const char* function, const RawTensor& tensor, Access access)
+      : evaluation_(executor_for(caller, function, tensor), function), tensor_(tensor) {
+    evaluation_.use(tensor, access);
+  }
+
+  const Evaluation& evaluation() const { return evaluation_; }
+
+  /// Dense memory beside the tensor, of its shape.
+  RawTensor make_stage() {
+    const Dims& shape = tensor_.layout.shape;
+    stage_ = evaluation_.temporary(shape, tensor_.element_size, "a dense copy");
+    return {stage_->data(), tensor_.element_size, dense_layout(evaluation_.function(), shape), stage_.get()};
+  }
+
+  void finish() const {
+    if (evaluation_.on_gpu()) evaluation_.context().stream().synchronize(evaluation_.function());
+  }
+
+ private:
+  static Context& executor_for(Context& caller, const char* function, const RawTensor& tensor) {
+    if (caller.can_reach(tensor)) return caller;
+    if (tensor.memory() != Memory::device) return caller.cache<Deputies>().of(-1);
+    Context& deputy = caller.cache<Deputies>().of(tensor.buffer->device());
+    // Which streams use borrowed memory is not known.
+    if (static_cast<SharedBuffer*>(tensor.buffer)->is_borrowed()) deputy.stream().synchronize_device(function);
+    return deputy;
+  }
+
+  Evaluation evaluation_;
+  RawTensor tensor_;
+  Handle<Buffer> stage_;
+};
+
+}  // namespace
+
+void transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
+  if (to.layout.shape != from.layout.shape) {
+    fail(function, {"the source has shape ", from.layout.shape, ", but the destination has shape ", to.layout.shape});
+  }
+  if (to.layout.size() == 0) return;
+  End source(context, function, from, Access::read);
+  End target(context, function, to, Access::write);
+  const bool one_executor = &source.evaluation().context() == &target.evaluation().context();
+  const bool on_host = !source.evaluation().on_gpu() && !target.evaluation().on_gpu();
+
+  RawTensor read = from;
+  if (may_overlap(to, from) || (!one_executor && !is_dense(from.layout))) {
+    read = source.make_stage();
+    source.evaluation().copy(read, from);
+  }
+  if (one_executor || on_host) {
+    target.evaluation().copy(to, read);
+    if (&target.evaluation().context() != &context) target.finish();
+    return;
+  }
+
+  const RawTensor written = is_dense(to.layout) ? to : target.make_stage();
+  const End& mover = target.evaluation().on_gpu() ? target : source;
+  if (&mover != &source) source.finish();
+  mover.evaluation().context().stream().transfer(function, written.first(), read.first(),
+                                                 to.layout.size() * to.element_size);
+  mover.finish();
+  if (written.data == to.data) return;
+  target.evaluation().copy(to, written);
+  target.finish();
+}
+
+}  // namespace weft::detail

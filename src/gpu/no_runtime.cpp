@@ -1,0 +1,14 @@
+// The GPU runtime of a build without one.
+#include "gpu/stream.hpp"
+
+namespace weft::detail {
+
+int device_count() { return 0; }
+
+Handle<Stream> open_stream(int /*device*/, const NativeStream* /*lent*/) {
+  fail("Gpu", {"no GPU is available, because Weft was built without a GPU back end (WEFT_GPU=NONE)"});
+}
+
+Place place_of(const void* /*pointer*/) { return {}; }
+
+}  // namespace weft::detail

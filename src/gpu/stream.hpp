@@ -1,0 +1,59 @@
+/// @file
+/// The GPU runtime as the rest of the library sees it. `runtime.cpp` implements it on CUDA or HIP.
+#pragma once
+
+#include "kernels/gpu/launch.hpp"
+
+namespace weft::detail {
+
+/// An ordered queue of work on one device. Calls that take `function` throw an `Error` that starts with it.
+class Stream : public Counted {
+ public:
+  virtual NativeStream native() const = 0;
+  virtual int device() const = 0;
+  virtual const DeviceProperties& properties() const = 0;
+
+  /// Device memory, usable from this point of the stream on, or pinned memory.
+  virtual void* allocate(const char* function, std::size_t bytes, Memory memory) = 0;
+  /// Frees once the work queued so far is done.
+  virtual void free(void* data, Memory memory) noexcept = 0;
+
+  virtual void launch(const char* function, const void* kernel, const Grid& grid, const void* arguments) = 0;
+  virtual void transfer(const char* function, void* to, const void* from, std::size_t bytes) = 0;
+
+  /// Holds later work back until the work queued on `other` so far is done.
+  virtual void wait_for(const char* function, Stream& other) = 0;
+  virtual void synchronize(const char* function) = 0;
+  virtual void synchronize_device(const char* function) = 0;
+
+  /// Finishes the queued work. Buffers outlive their executor, but a stream that the user lent need not.
+  virtual void close() noexcept = 0;
+  virtual bool closed() const = 0;
+};
+
+/// A stream of its own on `device`, or the one that `lent` points to. Throws if there is no such device.
+Handle<Stream> open_stream(int device, const NativeStream* lent);
+
+int device_count();
+
+struct Place {
+  Memory memory = Memory::host;
+  int device = -1;
+};
+
+/// Where a pointer points. It does not start the GPU runtime in a process that has not.
+Place place_of(const void* pointer);
+
+/// Makes `device` this thread's current device while it lives, for calls into a vendor's library.
+class DeviceGuard {
+ public:
+  explicit DeviceGuard(int device);
+  DeviceGuard(const DeviceGuard&) = delete;
+  DeviceGuard& operator=(const DeviceGuard&) = delete;
+  ~DeviceGuard();
+
+ private:
+  int previous_ = -1;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,72 @@
+#include "host/block_copy.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "kernels/host/isa.hpp"
+
+namespace weft::detail {
+namespace {
+
+template <class Word>
+struct Words {
+  /// Elements may be aligned less strictly than a word of their size.
+  using Loose __attribute__((may_alias, aligned(1))) = Word;
+
+  /// With the step a constant, the compiler replaces the gather by whole vectors and shuffles.
+  template <index_t Step>
+  static void gather(Loose* to, const Loose* from, index_t count) {
+    WEFT_SIMD
+    for (index_t i = 0; i < count; ++i) to[i] = from[i * Step];
+  }
+
+  static void line(Loose* to, index_t to_step, const Loose* from, index_t from_step, index_t count) {
+    if (to_step == 1 && from_step == 1) return gather<1>(to, from, count);
+    if (to_step == 1 && from_step == 0) return gather<0>(to, from, count);
+    if (to_step == 1 && from_step == -1) return gather<-1>(to, from, count);
+    if (to_step == 1 && from_step == 2) return gather<2>(to, from, count);
+#pragma GCC unroll 4
+    for (index_t i = 0; i < count; ++i) to[i * to_step] = from[i * from_step];
+  }
+
+  static void block(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size) {
+    for (index_t row = 0; row < size.rows; ++row) {
+      line(reinterpret_cast<Loose*>(to) + row * to_steps.row, to_steps.column,
+           reinterpret_cast<const Loose*>(from) + row * from_steps.row, from_steps.column, size.columns);
+    }
+  }
+};
+
+template <class Word>
+void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size) {
+  Multiversioned<Words<Word>::block>::best()(to, to_steps, from, from_steps, size);
+}
+
+}  // namespace
+
+void copy_block(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size,
+                index_t element_size) {
+  // The inner loop should be long, and should follow the source through memory.
+  constexpr index_t short_line = 8;
+  const bool source_runs_down = from_steps.row != 0 && std::abs(from_steps.row) < std::abs(from_steps.column);
+  if (size.rows >= short_line && (size.columns < short_line || source_runs_down)) {
+    std::swap(size.columns, size.rows);
+    std::swap(to_steps.column, to_steps.row);
+    std::swap(from_steps.column, from_steps.row);
+  }
+  if (element_size == 1) return copy_words<std::uint8_t>(to, to_steps, from, from_steps, size);
+  if (element_size == 2) return copy_words<std::uint16_t>(to, to_steps, from, from_steps, size);
+  if (element_size == 4) return copy_words<std::uint32_t>(to, to_steps, from, from_steps, size);
+  if (element_size == 8) return copy_words<std::uint64_t>(to, to_steps, from, from_steps, size);
+  if (element_size == 16) return copy_words<__uint128_t>(to, to_steps, from, from_steps, size);
+  const index_t together = to_steps.column == 1 && from_steps.column == 1 ? size.columns : 1;
+  for (index_t row = 0; row < size.rows; ++row) {
+    for (index_t column = 0; column < size.columns; column += together) {
+      std::memcpy(to + (row * to_steps.row + column * to_steps.column) * element_size,
+                  from + (row * from_steps.row + column * from_steps.column) * element_size, together * element_size);
+    }
+  }
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+add_library(weft_test_support INTERFACE)
+target_link_libraries(weft_test_support INTERFACE weft::weft GTest::gtest_main GTest::gmock)
+target_include_directories(weft_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DATA="${WEFT_TEST_DATA}")
+
+# Each file is a program whose tests run on both executors.
+file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
+foreach(file IN LISTS test_files)
+  cmake_path(GET file STEM name)
+  add_executable(${name})
+  weft_sources(${name} ${file})
+  target_link_libraries(${name} PRIVATE weft_test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+endforeach()
+
+if(WEFT_BUILD_EXAMPLES AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/sarbp/CMakeLists.txt)
+  add_subdirectory(sarbp)
+endif()
