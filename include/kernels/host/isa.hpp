@@ -25,12 +25,14 @@
 //   schedule-insns...  overlap independent chains of instructions
 #ifdef __clang__
 #define WEFT_COPY __attribute__((flatten))
+#define WEFT_HOST_FLATTEN inline __attribute__((always_inline, flatten))
 #define WEFT_FULL_WIDTH __attribute__((min_vector_width(512)))
 #else
 #define WEFT_COPY                                                                                     \
   __attribute__((flatten, noclone,                                                                    \
                  optimize("O3", "no-trapping-math", "no-tree-sink", "no-thread-jumps", "no-tree-pre", \
                           "no-split-paths", "schedule-insns", "sched-pressure")))
+#define WEFT_HOST_FLATTEN inline  // see WEFT_FLATTEN
 #define WEFT_FULL_WIDTH __attribute__((target("prefer-vector-width=512")))
 #endif
 
@@ -58,7 +60,7 @@ const char* name_of(Isa isa);
 ///
 /// A long formula is one chain of dependent instructions, too long for the processor to overlap with the next.
 template <class Element, class Step>
-__attribute__((always_inline, flatten)) inline void for_each_paired(index_t count, Step step) {
+WEFT_HOST_FLATTEN void for_each_paired(index_t count, Step step) {
 #if WEFT_DEVICE_PASS
   for (index_t i = 0; i < count; ++i) step(i);
 #elif defined(__clang__)
@@ -81,7 +83,8 @@ __attribute__((always_inline, flatten)) inline void for_each_paired(index_t coun
 
 /// Copies of the function `Body`, with all that it calls inlined, for each instruction set.
 ///
-/// Clang's `flatten` goes one call deep: mark the functions between `Body` and its loop `always_inline`.
+/// Clang's `flatten` goes one call deep, and GCC's may miss an ordinary function that a `WEFT_INLINE` one calls.
+/// `WEFT_FLATTEN` on the caller solves both.
 template <auto Body>
 struct Multiversioned;
 
@@ -121,5 +124,6 @@ struct Multiversioned<Body> {
 }  // namespace weft::detail
 
 #undef WEFT_COPY
+#undef WEFT_HOST_FLATTEN
 #undef WEFT_FULL_WIDTH
 #undef WEFT_RUN_BODY

@@ -46,7 +46,7 @@ WEFT_INLINE Complex<T> stretched_phasor(T a, T b, T extra, T y) {
                                                                                                : times(b, unit.im)};
 }
 
-/// The argument to give a real exponential on behalf of a complex one.
+/// The argument to give a real exponential on behalf of a complex one. GCC 12 keeps a `const` one in memory.
 template <class T>
 struct Growth {
   T x;
@@ -57,14 +57,15 @@ struct Growth {
 template <class T>
 WEFT_INLINE Growth<T> growth_of(Complex<T> z) {
   const bool halved = math::abs(z.re) > by_precision<T>(88, 709);
-  const bool undefined = math::isfinite(z.re) && z.re != 0 && !math::isfinite(z.im);
+  const bool no_phase = !math::isfinite(z.im);
+  const bool undefined = no_phase && math::isfinite(z.re) && z.re != 0;
   return {z.re * (undefined ? not_a_number<T> : halved ? T{0.5} : T{1}), halved};
 }
 
 /// sinh z or cosh z.
 template <bool Odd, class T>
 WEFT_INLINE Complex<T> hyperbolic(Complex<T> z) {
-  const auto [x, halved] = growth_of(z);
+  auto [x, halved] = growth_of(z);
   const T even = math::cosh(x);
   const T odd = math::sinh(x);
   return stretched_phasor(Odd ? odd : even, Odd ? even : odd, halved ? 2 * even : T{1}, z.im);
@@ -130,7 +131,7 @@ WEFT_INLINE Complex<T> rsqrt(Complex<T> z) {
 /// e^z.
 template <detail::Real T>
 WEFT_INLINE Complex<T> exp(Complex<T> z) {
-  const auto [x, halved] = detail::growth_of(z);
+  auto [x, halved] = detail::growth_of(z);
   const T size = exp(x);
   return detail::stretched_phasor(size, size, halved ? size : T{1}, z.im);
 }
@@ -138,7 +139,7 @@ WEFT_INLINE Complex<T> exp(Complex<T> z) {
 /// 2^z.
 template <detail::Real T>
 WEFT_INLINE Complex<T> exp2(Complex<T> z) {
-  const auto [x, halved] = detail::growth_of(z);
+  auto [x, halved] = detail::growth_of(z);
   const T size = exp2(x);
   return detail::stretched_phasor(size, size, halved ? size : T{1}, z.im * detail::ln2<T>);
 }
