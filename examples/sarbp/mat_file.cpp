@@ -17,6 +17,8 @@ namespace {
 using namespace weft;
 
 constexpr index_t header_bytes = 128;
+constexpr index_t hdf5_offset = 512;
+constexpr index_t hdf5_superblock_bytes = 96;
 
 /// The last four bytes of the header: a version and a mark of the byte order.
 std::string version_mark(const InputFile& file) { return file.peek(header_bytes - 4, 4); }
@@ -75,7 +77,7 @@ void record_complaint(int level, char* message) {
   if (line.find("truncated") != std::string::npos) {
     matio_complaint() = "is truncated: HDF5 finds it shorter than its header says";
   } else if (matio_complaint().empty()) {
-    matio_complaint() = "is damaged: " + line.substr(0, line.find('\n'));
+    matio_complaint() = "is damaged, or in a form that matio cannot read: " + line.substr(0, line.find('\n'));
   }
 }
 
@@ -119,7 +121,11 @@ void MatRecord::Release::operator()(matvar_t* variable) const { Mat_VarFree(vari
 
 MatRecord::MatRecord(const InputFile& file, const std::string& preferred_name, const char* key) : file_(file) {
   file.require(0, header_bytes);
-  if (is_level_5(version_mark(file))) check_level_5_variables(file);
+  if (is_level_5(version_mark(file))) {
+    check_level_5_variables(file);
+  } else {
+    file.require(hdf5_offset, hdf5_superblock_bytes);  // which gives the length that HDF5 then checks
+  }
 
   Mat_LogInitFunc("matio", record_complaint);
   matio_complaint().clear();
@@ -145,6 +151,7 @@ MatRecord::MatRecord(const InputFile& file, const std::string& preferred_name, c
     file.fail({"holds an array of ", element_count(*struct_), " structs; save each in a file of its own"});
   }
   if (find(key) == nullptr) {
+    check_matio(true);  // the search may have ended early
     file.fail({"is a MAT-file, but has no struct '", preferred_name, "' with a field '", key, "'"});
   }
 }
@@ -165,6 +172,7 @@ const matvar_t& MatRecord::load(const char* name) const {
   if (variable == nullptr) file_.fail({"has no field '", name, "'"});
   const double count = element_count(*variable);
   if (count == 0) file_.fail({"'", name, "' is empty"});
+  if (variable->class_type == MAT_C_EMPTY) file_.fail({"'", name, "' is in a form that matio cannot read"});
   if (!visit_class(variable->class_type, [](auto) {})) file_.fail({"'", name, "' is not a full numeric array"});
   if (variable->rank != 2) file_.fail({"'", name, "' has ", variable->rank, " dimensions instead of 2"});
 
