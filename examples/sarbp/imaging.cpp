@@ -82,11 +82,11 @@ FormedImage form_on(Executor exec, const char* device, BlockLimits limits, Colle
   Progress progress("imaging");
   index_t pulses_done = 0;
   while (const auto block = collection.read(limits.pulses(bins, image.size()))) {
+    const auto samples = samples_on(exec, *block);
     exec.sync();  // a GPU worked on the last block while this one was being read
     progress.update(static_cast<double>(pulses_done), static_cast<double>(collection.size()));
 
     const Sampling& sampling = block->sampling;
-    const auto samples = samples_on(exec, *block);
     const auto profiles =
         sampling.domain == Domain::range ? samples : compress_range(exec, samples, weights, bins, sampling.sign);
     exec.assign(image, image + sar_bp(profiles, exec.copy(block->positions), exec.copy(block->reference_ranges), grid,

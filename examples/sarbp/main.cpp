@@ -1,5 +1,6 @@
 // sarbp forms a synthetic-aperture radar image by backprojection. Everything that can be refused is checked before the
 // imaging starts, and the outputs appear together at the end.
+#include <algorithm>
 #include <cmath>
 #include <csignal>
 #include <iomanip>
@@ -44,9 +45,10 @@ std::optional<Tensor<cf32, 2>> load_reference(const std::string& path, const Pix
 
 std::string summary_of(const FormedImage& image, const PixelGrid& grid, index_t pulses) {
   const double rate = pixel_count(grid) * static_cast<double>(pulses) / image.seconds / 1e9;
+  const auto decimals = static_cast<int>(std::clamp(2 - std::floor(std::log10(rate)), 1.0, 9.0));
   return text(pulses, " pulses onto ", grid.columns, " x ", grid.rows, " pixels of ", std::setprecision(4),
               grid.column_step.x, " m on the ", image.device, " in ", std::fixed, std::setprecision(3), image.seconds,
-              " s: ", std::setprecision(rate < 10 ? 3 : 1), rate, " Gbp/s");
+              " s: ", std::setprecision(decimals), rate, " Gbp/s");
 }
 
 void run(const Options& options) {

@@ -11,6 +11,7 @@ namespace {
 constexpr float least_dynamic_range = 30;
 constexpr float most_dynamic_range = 70;
 constexpr float typical_above_black = 15;
+constexpr float darkest_power = 1e-35F;  // below any black, and much quicker than the logarithm of 0
 
 }  // namespace
 
@@ -18,7 +19,7 @@ float peak_magnitude(const Tensor<cf32, 2>& image) { return Host{}.item(max(abs(
 
 Tensor<std::uint8_t, 2> picture_of(const Tensor<cf32, 2>& image, float peak, std::optional<double> dynamic_range) {
   Host cpu;
-  const auto decibels = 10 * log10(abs2(flip(image, 0) / (peak > 0 ? peak : 1)));
+  const auto decibels = 10 * log10(abs2(flip(image, 0) / (peak > 0 ? peak : 1)) + darkest_power);
   const auto automatic_range = [&] {
     const float typical = cpu.item(sum(clip(decibels, -most_dynamic_range, 0))) / static_cast<float>(image.size());
     return std::clamp(typical_above_black - typical, least_dynamic_range, most_dynamic_range);
