@@ -14,7 +14,8 @@ inline constexpr Real rounder = sizeof(Real) == 4 ? Real{0x1.8p23} : static_cast
 /// `x` less the nearest whole number.
 template <class Real>
 WEFT_INLINE Real fraction(Real x) {
-  return x - ((x + rounder<Real>)-rounder<Real>);
+  constexpr Real large = rounder<Real>;
+  return x - ((x + large) - large);
 }
 
 WEFT_INLINE unsigned low_word(double x) { return static_cast<unsigned>(bit_cast<std::uint64_t>(x)); }

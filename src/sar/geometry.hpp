@@ -88,8 +88,7 @@ struct Scene {
                        static_cast<double>(first_column) + tiling.half_width());
   }
 
-  /// Starts the pulse's row of the table just ahead of the nearest pixel, and inside the swath whatever the pulse
-  /// holds.
+  /// Starts the pulse's row of the table just ahead of the nearest pixel, and always inside the swath.
   WEFT_INLINE TabledPulse place(const Pulse& pulse) const {
     const double nearest = (pulse.range_to(centre) - radius) * swath.bins_per_metre + swath.zero_bin - 1;
     const auto last = static_cast<double>(swath.intervals - table_width);

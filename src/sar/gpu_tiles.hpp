@@ -9,8 +9,7 @@ namespace weft::detail::sar {
 /// Pulses that a block fits at once, one on each of its first threads.
 inline constexpr int fitted_pulses = 64;
 
-/// Blocks walk the image in strips this many tiles wide, so that those in flight share a part of the table in the
-/// cache.
+/// Blocks walk the image in strips this many tiles wide, so that those in flight read the same cached intervals.
 inline constexpr int strip_tiles = 16;
 
 template <class Arithmetic>
@@ -19,7 +18,7 @@ struct TileLaunch {
   Arithmetic arithmetic;
   index_t first_block;
   int staged_pulses;  ///< Windows in each of the two buffers in shared memory. A power of two.
-  bool choose_lanes;
+  bool choose_lanes;  ///< Whether `best_lane_bits` is worth its time.
 };
 
 /// One thread's pixels and their sums.
@@ -34,6 +33,7 @@ class ThreadColumn {
   template <RangeMethod Method>
   WEFT_DEVICE void add_fitted(const TileFit& fit, const Interval<Real>* intervals) {
     const auto curve = fit.column<Method>(y_, x_);
+    // Pixels at opposite offsets go together, since they share most of the polynomial.
     WEFT_UNROLL
     for (int pair = 0; pair < thread_pixels / 2; ++pair) {
       const double offset = 2 * pair + 1;
