@@ -58,12 +58,7 @@ struct HostMachine {
 
 /// A transform that is composed of block FFTs whatever the executor.
 template <class Out>
-struct Composed {
-  using value_type = Out;
-  static constexpr int rank = 3;
-  static constexpr bool handles_overlap = true;
-  Shape<3> shape;
-  FftSpec spec;
+struct Composed : Fourier<Out, Out, 3> {
   std::size_t shared_bytes;
 
   template <class Run, class Input>
@@ -77,7 +72,7 @@ struct Composed {
     };
     const auto values = materialize<std::remove_cv_t<typename Input::value_type>>(evaluation, input, "input");
     run_fft_with([&](FftSteps& steps, const FftProblem& problem) { add_each_axis(steps, problem, one_axis); },
-                 evaluation, spec, raw(out), raw(values));
+                 evaluation, this->spec, raw(out), raw(values));
   }
 };
 
@@ -88,7 +83,7 @@ auto composed(const Tensor<In, 3>& in, const FftCase& test, std::size_t shared_b
   };
   const FftSpec spec =
       test.outer_length > 0 ? specify({{1, test.outer_length}, {2, test.length}}) : specify({{test.axis, test.length}});
-  return detail::transform(Composed<Out>{fft_output_shape(spec, in.shape()).template fixed<3>(), spec, shared_bytes},
+  return detail::transform(Composed<Out>{{fft_output_shape(spec, in.shape()).template fixed<3>(), spec}, shared_bytes},
                            in);
 }
 

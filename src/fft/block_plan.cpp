@@ -57,23 +57,22 @@ void set_passes(BlockFft& plan, const std::vector<int>& radices) {
 }
 
 void set_threads(BlockFft& plan, const BlockFftRequest& request) {
-  const BlockFftPass& first = plan.passes[0];
-  int per_row = first.butterflies;
-  // A long row's threads take about 16 values each, or their registers would run out before shared memory does.
-  if (per_row > usual_threads) per_row = ceil_div(per_row, max_fft_radix / first.radix.value);
-  index_t rows = std::max(usual_threads / per_row, 1);
+  const int butterflies = plan.passes[0].butterflies;
+  const bool across = plan.reads_across || plan.writes_across;
+  int rows = std::max((across ? usual_threads : usual_threads / 2) / butterflies, 1);
+  int blocks = 1;
   if (plan.pass_count > 1) {
-    const index_t fitting = rows_that_fit(plan.length, request.real_size, request.shared_bytes);
-    if (plan.reads_across || plan.writes_across) {
-      // Twice the least is faster, unless it leaves no room for a second block to overlap with.
-      const index_t least = least_rows_across(request.real_size);
-      rows = std::max(rows, fitting >= 4 * least ? 2 * least : least);
-    }
+    const auto fitting = static_cast<int>(rows_that_fit(plan.length, request.real_size, request.shared_bytes));
+    // Twice the least is faster, unless it leaves no room for a second block to overlap with.
+    const int least = least_rows_across(request.real_size);
+    if (across) rows = std::max(rows, fitting >= 4 * least ? 2 * least : least);
     rows = std::min(rows, fitting);
+    blocks = fitting / rows;
   }
-  const int most_per_row = max_block_fft_threads(request.real_size) / static_cast<int>(rows);
-  plan.rows = Count(static_cast<int>(rows));
-  plan.threads_per_row = Count(ceil_div(per_row, ceil_div(per_row, most_per_row)));
+  // The blocks that share a multiprocessor's memory must also share its registers.
+  const int most_per_row = std::max(max_block_fft_threads(request.real_size) / blocks, usual_threads) / rows;
+  plan.rows = Count(rows);
+  plan.threads_per_row = Count(ceil_div(butterflies, ceil_div(butterflies, most_per_row)));
 }
 
 /// Tries every padding of the pieces and of the rows that can move them to other banks.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "fft/block_plan.hpp"
+#include "fft/direct.hpp"
 #include "fft/stage.hpp"
 
 namespace weft::detail {
@@ -104,7 +105,7 @@ class ComposedFft {
   }
 
   static void fill_tables(const Evaluation& evaluation, const ChirpTables<Real>& tables) {
-    evaluation.note({"kernel: Bluestein's chirp of length ", tables.length});
+    evaluation.note(Message{"kernel: Bluestein's chirp of length ", tables.length});
     Machine::for_each(evaluation, tables.padded_length, tables);
   }
 
@@ -116,23 +117,31 @@ class ComposedFft {
     StageInput<Real> input;
 
     void operator()() const {
-      const bool reads_complex = input.is_plain() && !input.signal.real;
-      if (reads_complex && output.is_plain()) {
-        run<PlainRead<Real, Value>, PlainWrite<Real>>("complex accessors");
-      } else if (input.is_plain() && input.signal.real && output.is_plain()) {
-        run<PlainRead<Real, Real>, PlainWrite<Real>>("real reader");
-      } else if (reads_complex) {
-        run<PlainRead<Real, Value>, GeneralWrite<Real>>("general writer");
-      } else {
-        run<GeneralRead<Real>, GeneralWrite<Real>>("general accessors");
+      if (shape.parts == 1 && shape.batch.rank == 1 && input.weights == nullptr && output.weights == nullptr) {
+        if (input.hermitian_length != 0 && !input.signal.real) return run_direct<RowForm::half, RowForm::real>();
+        if (input.hermitian_length == 0 && input.signal.real) return run_direct<RowForm::real, RowForm::half>();
+        if (input.is_plain()) return run_direct<RowForm::complex, RowForm::complex>();
       }
+      if (!input.is_plain()) return run_staged<GeneralRead<Real>, GeneralWrite<Real>>("general accessors");
+      if (!output.is_plain()) return run_staged<PlainRead<Real>, GeneralWrite<Real>>("general writer");
+      run_staged<PlainRead<Real>, PlainWrite<Real>>("plain accessors");
+    }
+
+    template <RowForm From, RowForm To>
+    void run_direct() const {
+      run("direct accessors", DirectReader<Real, From>{DirectRows(input.signal), static_cast<unsigned>(shape.length)},
+          DirectWriter<Real, To>{DirectRows(output.signal), output.scale});
     }
 
     template <class Read, class Write>
-    void run(const char* accessors) const {
+    void run_staged(const char* accessors) const {
+      run(accessors, StageReader<Real, Read>{shape, input}, StageWriter<Real, Write>{shape, output});
+    }
+
+    template <class Reader, class Writer>
+    void run(const char* accessors, const Reader& reader, const Writer& writer) const {
       evaluation.note({"kernel: block FFT of length ", shape.length, " on ", shape.count(), " rows, ", accessors});
-      Machine::template transform<Real>(evaluation, block.plan, shape.count(), StageReader<Real, Read>{shape, input},
-                                        StageWriter<Real, Write>{shape, output});
+      Machine::template transform<Real>(evaluation, block.plan, shape.count(), reader, writer);
     }
   };
 

@@ -15,14 +15,12 @@ namespace {
 /// One call's share of a batch. It bounds the work area, and cuFFT takes only some lengths beyond 2^32 values.
 constexpr index_t most_values_per_call = index_t{1} << 28;
 
-bool is_real_kind(FftKind kind) { return kind == FftKind::real_forward || kind == FftKind::real_inverse; }
-
 /// Whether cuFFT can address this side of the problem, leaving aside whether the batch axes merge.
 bool suits_cufft(const FftProblem& problem, const RawTensor& tensor) {
   const Layout& layout = tensor.layout;
   const index_t stride = layout.strides[problem.axis()];
   if (reinterpret_cast<std::uintptr_t>(tensor.first()) % problem.complex_size() != 0) return false;
-  if (is_real_kind(problem.kind) && stride != 1) return false;  // strided real transforms may overwrite their input
+  if (is_real(problem.kind) && stride != 1) return false;  // strided real transforms may overwrite their input
   for (int axis = 0; axis < layout.rank(); ++axis) {
     if (layout.strides[axis] <= 0 && layout.shape[axis] > 1) return false;
   }
@@ -91,7 +89,7 @@ void add_calls(FftSteps& steps, const FftProblem& problem, const FftRows& rows) 
   if (evaluation.dry())
     return steps.add([&evaluation, problem] { evaluation.note({"kernel: cuFFT, ", problem.describe()}); });
 
-  CufftPlan::Key key{is_real_kind(problem.kind) ? problem.kind : FftKind::forward,
+  CufftPlan::Key key{is_real(problem.kind) ? problem.kind : FftKind::forward,
                      problem.real_size,
                      problem.lengths,
                      0,

@@ -14,7 +14,9 @@ void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
   const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
   if (cufft_suffices(problem)) return add_cufft(steps, problem);
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
-  if (is_one_block_fft(problem, shared_bytes)) return add_composed_fft(steps, problem, shared_bytes);
+  // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.
+  const std::size_t worthwhile = is_real(problem.kind) ? shared_bytes / 2 : shared_bytes;
+  if (is_one_block_fft(problem, worthwhile)) return add_composed_fft(steps, problem, shared_bytes);
   add_cufft(steps, problem);
 }
 

@@ -34,7 +34,7 @@ auto with_interface(std::size_t real_size, const Action& action) {
   return real_size == sizeof(float) ? action(Single{}) : action(Double{});
 }
 
-// FFTW_MEASURE gains a quarter on common lengths, but plans for as long as 10^4 to 10^6 rows take, and rounds
+// FFTW_MEASURE gains a quarter on common lengths, but plans for as long as thousands of rows take, and rounds
 // differently from run to run. FFTW_ESTIMATE also looks at nothing of the arrays but their addresses.
 template <class Fftw>
 void* make_plan(const FftwPlan::Key& key) {

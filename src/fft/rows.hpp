@@ -2,6 +2,8 @@
 /// A transform's batch axes, merged and numbered as rows.
 #pragma once
 
+#include <cstdlib>
+
 #include "fft/steps.hpp"
 
 namespace weft::detail {
@@ -42,7 +44,8 @@ struct FftRows {
   FftSignal in;
 };
 
-/// The rows along the problem's last axis, in the order of the output's memory. Its other axis is left out.
+/// The rows along the problem's last axis, in the order of the output's memory. The other axis of a 2-D problem is
+/// not counted.
 FftRows rows_of(const FftProblem& problem);
 
 }  // namespace weft::detail

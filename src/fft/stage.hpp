@@ -85,7 +85,7 @@ struct StageInput {
   index_t hermitian_length = 0;  ///< If set, the signal is the first half of a real signal's spectrum of this length.
   const AlignedComplex<Real>* weights = nullptr;  ///< If set, they multiply the values.
 
-  bool is_plain() const { return hermitian_length == 0 && weights == nullptr; }
+  bool is_plain() const { return !signal.real && hermitian_length == 0 && weights == nullptr; }
 };
 
 template <class Real>
@@ -98,21 +98,17 @@ struct StageOutput {
   bool is_plain() const { return !signal.real && weights == nullptr && half_turns_per_step == 0; }
 };
 
-/// Reads a plain input, whose elements are `Real` or `AlignedComplex<Real>`.
-template <class Real, class Element>
+/// Reads a plain input.
+template <class Real>
 struct PlainRead {
+  const StageInput<Real>& input;
+  const char* row;
   Comb comb;
 
-  WEFT_INLINE PlainRead(const StageInput<Real>& /*input*/, char* /*row*/, const Comb& values) : comb(values) {}
-
   WEFT_INLINE Complex<Real> operator()(unsigned n) const {
-    Element element{};
-    if (n < comb.count) element = comb.at<const Element>(n);
-    if constexpr (std::is_same_v<Element, Real>) {
-      return element;
-    } else {
-      return element.value;
-    }
+    AlignedComplex<Real> element{};
+    if (n < comb.count) element = comb.at<const AlignedComplex<Real>>(n);
+    return element.value;
   }
 };
 

@@ -11,8 +11,7 @@ FftProblem along_one_axis(const FftProblem& problem, int which, FftKind kind, do
 }  // namespace
 
 std::string FftProblem::describe() const {
-  const bool real = kind == FftKind::real_forward || kind == FftKind::real_inverse;
-  return join({real ? "real " : "", inverse() ? "inverse" : "forward", " FFT in ",
+  return join({is_real(kind) ? "real " : "", inverse() ? "inverse" : "forward", " FFT in ",
                real_size == sizeof(float) ? "float" : "double", " of size ", lengths});
 }
 

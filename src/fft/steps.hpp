@@ -25,7 +25,7 @@ struct FftProblem : FftSpec {
     return kind == FftKind::real_inverse && which == axes.rank() - 1 ? lengths[which] / 2 + 1 : lengths[which];
   }
 
-  /// As in "real inverse FFT of float, lengths (4, 6)".
+  /// As in "real inverse FFT in float of size (4, 6)".
   std::string describe() const;
 };
 

@@ -21,7 +21,7 @@ namespace weft::detail {
 /// One butterfly's values in registers, and their way in and out.
 ///
 /// Only `transform` is compiled once per radix. The reader and the writer, which may be whole expressions, are
-/// inlined 16 times each however many radices there are.
+/// inlined 20 and 16 times however many radices there are.
 template <class Real>
 class ButterflyRegisters {
  public:
@@ -29,14 +29,13 @@ class ButterflyRegisters {
   /// one before.
   template <class Read>
   WEFT_INLINE void read(const Read& read_value, unsigned first, unsigned step, unsigned radix, Real sign) {
-    constexpr unsigned half = max_fft_radix / 2;
     const unsigned last = first + (radix - 1) * step;
-    WEFT_UNROLL
-    for (unsigned k = 0; k < half; ++k) values_[k] = read_value(lesser(first + k * step, last));
-    if (radix > half) {
+    const auto read_slots = [&](unsigned from, unsigned to) __attribute__((always_inline)) {
       WEFT_UNROLL
-      for (unsigned k = half; k < max_fft_radix; ++k) values_[k] = read_value(lesser(first + k * step, last));
-    }
+      for (unsigned k = from; k < to; ++k) values_[k] = read_value(lesser(first + k * step, last));
+    };
+    radix > 4 ? read_slots(0, 8) : read_slots(0, 4);
+    if (radix > 8) read_slots(8, max_fft_radix);
     WEFT_UNROLL
     for (Complex<Real>& value : values_) value.im *= sign;
   }

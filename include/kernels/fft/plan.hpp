@@ -18,8 +18,9 @@ struct alignas(2 * sizeof(Real)) AlignedComplex {
 inline constexpr int max_block_fft_length = 1 << 15;
 inline constexpr int max_fft_radix = 16;
 
-/// The most threads in a block FFT: as many as have 64 registers each in float, and 128 in double.
-WEFT_FN constexpr int max_block_fft_threads(std::size_t real_size) { return real_size == sizeof(float) ? 1024 : 512; }
+/// The most threads in a block FFT: as many as leave each 80 registers in float and 128 in double. With 64, a
+/// radix-16 pass spills, which costs more than the extra threads gain.
+WEFT_FN constexpr int max_block_fft_threads(std::size_t real_size) { return real_size == sizeof(float) ? 768 : 512; }
 
 /// A count that kernels divide by.
 struct Count {

@@ -49,6 +49,8 @@ enum class FftKind : std::uint8_t {
   real_inverse,  ///< Those bins, real or complex, to real.
 };
 
+constexpr bool is_real(FftKind kind) { return kind == FftKind::real_forward || kind == FftKind::real_inverse; }
+
 /// The longest transform along one axis. Squares of its indices must fit in 64 bits.
 inline constexpr index_t max_fft_length = index_t{1} << 32;
 
