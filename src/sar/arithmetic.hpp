@@ -96,8 +96,8 @@ WEFT_INLINE Interval<Real> make_interval(const Swath& swath, double units, const
 /// How a pixel reads its interval.
 template <class Real>
 struct Tap {
-  Real offset;  ///< From the interval's middle.
-  Complex<Real> carrier;
+  Complex<Real> carrier;  ///< First, or clang returns it split across registers and then vectorises nothing.
+  Real offset;            ///< From the interval's middle.
 };
 
 template <class Real>
@@ -145,7 +145,7 @@ class FloatPhase {
     // Most hosts' vector units convert only signed integers.
     const float phase = static_cast<float>(static_cast<int>(low ^ 0x80000000U)) * (radians_ * 0x1p-32F);
 #endif
-    return {phase, fast_phasor(phase)};
+    return {fast_phasor(phase), phase};
   }
 
  private:
@@ -171,10 +171,10 @@ class DoublePhase {
   WEFT_INLINE Tap<Real> tap(double encoded) const {
     const double offset = fraction(encoded);
     if constexpr (std::is_same_v<Real, double>) {
-      return {offset, phasor(offset * turns_)};
+      return {phasor(offset * turns_), offset};
     } else {
       constexpr auto radians = static_cast<float>(fast_turn * 0x1p-32);
-      return {in_fixed_point(offset) * 0x1p-32F, fast_phasor(in_fixed_point(fraction(offset * turns_)) * radians)};
+      return {fast_phasor(in_fixed_point(fraction(offset * turns_)) * radians), in_fixed_point(offset) * 0x1p-32F};
     }
   }
 

@@ -38,12 +38,14 @@ struct alignas(64) ColumnIntervals {
 
   /// Loads whole vectors of 16 bytes and transposes them, which is several times faster than gathering numbers.
   template <class Find>
-  void load(const Find& find) {
+  WEFT_INLINE void load(const Find& find) {
     constexpr int lanes = 16 / sizeof(Real);
     using Vector = std::conditional_t<lanes == 4, Floats, Doubles>;
     for (int i = 0; i < tile_rows; i += lanes) {
       const auto word = [&](int lane, int number) {
-        return bit_cast<std::array<Vector, 4 / lanes>>(*find(i + lane))[number];
+        Vector values;
+        std::memcpy(&values, reinterpret_cast<const char*>(find(i + lane)) + number * sizeof values, sizeof values);
+        return values;
       };
       const auto store = [&](int part, Vector values) { std::memcpy(&parts[part][i], &values, sizeof values); };
       if constexpr (lanes == 4) {
@@ -69,8 +71,8 @@ struct alignas(64) ColumnIntervals {
 
 /// Adds one pulse to the rows of a column for which `keep` holds.
 template <class Arithmetic, class Real, class Keep>
-void add_column(const Arithmetic& arithmetic, const Interval<Real>* row, const double* encoded, ColumnSums<Real>& sums,
-                const Keep& keep) {
+WEFT_INLINE void add_column(const Arithmetic& arithmetic, const Interval<Real>* row, const double* encoded,
+                            ColumnSums<Real>& sums, const Keep& keep) {
   ColumnIntervals<Real> intervals;
   intervals.load([&](int i) { return interval_at(row, Arithmetic::byte(encoded[i])); });
   for (int i = 0; i < tile_rows; ++i) {
@@ -81,15 +83,15 @@ void add_column(const Arithmetic& arithmetic, const Interval<Real>* row, const d
 }
 
 template <RangeMethod Method>
-void fitted_positions(const TileFit& fit, double x, double* encoded) {
+WEFT_INLINE void fitted_positions(const TileFit& fit, double x, double* encoded) {
   const auto curve = fit.column<Method>(0, x);
   for (int i = 0; i < tile_rows; ++i) encoded[i] = curve(centred_rows[i]);
 }
 
 /// Adds one pulse to the column that is `x` from the tile's centre.
 template <class Arithmetic, class Real>
-void add_pulse(const Arithmetic& arithmetic, const Scene& scene, const TileFit& fit, double x,
-               const Interval<Real>* row, ColumnSums<Real>& sums) {
+WEFT_INLINE void add_pulse(const Arithmetic& arithmetic, const Scene& scene, const TileFit& fit, double x,
+                           const Interval<Real>* row, ColumnSums<Real>& sums) {
   alignas(64) double encoded[tile_rows];
   if (fit.method == RangeMethod::exact) {
     alignas(64) double ranges[tile_rows];
@@ -113,7 +115,7 @@ void add_pulse(const Arithmetic& arithmetic, const Scene& scene, const TileFit& 
 
 /// Forms one slice of one tile.
 template <class Arithmetic>
-void form_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
+WEFT_INLINE void form_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
   using Real = typename Arithmetic::Real;
   const Plan& plan = batch.plan;
   const Scene& scene = plan.scene;
@@ -140,7 +142,7 @@ void form_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
 }
 
 template <class Real, class Profiles>
-void fill_row(const Batch& batch, const Profiles profiles, double units, index_t row) {
+WEFT_INLINE void fill_row(const Batch& batch, const Profiles profiles, double units, index_t row) {
   const Scene scene = batch.plan.scene;
   const index_t pulse = batch.first_pulse + row;
   const TabledPulse placed = scene.place(batch.track[pulse]);
@@ -152,7 +154,7 @@ void fill_row(const Batch& batch, const Profiles profiles, double units, index_t
 }
 
 template <class Profiles>
-void add_directly(const Batch& batch, const Profiles profiles, index_t item) {
+WEFT_INLINE void add_directly(const Batch& batch, const Profiles profiles, index_t item) {
   batch.add_directly(profiles, item);
 }
 
