@@ -53,8 +53,8 @@ Tensor<cf32, 2> compress_range(Executor& exec, const Tensor<cf32, 2>& samples, c
   const index_t count = weights.size();
   const auto padded = pad(samples * weights, {{0, 0}, {0, bins - count}});
   const auto spectrum = roll(padded, -(count / 2), -1);  // the centre frequency goes to index 0
-  return sign < 0 ? exec.eval(fftshift(ifft(spectrum, bins, -1, Norm::forward), {-1}))
-                  : exec.eval(fftshift(fft(spectrum, bins, -1, Norm::backward), {-1}));
+  return sign < 0 ? exec.eval(fftshift(ifft(spectrum, bins, -1, Norm::forward), -1))
+                  : exec.eval(fftshift(fft(spectrum, bins, -1, Norm::backward), -1));
 }
 
 /// Limits on one block of pulses: the first bounds memory, and the second keeps the progress bar moving.

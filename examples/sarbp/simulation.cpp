@@ -40,8 +40,8 @@ Tensor<double, 2> track(Host& cpu) {
 
 Tensor<cf32, 2> echoes(Host& cpu, const Tensor<cf32, 2>& scene) {
   const index_t beside = (frequencies - scene.shape()[1]) / 2;
-  const auto rows = ifftshift(pad(scene, {{0, 0}, {beside, beside}}), {1});
-  const auto by_frequency = transpose(cpu.eval(fftshift(ifft(rows, frequencies, 1, Norm::forward), {1})));
+  const auto rows = ifftshift(pad(scene, {{0, 0}, {beside, beside}}), 1);
+  const auto by_frequency = transpose(cpu.eval(fftshift(ifft(rows, frequencies, 1, Norm::forward), 1)));
 
   // Bluestein's identity, p y = (p^2 + y^2 - (p - y)^2) / 2, turns the stretched DFT into a convolution with a chirp.
   const auto stretch = reshape(1 + frequency_step / carrier * centered(frequencies), {frequencies, 1});
@@ -49,7 +49,7 @@ Tensor<cf32, 2> echoes(Host& cpu, const Tensor<cf32, 2>& scene) {
   const auto chirp = cpu.eval(astype<cf32>(expj(std::numbers::pi / pulses * stretch * n * n)));
   const index_t margin = pulses - scene.shape()[0] / 2;
   const auto signal = pad(by_frequency, {{0, 0}, {margin, margin}}) * chirp;
-  const auto by_pulse = cpu.eval(chirp * ifft(fft(signal) * fft(ifftshift(conj(chirp), {1}))));
+  const auto by_pulse = cpu.eval(chirp * ifft(fft(signal) * fft(ifftshift(conj(chirp), 1))));
 
   // The beam fades towards the ends of the aperture, which keeps bright targets from streaking along the track.
   const auto beam = hamming<float>(pulses);

@@ -11,7 +11,7 @@ namespace {
 
 template <class T, class... Values>
 void append(std::string& bytes, Values... values) {
-  ((bytes = patched(std::move(bytes), bytes.size(), static_cast<T>(values))), ...);
+  ((bytes += patched("", 0, static_cast<T>(values))), ...);
 }
 
 template <class T>
