@@ -40,6 +40,25 @@ inline void gpu_case(benchmark::internal::Benchmark* benchmark) {
   benchmark->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
 }
 
+/// Times `assign` of the expression that `make(gpu)` returns, into a dense tensor.
+template <class Make>
+void time_expression_on_gpu(benchmark::State& state, const Make& make) {
+  if (skip_without_gpu(state)) return;
+  const Gpu gpu;
+  const auto expression = make(gpu);
+  const auto out = gpu.empty<typename decltype(expression)::value_type>(expression.shape());
+  time_on_gpu(state, gpu, [&] { gpu.assign(out, expression); });
+}
+
+/// The same on one host thread.
+template <class Make>
+void time_expression_on_host(benchmark::State& state, const Make& make) {
+  const Host cpu{1};
+  const auto expression = make(cpu);
+  const auto out = cpu.eval(expression);
+  for (auto iteration : state) cpu.assign(out, expression);
+}
+
 /// Hashes an index to a uniform value in `[low, high)`.
 struct Uniform {
   std::uint64_t seed;
@@ -64,3 +83,15 @@ Tensor<float, Rank> uniform(const Exec& exec, const Extent (&shape)[Rank], std::
 }
 
 }  // namespace weft::bench
+
+/// Registers the case `id` as `id/weft`. The arguments after it are an expression that may use the executor `gpu`.
+#define WEFT_GPU_CASE(id, ...)                                                            \
+  BENCHMARK_CAPTURE(time_expression_on_gpu, , [](const Gpu& gpu) { return __VA_ARGS__; }) \
+      ->Name(id "/weft")                                                                  \
+      ->Apply(gpu_case)
+
+/// The same with the one-thread executor `cpu`.
+#define WEFT_HOST_CASE(id, ...)                                                             \
+  BENCHMARK_CAPTURE(time_expression_on_host, , [](const Host& cpu) { return __VA_ARGS__; }) \
+      ->Name(id "/weft")                                                                    \
+      ->Unit(benchmark::kMillisecond)

@@ -12,17 +12,15 @@ target_include_directories(weft
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/weft>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 
-# Threads stay inside the library. Users' files get only the simd pragma, which changes no result.
+# Threads stay inside the library, so users' files need no OpenMP flag.
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 target_link_libraries(weft PRIVATE OpenMP::OpenMP_CXX)
-target_compile_options(weft PUBLIC
-  "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fopenmp-simd>"
-  "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr;-Xcompiler=-fopenmp-simd>")
+target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE gpu/elementwise.cpp gpu/reduce.cpp gpu/runtime.cpp)
   weft_sources(weft gpu/copy.cu)
-  target_compile_definitions(weft PUBLIC WEFT_GPU_${WEFT_BACKEND})
+  target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})
 else()
   target_sources(weft PRIVATE gpu/no_runtime.cpp)
 endif()
@@ -33,12 +31,19 @@ if(WEFT_LANGUAGE STREQUAL CUDA)
   target_compile_options(weft PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>")
   target_link_libraries(weft PRIVATE CUDA::cudart_static)
 endif()
+
 if(WEFT_LANGUAGE STREQUAL HIP)
+  find_package(hip REQUIRED CONFIG HINTS ${CMAKE_HIP_COMPILER_ROCM_ROOT} PATHS /opt/rocm)
   target_compile_features(weft PUBLIC hip_std_20)
+  target_compile_definitions(weft PUBLIC __HIP_PLATFORM_AMD__=1)
+  target_link_libraries(weft PRIVATE hip::host)
+elseif(WEFT_BACKEND STREQUAL HIP)
+  # On NVIDIA, HIP is a set of headers over CUDA, and only the runtime layer includes them.
+  find_path(WEFT_HIP_INCLUDE_DIR hip/hip_runtime.h HINTS ENV HIP_PATH PATHS /opt/rocm PATH_SUFFIXES include REQUIRED)
+  target_include_directories(weft SYSTEM PRIVATE ${WEFT_HIP_INCLUDE_DIR})
+  set_source_files_properties(gpu/runtime.cpp PROPERTIES COMPILE_DEFINITIONS __HIP_PLATFORM_NVIDIA__)
 endif()
 
-file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(part IN LISTS parts)
-  cmake_path(GET part PARENT_PATH folder)
-  add_subdirectory(${folder})
-endforeach()
+add_subdirectory(fft)
+add_subdirectory(io)
+add_subdirectory(sar)

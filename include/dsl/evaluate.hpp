@@ -55,7 +55,7 @@ template <class T, class Run, class E>
 Tensor<const T, E::rank> materialize(Run& evaluation, const E& x, const char* purpose) {
   using Resolved = std::remove_cvref_t<decltype(resolve(evaluation, x))>;
   const auto into_temporary = [&](const auto& values) {
-    const auto result = temporary<T>(evaluation, values.shape(), purpose);
+    auto result = temporary<T>(evaluation, values.shape(), purpose);
     evaluate(evaluation, result, values);
     return result;
   };
@@ -77,7 +77,7 @@ void run_kernel(Run& evaluation, const Destination& to, const E& x) {
     const auto& map = as_map(x);
     const auto program = program_of(map);
     Operand operands[1 + decltype(program)::count];
-    operands[0] = operand_of(to, Destination::rank);
+    list_operand(to, Destination::rank, operands[0]);
     list_operands(map, Destination::rank, operands + 1);
     run_elementwise(evaluation, to.shape(), operands, source_of(to), program);
   }
@@ -117,11 +117,18 @@ template <class Formula, class T>
 inline constexpr bool is_plain_sum =
     std::is_same_v<Formula, Apply<T, Ufunc<ops::add, Rule::arithmetic>, Tuple<Argument<T>, Argument<T>>>>;
 
+// Named concepts, because nvcc's front end misjudges these as inline requirements and leaves kernels out.
+template <class Op, class... Arguments>
+concept Writes = requires(const Op& op, Arguments&... arguments) { op.write(arguments...); };
+template <class Op, class... Arguments>
+concept Accumulates = requires(const Op& op, Arguments&... arguments) { op.accumulate(arguments...); };
+
 /// Runs the one transform of `map` so that it stores through the rest of `map`, if it knows how.
 template <class Run, class T, int Rank, class M, class Leaf, class... Inputs>
 bool run_fused(Run& evaluation, const Tensor<T, Rank>& to, const M& map, const Leaf& leaf, const Inputs&... inputs) {
-  const auto& op = leaf.base.op;
-  if constexpr (std::remove_cvref_t<decltype(op)>::rank == Rank) {
+  using Op = typename decltype(leaf.base)::Operation;
+  const Op& op = leaf.base.op;
+  if constexpr (Op::rank == Rank) {
     if (!is_whole_result(leaf, to) || would_clobber(to, map)) return false;
     const auto consumer = change_leaves<M::rank>(map, map.extents, [&](const auto& other) {
       if constexpr (std::is_same_v<decltype(other), const Leaf&>) {
@@ -130,11 +137,11 @@ bool run_fused(Run& evaluation, const Tensor<T, Rank>& to, const M& map, const L
         return other;
       }
     });
-    if constexpr (requires { op.write(evaluation, to, consumer, inputs...); }) {
+    if constexpr (Writes<Op, Run, decltype(to), decltype(consumer), const Inputs...>) {
       op.write(evaluation, to, consumer, inputs...);
       return true;
     } else if constexpr (is_plain_sum<decltype(map.formula), T> &&
-                         requires { op.accumulate(evaluation, to, inputs...); }) {
+                         Accumulates<Op, Run, decltype(to), const Inputs...>) {
       bool adds_to_itself = false;
       for_each_tensor(consumer, [&](const RawTensor& addend, bool in_step) {
         adds_to_itself = in_step && same_elements(addend, raw(to));

@@ -24,24 +24,24 @@ void for_each_tensor(const E& x, const Visit& visit, bool in_step = true) {
   }
 }
 
-/// A leaf's row of the table, broadcast to `rank` axes.
+/// Fills in a leaf's row of the table, broadcast to `rank` axes.
 template <class Leaf>
-Operand operand_of(const Leaf& leaf, int rank) {
+void list_operand(const Leaf& leaf, int rank, Operand& row) {
   using T = typename Leaf::value_type;
   if constexpr (is_tensor<Leaf>) {
-    return make_operand(layout_of(leaf), rank, sizeof(T), leaf.data());
+    row.set(layout_of(leaf), rank, sizeof(T), leaf.data());
   } else {
     if constexpr (requires { leaf.base.leaf; }) {
-      if (leaf.base.transparent) return operand_of(unwrapped(leaf), rank);
+      if (leaf.base.transparent) return list_operand(unwrapped(leaf), rank, row);
     }
-    return make_operand(leaf.layout, rank, std::is_empty_v<decltype(leaf.base)> ? 0 : sizeof(T), nullptr);
+    row.set(leaf.layout, rank, std::is_empty_v<decltype(leaf.base)> ? 0 : sizeof(T), nullptr);
   }
 }
 
 /// Fills in a row for each of the map's leaves.
 template <class M>
 void list_operands(const M& map, int rank, Operand* rows) {
-  unpack(map.leaves, [&](const auto&... leaves) { ((*rows++ = operand_of(leaves, rank)), ...); });
+  unpack(map.leaves, [&](const auto&... leaves) { (list_operand(leaves, rank, *rows++), ...); });
 }
 
 template <class T, int Rank>
@@ -64,9 +64,10 @@ auto source_of(const Strided<Flattened<Leaf>, Rank>& reshaped) {
   const Leaf& leaf = reshaped.base.leaf;
   FlattenedSource<decltype(source_of(leaf))> source{source_of(leaf), {}, {}};
   if (!reshaped.base.transparent) {
-    Operand operand = operand_of(leaf, Leaf::rank);
-    source.loops = Loops<index_t>(plan_loops(leaf.shape(), {&operand, 1}, all_axes, keep_order));
-    source.steps = Steps<index_t>(operand);
+    Operand operand;
+    list_operand(leaf, Leaf::rank, operand);
+    source.loops.set(plan_loops(leaf.shape(), {&operand, 1}, all_axes, keep_order));
+    source.steps.set(operand);
   }
   return source;
 }

@@ -47,7 +47,7 @@ auto join_maps(const char* name, const Function& function, Maps... maps) {
     return highest;
   }();
   Dims shape;
-  ((shape = broadcast_shapes(name, shape, maps.extents)), ...);
+  (broadcast_with(name, shape, maps.extents), ...);
   return make_map<rank>(Apply<T, Function, Tuple<decltype(maps.formula)...>>{function, {{maps.formula}...}}, shape,
                         (Tuple<>{} + ... + std::move(maps.leaves)));
 }

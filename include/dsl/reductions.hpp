@@ -35,7 +35,7 @@ struct Reduction {
     Operand kept[reads + decltype(writer)::count];
     Array<Operand, reads> reduced;
     list_operands(values, Input::rank, kept);
-    kept[reads] = operand_of(out, Rank);
+    list_operand(out, Rank, kept[reads]);
     list_operands(consumer, Rank, kept + reads + 1);
     run_reduction<Reducer>(evaluation, plan_reduction(input.shape(), axes, kept, {reduced.values, reads}), reader,
                            writer);
@@ -88,9 +88,9 @@ auto sum(const E& x, const Extent (&axes)[N]) {
 }
 
 /// The sums over one axis.
-template <Expression E>
-auto sum(const E& x, index_t axis) {
-  return detail::sum_over(x, Shape<1>{axis});
+template <Expression E, std::integral Axis>
+auto sum(const E& x, Axis axis) {
+  return sum(x, {axis});
 }
 
 /// The least element, or NaN if any is. Throws if there are none.

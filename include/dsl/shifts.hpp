@@ -84,9 +84,9 @@ auto pad(const E& x, Width width, const Value& value = {}) {
 }
 
 /// Moves elements `shift` places towards the end of an axis. Those that fall off come back at the start.
-template <Expression E>
-auto roll(const E& x, index_t shift, index_t axis) {
-  return detail::rolled("roll", x, Shape<1>{shift}, Shape<1>{axis});
+template <Expression E, std::integral Axis>
+auto roll(const E& x, index_t shift, Axis axis) {
+  return detail::rolled("roll", x, Shape<1>{shift}, detail::to_shape({axis}));
 }
 
 /// The same along several axes, with a shift for each.
@@ -118,9 +118,9 @@ auto fftshift(const E& x, const Extent (&axes)[N]) {
 }
 
 /// The same along one axis.
-template <Expression E>
-auto fftshift(const E& x, index_t axis) {
-  return detail::rolled_by_half("fftshift", x, Shape<1>{axis}, +1);
+template <Expression E, std::integral Axis>
+auto fftshift(const E& x, Axis axis) {
+  return fftshift(x, {axis});
 }
 
 /// Undoes `fftshift`, from which it differs for odd lengths.
@@ -136,9 +136,9 @@ auto ifftshift(const E& x, const Extent (&axes)[N]) {
 }
 
 /// The same along one axis.
-template <Expression E>
-auto ifftshift(const E& x, index_t axis) {
-  return detail::rolled_by_half("ifftshift", x, Shape<1>{axis}, -1);
+template <Expression E, std::integral Axis>
+auto ifftshift(const E& x, Axis axis) {
+  return ifftshift(x, {axis});
 }
 
 /// @}

@@ -2,6 +2,8 @@
 /// Views that change only strides. A view of a tensor shares its memory, and a view of an expression stays lazy.
 #pragma once
 
+#include <concepts>
+
 #include "dsl/nodes.hpp"
 #include "kernels/core/view_layouts.hpp"
 
@@ -139,9 +141,9 @@ auto swapaxes(const E& x, index_t a, index_t b) {
 }
 
 /// Reverses the elements along one axis.
-template <Expression E>
-auto flip(const E& x, index_t axis) {
-  return detail::flip_axes(x, Shape<1>{axis});
+template <Expression E, std::integral Axis>
+auto flip(const E& x, Axis axis) {
+  return detail::flip_axes(x, detail::to_shape({axis}));
 }
 
 /// Reverses the elements along several axes.

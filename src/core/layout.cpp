@@ -54,19 +54,22 @@ unsigned checked_axes(const char* function, const Dims& axes, const Dims& shape)
   return seen;
 }
 
-Dims broadcast_shapes(const char* function, const Dims& a, const Dims& b) {
-  const Dims& shorter = a.rank() < b.rank() ? a : b;
-  Dims shape = a.rank() < b.rank() ? b : a;
-  if (shorter.rank() == 0 || a == b) return shape;
+void broadcast_with(const char* function, Dims& shape, const Dims& other) {
+  if (shape.rank() == 0) {
+    for (const index_t extent : other) shape.push_back(extent);
+  }
+  if (other.rank() == 0 || shape == other) return;
+  const Dims& shorter = shape.rank() < other.rank() ? shape : other;
+  Dims joined = shape.rank() < other.rank() ? other : shape;
   for (int axis = 0; axis < shorter.rank(); ++axis) {
-    index_t& extent = shape[shape.rank() - shorter.rank() + axis];
+    index_t& extent = joined[joined.rank() - shorter.rank() + axis];
     if (extent == 1) extent = shorter[axis];
     if (shorter[axis] != 1 && shorter[axis] != extent) {
-      fail(function, {"shapes ", a, " and ", b, " do not broadcast together"});
+      fail(function, {"shapes ", shape, " and ", other, " do not broadcast together"});
     }
   }
-  checked_size(function, shape);
-  return shape;
+  checked_size(function, joined);
+  shape = joined;
 }
 
 void check_broadcast(const char* function, const Dims& from, const Dims& to) {

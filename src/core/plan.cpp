@@ -25,7 +25,8 @@ void sort_axes(Plan& plan, const Operand& lead) {
   }
 }
 
-void merge_axes(Plan& plan) {
+/// Loops past the plan's rank get one step, of no length. Those past `given` have had no other.
+void merge_axes(Plan& plan, int given) {
   int last = 0;
   for (int axis = 1; axis < plan.rank; ++axis) {
     const auto continues = [&](const Operand& operand) {
@@ -38,7 +39,7 @@ void merge_axes(Plan& plan) {
     }
   }
   plan.rank = last + 1;
-  for (int axis = plan.rank; axis < max_rank; ++axis) {
+  for (int axis = plan.rank; axis < given; ++axis) {
     plan.extents[axis] = 1;
     for (Operand& operand : plan.operands) operand.strides[axis] = 0;
   }
@@ -54,12 +55,14 @@ double footprint(const Dims& shape, const Operand& operand) {
 
 }  // namespace
 
-Operand make_operand(const Layout& layout, int rank, index_t element_size, const void* data) {
-  Operand operand{layout.offset, {}, element_size, reinterpret_cast<std::uintptr_t>(data)};
+void Operand::set(const Layout& layout, int rank, index_t bytes, const void* data) {
+  offset = layout.offset;
+  element_size = bytes;
+  address = reinterpret_cast<std::uintptr_t>(data);
+  std::ranges::fill(strides, 0);
   for (int axis = std::max(0, layout.rank() - rank); axis < layout.rank(); ++axis) {
-    if (layout.shape[axis] != 1) operand.strides[axis + rank - layout.rank()] = layout.strides[axis];
+    if (layout.shape[axis] != 1) strides[axis + rank - layout.rank()] = layout.strides[axis];
   }
-  return operand;
 }
 
 index_t Plan::size() const {
@@ -81,6 +84,7 @@ std::string Plan::text() const {
 
 Plan plan_loops(const Dims& shape, std::span<Operand> operands, unsigned axes, std::size_t lead) {
   Plan plan{0, {}, operands};
+  std::ranges::fill(plan.extents, 1);
   for (Operand& operand : operands) std::reverse(operand.strides, operand.strides + shape.rank());
   for (int loop = 0; loop < shape.rank(); ++loop) {
     const int axis = shape.rank() - 1 - loop;
@@ -92,7 +96,7 @@ Plan plan_loops(const Dims& shape, std::span<Operand> operands, unsigned axes, s
     for (Operand& operand : operands) operand.strides[0] = 1;
   }
   if (lead < operands.size()) sort_axes(plan, operands[lead]);
-  merge_axes(plan);
+  merge_axes(plan, shape.rank());
   return plan;
 }
 
@@ -146,12 +150,14 @@ Divider<Unsigned>::Divider(index_t positive)
 }
 
 template <class Index>
-Loops<Index>::Loops(const Plan& plan) : rank(plan.rank) {
+void Loops<Index>::set(const Plan& plan) {
+  rank = plan.rank;
   for (int axis = 0; axis < rank; ++axis) extents[axis] = Divider<std::make_unsigned_t<Index>>(plan.extents[axis]);
 }
 
 template <class Index>
-Steps<Index>::Steps(const Operand& operand) : origin(operand.offset) {
+void Steps<Index>::set(const Operand& operand) {
+  origin = operand.offset;
   for (int axis = 0; axis < max_rank; ++axis) strides[axis] = static_cast<Index>(operand.strides[axis]);
 }
 

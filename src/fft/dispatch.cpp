@@ -30,7 +30,7 @@ void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
 #endif
 
 void add_fft(FftSteps& steps, const FftProblem& problem) {
-#if defined(WEFT_GPU_CUDA) || defined(WEFT_GPU_HIP)
+#ifdef WEFT_HAS_GPU
   if (steps.evaluation().on_gpu()) return add_gpu_fft(steps, problem);
 #endif
   add_each_axis(steps, problem, add_fftw);

@@ -13,7 +13,7 @@ struct alignas(16) Quadword {
 
 /// The tensor as words, with a further axis across each element's words.
 template <class Word>
-Operand as_words(const RawTensor& tensor, Dims& shape) {
+Dims list_as_words(const RawTensor& tensor, Operand& row) {
   const index_t words = tensor.element_size / static_cast<index_t>(sizeof(Word));
   Layout layout = tensor.layout;
   layout.offset = 0;
@@ -22,20 +22,20 @@ Operand as_words(const RawTensor& tensor, Dims& shape) {
     layout.shape.push_back(words);
     layout.strides.push_back(1);
   }
-  shape = layout.shape;
-  return make_operand(layout, layout.rank(), sizeof(Word), tensor.first());
+  row.set(layout, layout.rank(), sizeof(Word), tensor.first());
+  return layout.shape;
 }
 
 template <class Word>
 void move_words(const Evaluation& evaluation, const RawTensor& to, const RawTensor* from) {
   const GpuEvaluation on_gpu{evaluation};
   const MemorySource<Word> destination{reinterpret_cast<Word*>(to.first())};
-  Dims shape;
-  Operand operands[2] = {as_words<Word>(to, shape)};
+  Operand operands[2];
+  const Dims shape = list_as_words<Word>(to, operands[0]);
   if (from == nullptr) {
     return run_elementwise(on_gpu, shape, {operands, 1}, destination, Program<Constant<Word>, Tuple<>>{});
   }
-  operands[1] = as_words<Word>(*from, shape);
+  list_as_words<Word>(*from, operands[1]);
   const MemorySource<Word> source{reinterpret_cast<Word*>(from->first())};
   run_elementwise(on_gpu, shape, operands, destination,
                   Program<Argument<Word>, Tuple<MemorySource<Word>>>{{}, tuple_of(source)});

@@ -35,7 +35,7 @@ class Launcher {
   Launcher(const Evaluation& evaluation, const ElementwiseKernels& kernels)
       : evaluation_(evaluation), kernels_(kernels), shape_(*kernels.shape) {}
 
-  void run(Plan plan) {
+  void run(Plan& plan) {
     const int axis = oversized_axis(plan);
     if (axis < 0) return choose(plan);
     const index_t extent = plan.extents[axis];
@@ -45,12 +45,12 @@ class Launcher {
     plan.extents[axis] = extent - half;
     for (Operand& operand : plan.operands) operand.offset += half * operand.strides[axis];
     run(plan);
+    plan.extents[axis] = extent;
     for (Operand& operand : plan.operands) operand.offset -= half * operand.strides[axis];
   }
 
  private:
   void choose(Plan& plan) {
-    shape_ = {};
     shape_.columns = static_cast<int>(plan.extents[0]);
     if (kernels_.tiled != nullptr && try_tiled(plan)) return;
     const auto is_unit = [](const Operand& operand) {
@@ -70,8 +70,11 @@ class Launcher {
     const Operand& destination = plan.operands[0];
     const int width = kernels_.width;
     note(plan, {"packed, ", width, " elements an access"});
-    const auto lead_in = static_cast<int>(destination.address / destination.element_size % width);
-    const auto misaligns = [&](index_t elements) { return elements % width != 0; };
+    // Wherever the width is above 1, it and the element size are powers of two.
+    const auto lead_in = static_cast<int>(
+        destination.address >> std::countr_zero<std::uint64_t>(destination.element_size) & (width - 1));
+    const auto misaligns = [&](index_t elements) { return (elements & (width - 1)) != 0; };
+    shape_.lead_in = -1;
     // An extra pack per row is worth it only for long rows.
     if (destination.address != 0 && plan.extents[0] >= 8 * index_t{width} &&
         (misaligns(lead_in + destination.offset) ||
@@ -94,6 +97,7 @@ class Launcher {
     plan.swap_axes(1, axis);
     shape_tile(plan, elements);
     int shared_bytes = 0;
+    shape_.staged = 0;
     for (std::size_t k = 1; k < std::min<std::size_t>(plan.operands.size(), 64); ++k) {
       const Operand& source = plan.operands[k];
       if (source.element_size > access_bytes || transposed_axis(plan, source) != 1) continue;
@@ -132,9 +136,9 @@ class Launcher {
   }
 
   void launch(const void* kernel, const Plan& items, const Grid& grid) {
-    shape_.loops = Loops<int>(items);
+    shape_.loops.set(items);
     shape_.items = static_cast<int>(items.size());
-    for (std::size_t k = 0; k < items.operands.size(); ++k) kernels_.steps[k] = Steps<int>(items.operands[k]);
+    for (std::size_t k = 0; k < items.operands.size(); ++k) kernels_.steps[k].set(items.operands[k]);
     launch_erased(evaluation_, kernel, grid, kernels_.arguments);
   }
 
@@ -147,7 +151,8 @@ class Launcher {
 
 void assign_on_gpu(const Evaluation& evaluation, const Dims& shape, std::span<Operand> operands,
                    const ElementwiseKernels& kernels) {
-  Launcher(evaluation, kernels).run(plan_assignment(shape, operands));
+  Plan plan = plan_assignment(shape, operands);
+  Launcher(evaluation, kernels).run(plan);
 }
 
 }  // namespace weft::detail

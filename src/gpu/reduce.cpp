@@ -29,12 +29,12 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, bool ma
   shape.packed_extent = packed.extents[0];
   shape.results = kept.size();
   packed.extents[0] = ceil_div<index_t>(packed.extents[0], pass.width);
-  shape.kept = Loops<index_t>(kept);
-  shape.reduced = Loops<index_t>(reduced);
+  shape.kept.set(kept);
+  shape.reduced.set(reduced);
   shape.kept_items = kept.size();
   shape.reduced_items = reduced.size();
-  for (std::size_t k = 0; k < kept.operands.size(); ++k) pass.kept_steps[k] = Steps<index_t>(kept.operands[k]);
-  for (std::size_t k = 0; k < reduced.operands.size(); ++k) pass.reduced_steps[k] = Steps<index_t>(reduced.operands[k]);
+  for (std::size_t k = 0; k < kept.operands.size(); ++k) pass.kept_steps[k].set(kept.operands[k]);
+  for (std::size_t k = 0; k < reduced.operands.size(); ++k) pass.reduced_steps[k].set(reduced.operands[k]);
 
   // Threads share a result as far as each keeps some work, and as far as they would otherwise be idle.
   const index_t across = floor_power_of_two(2 * std::min(shape.kept_items, index_t{reduction_threads}) - 1);
@@ -79,12 +79,12 @@ void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& plan, inde
 
   // The partial results are dense in the order of the kept loops, and take the reader's place.
   std::vector<Operand> kept(plan.kept.operands.begin() + std::ssize(plan.reduced.operands), plan.kept.operands.end());
-  Operand partial;
+  Operand partial{};
   for (index_t axis = 0, stride = 1; axis < plan.kept.rank; stride *= plan.kept.extents[axis++]) {
     partial.strides[axis] = stride;
   }
   kept.insert(kept.begin(), partial);
-  Operand across_shares{.strides = {results}};
+  Operand across_shares{0, {results}, element_size, 0};
   ReductionPlan finish{plan.kept, {1, {shares}, {&across_shares, 1}}, results > 1};
   finish.kept.operands = kept;
   connect(second.arguments, partials->data());

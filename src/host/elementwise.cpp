@@ -117,7 +117,9 @@ class Assignment {
 };
 
 Operand operand_of(const RawTensor& tensor) {
-  return make_operand(tensor.layout, tensor.layout.rank(), tensor.element_size, tensor.data);
+  Operand operand;
+  operand.set(tensor.layout, tensor.layout.rank(), tensor.element_size, tensor.data);
+  return operand;
 }
 
 }  // namespace

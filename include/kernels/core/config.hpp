@@ -32,6 +32,13 @@
 #define WEFT_NO_UNROLL
 #endif
 
+#ifdef __NVCC__
+#define WEFT_MAY_CALL_HOST_CODE _Pragma("nv_exec_check_disable")
+#else
+/// Lets the next template, which is for both sides, call a host-only function when only the host uses it.
+#define WEFT_MAY_CALL_HOST_CODE
+#endif
+
 /// A function for both sides that is always inlined, as the body of a vectorised loop must be.
 #define WEFT_INLINE WEFT_FN inline __attribute__((always_inline))
 
@@ -53,7 +60,7 @@ inline constexpr int max_rank = 8;
 
 namespace detail {
 
-#if defined(WEFT_GPU_CUDA) || defined(WEFT_GPU_HIP)
+#ifdef WEFT_HAS_GPU
 inline constexpr bool has_gpu_backend = true;
 #else
 inline constexpr bool has_gpu_backend = false;

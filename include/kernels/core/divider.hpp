@@ -9,9 +9,9 @@ namespace weft::detail {
 /// Exact for a divisor and dividends below half of `Unsigned`'s range (Granlund and Montgomery's round-up method).
 template <class Unsigned>
 struct Divider {
-  Unsigned divisor = 1;
-  Unsigned multiplier = 0;
-  unsigned shift = 0;
+  Unsigned divisor;
+  Unsigned multiplier;
+  unsigned shift;
 
   Divider() = default;
   explicit Divider(index_t positive);

@@ -45,7 +45,11 @@ class Dims {
     return static_cast<index_t>(product);
   }
 
-  friend bool operator==(const Dims&, const Dims&) = default;
+  friend bool operator==(const Dims& a, const Dims& b) {
+    bool equal = a.rank_ == b.rank_;
+    for (int axis = 0; equal && axis < a.rank_; ++axis) equal = a[axis] == b[axis];
+    return equal;
+  }
 
  private:
   int rank_ = 0;
@@ -77,8 +81,8 @@ int checked_axis(const char* function, index_t axis, const Dims& shape);
 /// A bit for each of `axes`. Throws for a bad or repeated axis.
 unsigned checked_axes(const char* function, const Dims& axes, const Dims& shape);
 
-/// The shape that NumPy's broadcasting gives. Throws if there is none.
-Dims broadcast_shapes(const char* function, const Dims& a, const Dims& b);
+/// Grows `shape` to what NumPy's broadcasting with `other` gives. Throws if they do not broadcast together.
+void broadcast_with(const char* function, Dims& shape, const Dims& other);
 
 /// Throws unless `from` broadcasts to `to`. As in a NumPy assignment, leading axes of extent 1 may be dropped.
 void check_broadcast(const char* function, const Dims& from, const Dims& to);

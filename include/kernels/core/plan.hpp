@@ -10,15 +10,17 @@
 namespace weft::detail {
 
 /// One row of the table: where an operand's element is for each index.
+///
+/// Tables are left uninitialised and filled in place, since clearing and copying them would dominate a small call.
 struct Operand {
-  index_t offset = 0;
-  index_t strides[max_rank] = {};
-  index_t element_size = 0;    ///< 0 for an operand that reads no memory, whose strides therefore cost nothing.
-  std::uintptr_t address = 0;  ///< Of offset 0, when the operand is plain memory.
-};
+  index_t offset;
+  index_t strides[max_rank];
+  index_t element_size;    ///< 0 for an operand that reads no memory, whose strides therefore cost nothing.
+  std::uintptr_t address;  ///< Of offset 0, when the operand is plain memory.
 
-/// The operand that reads `layout` broadcast to `rank` axes. The shapes have been checked.
-Operand make_operand(const Layout& layout, int rank, index_t element_size, const void* data);
+  /// Reads `layout` broadcast to `rank` axes. The shapes have been checked.
+  void set(const Layout& layout, int rank, index_t bytes, const void* data);
+};
 
 /// At least one loop, innermost first. The operands' strides are in the same order.
 struct Plan {

@@ -45,6 +45,7 @@ struct Apply<T, Function, Slots<Indices<I...>, Children...>> {
   template <std::size_t Child>
   static constexpr std::size_t start = ((I < Child ? Children::arity : 0) + ... + 0);
 
+  WEFT_MAY_CALL_HOST_CODE
   template <std::size_t First, class Values>
   WEFT_FLATTEN T call(const Values& values) const {
     return function(get<I>(children).template call<First + start<I>>(values)...);

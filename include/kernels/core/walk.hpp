@@ -13,21 +13,19 @@ namespace weft::detail {
 /// Loop extents, innermost first. `Index` is `int` or `index_t`.
 template <class Index>
 struct Loops {
-  int rank = 0;
+  int rank;
   Divider<std::make_unsigned_t<Index>> extents[max_rank];
 
-  Loops() = default;
-  explicit Loops(const Plan& plan);
+  void set(const Plan& plan);
 };
 
 /// How one operand moves along each loop.
 template <class Index>
 struct Steps {
-  index_t origin = 0;
-  Index strides[max_rank] = {};
+  index_t origin;
+  Index strides[max_rank];
 
-  Steps() = default;
-  explicit Steps(const Operand& operand);
+  void set(const Operand& operand);
 };
 
 template <int N, class Index>

@@ -25,7 +25,7 @@ WEFT_FN constexpr int max_block_fft_threads(std::size_t real_size) { return real
 /// A count that kernels divide by.
 struct Count {
   int value = 1;
-  Divider<std::uint32_t> divider;
+  Divider<std::uint32_t> divider{1};
 
   Count() = default;
   explicit Count(int count) : value(count), divider(count) {}

@@ -15,17 +15,17 @@ constexpr int tile_elements(int width) { return width >= 4 ? 4096 : 1024; }
 
 /// The part of a launch that does not depend on the program.
 struct ElementwiseShape {
-  /// The innermost loop counts packs, elements or tiles, as the kernel does. In the tiled kernel a step of the
-  /// innermost loop is one tile of the plan's first two loops.
+  int items;    ///< The product of `loops`.
+  int columns;  ///< Elements along the plan's innermost loop.
+  int lead_in;  ///< Packed: elements from an aligned address to the destination's offset 0, or -1 to ignore.
+  /// The innermost loop counts packs or elements, as the kernel does. In the tiled kernel it counts the tiles of the
+  /// plan's first two loops.
   Loops<int> loops;
-  int items = 0;        ///< The product of `loops`.
-  int columns = 0;      ///< Elements along the plan's innermost loop.
-  int rows = 0;         ///< Elements along its second.
-  int lead_in = -1;     ///< Packed: elements from an aligned address to the destination's offset 0, or -1 to ignore.
-  int column_bits = 0;  ///< Tiled: a tile has 2^column_bits columns and 2^row_bits rows.
-  int row_bits = 0;
+  int rows;         ///< Tiled: elements along the plan's second loop.
+  int column_bits;  ///< Tiled: a tile has 2^column_bits columns and 2^row_bits rows.
+  int row_bits;
   Divider<std::uint32_t> tiles_across;
-  std::uint64_t staged = 0;  ///< Tiled: a bit for each source that goes through shared memory.
+  std::uint64_t staged;  ///< Tiled: a bit for each source that goes through shared memory.
 };
 
 /// Kernels, and the places in their argument that the planner fills in.
@@ -53,10 +53,12 @@ WEFT_INLINE int staged_bytes(const ElementwiseShape& shape, int element_size) {
 template <class Destination, class Program>
 struct ElementwiseArguments {
   static constexpr int count = 1 + Program::count;
-  ElementwiseShape shape;
-  Steps<int> steps[count];
   Destination destination;
   Program program;
+  Steps<int> steps[count];
+  ElementwiseShape shape;
+
+  ElementwiseArguments(const Destination& to, const Program& from) : destination(to), program(from) {}
 };
 
 /// For unit inner strides: a thread makes one pack. Packs start where the destination is aligned.
@@ -204,7 +206,7 @@ void run_elementwise(const GpuEvaluation& evaluation, const Dims& shape, std::sp
                      const Destination& destination, const Program& program) {
   using Arguments = ElementwiseArguments<Destination, Program>;
   constexpr int width = pack_width<Program>;
-  Arguments arguments{{}, {}, destination, program};
+  Arguments arguments(destination, program);
   ElementwiseKernels kernels{reinterpret_cast<const void*>(packed_kernel<width, Arguments>),
                              reinterpret_cast<const void*>(strided_kernel<narrow_width(width), Arguments>),
                              nullptr,

@@ -110,8 +110,21 @@ WEFT_DEVICE Tuple<Pack<typename Sources::value_type, W>...> load_packs(
   return {{load_pack<W>(get<I>(sources), offsets[I], steps[I].strides[axis], count)}...};
 }
 
+template <class Formula>
+WEFT_DEVICE void require_gpu_code(const Formula& /*formula*/) {}
+
+/// Runs nothing. It makes a functor without `WEFT_FN` an error, where nvcc would drop the call from the kernel.
+template <class T, class Function, std::size_t... I, class... Children>
+WEFT_DEVICE void require_gpu_code(const Apply<T, Function, Slots<Indices<I...>, Children...>>& formula) {
+  if (blockDim.x == 0) {
+    static_cast<void>(formula.function(typename Children::value_type{}...));  // Mark this functor with WEFT_FN.
+  }
+  (require_gpu_code(get<I>(formula.children)), ...);
+}
+
 template <int W, class Formula, std::size_t... I, class... T>
 WEFT_DEVICE auto compute_pack(const Formula& formula, [[maybe_unused]] const Slots<Indices<I...>, Pack<T, W>...>& in) {
+  require_gpu_code(formula);
   Pack<typename Formula::value_type, W> out;
   WEFT_UNROLL
   for (int i = 0; i < W; ++i) out.values[i] = formula.template call<0>(Tuple<T...>{{get<I>(in).values[i]}...});

@@ -90,6 +90,28 @@ WEFT_DEVICE void finish_copies_to_shared() {
 #endif
 }
 
+/// The value of an IEEE half's bits.
+WEFT_DEVICE float half_to_float(std::uint16_t bits) {
+#ifdef __HIP__
+  return static_cast<float>(bit_cast<_Float16>(bits));
+#else
+  float value = 0;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+#endif
+}
+
+/// The bits of the nearest IEEE half.
+WEFT_DEVICE std::uint16_t float_to_half(float value) {
+#ifdef __HIP__
+  return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+#else
+  std::uint16_t bits = 0;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+#endif
+}
+
 /// Sine and cosine from the special-function unit: within about 1e-6 on [-pi, pi], and worse in proportion beyond.
 WEFT_DEVICE void fast_sincos(float radians, float& sine, float& cosine) {
   sine = __sinf(radians);

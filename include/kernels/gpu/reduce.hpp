@@ -139,6 +139,7 @@ reduction_kernel(const Arguments a) {
     for (int slot = 1; slot < W; ++slot) totals.values[0] = Reducer::combine(totals.values[0], totals.values[slot]);
   }
 
+  require_gpu_code(a.writer.program.formula);
   const Steps<index_t>* const steps = a.kept_steps + Arguments::reads;
   auto offsets = locate<Arguments::writes>(shape.kept, steps, item).offsets;
   advance(offsets, steps, 0, index);

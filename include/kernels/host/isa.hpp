@@ -15,7 +15,7 @@
 // scoped.
 #pragma clang diagnostic ignored "-Wpass-failed"
 #else
-#define WEFT_SIMD _Pragma("omp simd")
+#define WEFT_SIMD _Pragma("GCC ivdep")
 #endif
 
 // Under GCC the copies below have options of their own, which change no result and leave the user's file alone:
@@ -67,8 +67,7 @@ WEFT_HOST_FLATTEN void for_each_paired(index_t count, Step step) {
 #pragma clang loop vectorize(assume_safety) interleave_count(2)
   for (index_t i = 0; i < count; ++i) step(i);
 #else
-  // GCC sizes an iteration by the loop's narrowest type, so this keeps a checksum half as wide as the elements. It is
-  // not declared as a reduction, which would cap an iteration at 16 elements.
+  // GCC sizes an iteration by the loop's narrowest type, so this keeps a checksum half as wide as the elements.
   using Narrow = std::conditional_t<alignof(Element) >= 8, std::uint32_t, std::uint16_t>;
   Narrow checksum = 0;
   Narrow tick = 0;

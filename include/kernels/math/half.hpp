@@ -4,7 +4,7 @@
 
 #include <type_traits>
 
-#include "kernels/core/config.hpp"
+#include "kernels/gpu/portability.hpp"
 
 namespace weft {
 namespace detail {
@@ -14,12 +14,8 @@ namespace detail {
 /// IEEE 754 binary16: 5 exponent bits and 10 fraction bits.
 struct Binary16 {
   static WEFT_INLINE float widen(std::uint16_t bits) {
-#if defined(__CUDA_ARCH__)
-    float value = 0;
-    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
-    return value;
-#elif WEFT_DEVICE_PASS
-    return static_cast<float>(bit_cast<_Float16>(bits));
+#if WEFT_DEVICE_PASS
+    return half_to_float(bits);
 #else
     // Subnormals go through an integer, because arithmetic on subnormal floats is slow or flushed to zero.
     const std::uint32_t magnitude = bits & 0x7FFFU;
@@ -30,12 +26,8 @@ struct Binary16 {
   }
 
   static WEFT_INLINE std::uint16_t narrow(float value) {
-#if defined(__CUDA_ARCH__)
-    std::uint16_t bits = 0;
-    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-    return bits;
-#elif WEFT_DEVICE_PASS
-    return bit_cast<std::uint16_t>(static_cast<_Float16>(value));
+#if WEFT_DEVICE_PASS
+    return float_to_half(value);
 #else
     // Adding 2^13 times the value's power of two rounds it to 11 bits, which end up as the sum's lowest bits.
     constexpr std::uint32_t overflow = 0x47800000U;

@@ -1,0 +1,24 @@
+#include "weft.hpp"
+
+using namespace weft;
+
+void make_a_mistake(const Host& cpu, [[maybe_unused]] Tensor<float, 1>& x, const Tensor<cf32, 1>& z) {
+  cpu.assign(z, z * x);
+#if defined(ASSIGN_WITH_EQUALS)
+  x = x + 1;
+#elif defined(ASSIGN_TO_A_VIEW_WITH_EQUALS)
+  flip(x) = x;
+#elif defined(TENSOR_FROM_EXPRESSION)
+  const Tensor<float, 1> y = x + 1;
+#elif defined(COMPLEX_INTO_REAL)
+  cpu.assign(x, z);
+#elif defined(READ_ONLY_DESTINATION)
+  cpu.assign(Tensor<const float, 1>(x), 0);
+#elif defined(ORDER_COMPLEX_NUMBERS)
+  z < z;
+#elif defined(TOO_MANY_SUBSCRIPTS)
+  slice(x, 0, 0);
+#elif defined(KERNEL_IN_PLAIN_FILE)
+  Gpu{}.assign(x, x + 1);
+#endif
+}

@@ -1,0 +1,160 @@
+// The planner and the elementwise kernels, over every kind of layout.
+#include "dsl/functions.hpp"
+#include "dsl/generators.hpp"
+#include "support/layouts.hpp"
+
+namespace weft::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+WEFT_TEST_SUITE(Elementwise);
+
+/// `out = a * b + a` must match a plain loop, and leave the rest of the destination's array alone.
+template <class Out, class A, class B, int Rank, class Exec>
+void check_random_layouts(const Exec& exec, int trials) {
+  Random random(Rank);
+  for (int trial = 0; trial < trials; ++trial) {
+    const auto shape = random_shape<Rank>(random, 50'000);
+    auto a = random_view<A>(exec, random, broadcastable(random, shape));
+    auto b = random_view<B>(exec, random, broadcastable(random, shape));
+    auto out = random_view<Out>(exec, random, shape);
+    const auto formula = a.tensor * b.tensor + a.tensor;
+    exec.assign(out.tensor, formula);
+    for_each_index(shape, [&](const auto& i) { out.at(i) = static_cast<Out>(a.at(i) * b.at(i) + a.at(i)); });
+    ASSERT_TRUE(elements(out.storage) == out.mirror) << "trial " << trial << ": " << exec.explain(out.tensor, formula);
+    ASSERT_TRUE(elements(a.storage) == a.mirror);
+  }
+}
+
+TYPED_TEST(Elementwise, MatchesALoopForAnyStridesAndRank) {
+  check_random_layouts<float, float, float, 1>(this->exec(), 40);
+  check_random_layouts<float, float, float, 2>(this->exec(), 150);
+  check_random_layouts<float, float, float, 4>(this->exec(), 100);
+  check_random_layouts<float, float, float, 8>(this->exec(), 30);
+}
+
+TYPED_TEST(Elementwise, MatchesALoopForAnyElementWidths) {
+  check_random_layouts<std::uint8_t, std::uint8_t, std::uint8_t, 3>(this->exec(), 60);
+  check_random_layouts<double, std::int8_t, float, 3>(this->exec(), 60);
+  check_random_layouts<cf64, cf64, double, 3>(this->exec(), 60);
+}
+
+template <class T, int Rank, class Exec>
+void check_random_copies(const Exec& exec) {
+  Random random(sizeof(T));
+  for (int trial = 0; trial < 25; ++trial) {
+    const auto shape = random_shape<Rank>(random, 20'000);
+    auto from = random_view<T>(exec, random, broadcastable(random, shape));
+    auto to = random_view<T>(exec, random, shape);
+    exec.assign(to.tensor, from.tensor);
+    for_each_index(shape, [&](const auto& i) { to.at(i) = from.at(i); });
+    ASSERT_TRUE(elements(to.storage) == to.mirror) << "trial " << trial << " with " << sizeof(T) << " bytes";
+  }
+}
+
+template <class Word, int N>
+struct Record {
+  Word words[N];
+
+  Record() = default;
+  explicit Record(std::size_t seed) { std::iota(words, words + N, static_cast<Word>(seed)); }
+  bool operator==(const Record&) const = default;
+};
+
+TYPED_TEST(Elementwise, CopiesElementsOfAnySize) {
+  check_random_copies<std::int8_t, 3>(this->exec());
+  check_random_copies<std::int16_t, 3>(this->exec());
+  check_random_copies<float, 3>(this->exec());
+  check_random_copies<cf32, 3>(this->exec());
+  check_random_copies<cf64, 3>(this->exec());
+  check_random_copies<Record<char, 3>, 3>(this->exec());
+  check_random_copies<Record<int, 5>, 8>(this->exec());
+}
+
+TYPED_TEST(Elementwise, MergesAxesIntoOneUnitStrideKernel) {
+  const auto& exec = this->exec();
+  const auto a = exec.template empty<float>({2, 3, 1, 4, 5, 8});
+  const std::string plan = exec.explain(a * a + a);
+  EXPECT_EQ(count_lines(plan, "kernel:"), 1);
+  EXPECT_EQ(count_lines(plan, "temporary:"), 0);
+  EXPECT_THAT(plan, HasSubstr(this->on_gpu ? "over 960, packed, 4 elements" : "over 960, unit stride"));
+  // The same holds when every operand is turned round or reversed alike.
+  const auto turned = flip(transpose(a));
+  EXPECT_EQ(exec.explain(turned, turned * turned + turned), plan);
+}
+
+TYPED_TEST(Elementwise, ChoosesTheKernelFromTheStrides) {
+  const auto& exec = this->exec();
+  const auto a = exec.template empty<float>({128, 128});
+  const auto wide = exec.template empty<float>({128, 256});
+  const auto plan_with = [&](const auto& b) { return exec.explain(a * b + a); };
+  EXPECT_THAT(plan_with(slice(wide, range(), range(1, 129))),
+              HasSubstr(this->on_gpu ? "128 x 128, packed" : "unit stride"));
+  EXPECT_THAT(plan_with(slice(a, 0)), HasSubstr(this->on_gpu ? "128 x 128, packed" : "128 x 128, unit stride"));
+  EXPECT_THAT(plan_with(slice(wide, range(), range(0, none, 2))),
+              HasSubstr(this->on_gpu ? "16384, strided" : "1 staged"));
+  EXPECT_THAT(plan_with(transpose(a)), HasSubstr("64 x 64 tiles, 1 staged"));
+}
+
+TYPED_TEST(Elementwise, HandlesRankZeroAndEmptyShapes) {
+  const auto& exec = this->exec();
+  const auto one = exec.template empty<float>({});
+  exec.assign(one, 3);
+  EXPECT_EQ(exec.item(one * one + one), 12);
+  const auto nothing = exec.template empty<float>({3, 0});
+  EXPECT_THAT(exec.eval(nothing * one + nothing).shape(), ElementsAre(3, 0));
+}
+
+struct Particle {
+  float mass;
+  float speed;
+  int id;
+};
+
+struct MakeParticle {
+  WEFT_FN Particle operator()(index_t i, float mass) const {
+    return {mass, static_cast<float>(i), static_cast<int>(i)};
+  }
+};
+
+/// nvcc accepts no device lambda in a test's body, which is a private member.
+template <class Exec>
+std::vector<float> kinetic_energies(const Exec& exec, const Tensor<Particle, 1>& particles, float scale) {
+  return values(exec, map([scale] WEFT_FN(Particle p) { return scale * p.mass * p.speed * p.speed; }, particles));
+}
+
+TYPED_TEST(Elementwise, MapsFunctorsAndLambdasOverStructs) {
+  const auto particles = this->exec().eval(map(MakeParticle{}, arange(4), 2.0F));
+  EXPECT_EQ(elements(particles)[3].id, 3);
+  EXPECT_THAT(kinetic_energies(this->exec(), particles, 0.5F), ElementsAre(0, 1, 4, 9));
+}
+
+struct Sawtooth {
+  WEFT_FN std::int8_t operator()(index_t i) const { return static_cast<std::int8_t>(i % 127); }
+};
+
+TYPED_TEST(Elementwise, ReachesPastTwoToThe31Elements) {
+  const auto& exec = this->exec();
+  constexpr index_t size = (index_t{1} << 31) + 4099;
+  const auto huge = exec.eval(map(Sawtooth{}, arange(size)));
+  for (const index_t i : {index_t{5}, (index_t{1} << 30) + 1, (index_t{1} << 31) - 1, index_t{1} << 31, size - 1}) {
+    EXPECT_EQ(exec.item(slice(huge, i)), i % 127);
+  }
+  constexpr index_t step = (index_t{1} << 30) + 7;
+  EXPECT_THAT(values(exec, slice(huge, range(none, none, -step))),
+              ElementsAre((size - 1) % 127, (size - 1 - step) % 127, (size - 1 - 2 * step) % 127));
+}
+
+TEST(HostThreads, GiveTheSameResultAndPassOnExceptions) {
+  const auto ramp = arange<float>(200'001);
+  EXPECT_TRUE(values(Host{1}, sqrt(ramp)) == values(Host{3}, sqrt(ramp)));
+  EXPECT_THAT(Host{3}.explain(sqrt(ramp)), HasSubstr("3 threads"));
+  const auto refuse = [](float x) { return x > 150'000 ? throw std::domain_error("too large") : x; };
+  EXPECT_THROW(Host{3}.eval(map(refuse, ramp)), std::domain_error);
+  EXPECT_ERROR("Host: the thread count must be from 1", Host{0});
+}
+
+}  // namespace
+}  // namespace weft::test

@@ -1,0 +1,28 @@
+# Every ```cpp block of the manual becomes a test. A block that makes a Gpu is skipped where there is none.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+
+set(program "#include <gtest/gtest.h>\n#include <iostream>\n#include <vector>\n#include <weft.hpp>\nusing namespace weft;\n")
+foreach(page IN LISTS pages)
+  cmake_path(GET page STEM stem)
+  string(MAKE_C_IDENTIFIER ${stem} stem)
+  file(READ ${page} text)
+  set(number 0)
+  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+    set(code "${CMAKE_MATCH_1}")
+    set(text "${CMAKE_MATCH_2}")
+    math(EXPR number "${number} + 1")
+    set(guard "")
+    if(code MATCHES "Gpu ")
+      set(guard "if (Gpu::count() == 0) GTEST_SKIP() << \"there is no GPU\";")
+    endif()
+    string(APPEND program "void ${stem}_${number}() {\n${code}}\n"
+                          "TEST(Snippets, ${stem}_${number}) { ${guard} EXPECT_NO_THROW(${stem}_${number}()); }\n")
+  endwhile()
+endforeach()
+file(CONFIGURE OUTPUT snippets.cpp CONTENT "@program@" @ONLY)
+
+add_executable(snippets_test)
+weft_sources(snippets_test ${CMAKE_CURRENT_BINARY_DIR}/snippets.cpp)
+target_link_libraries(snippets_test PRIVATE weft_test_support)
+gtest_discover_tests(snippets_test DISCOVERY_MODE PRE_TEST)
