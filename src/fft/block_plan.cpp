@@ -36,7 +36,7 @@ index_t rows_that_fit(index_t length, std::size_t real_size, std::size_t shared_
 std::vector<int> choose_radices(const BlockFftRequest& request) {
   // With one pass a thread has a whole row, so a warp's accesses are a row apart. A second pass brings them together.
   const bool scattered =
-      request.length * 2 * request.real_size > 32 && !(request.reads_across && request.writes_across);
+      2 * request.real_size * request.length > 32 && !(request.reads_across && request.writes_across);
   const bool split = scattered && small_factors(request.length).size() > 1 &&
                      rows_that_fit(request.length, request.real_size, request.shared_bytes) > 0;
   for (int passes = split ? 2 : 1; passes <= BlockFft::max_passes; ++passes) {

@@ -16,8 +16,8 @@ struct Scale {
 template <class Real>
 void scale_as(const Evaluation& evaluation, const RawTensor& tensor, double scale) {
   const MemorySource<Real> memory{reinterpret_cast<Real*>(tensor.first())};
-  const Operand operand = make_operand(tensor.layout, tensor.layout.rank(), sizeof(Real), tensor.first());
-  Operand operands[] = {operand, operand};
+  Operand operands[2];
+  for (Operand& operand : operands) operand.set(tensor.layout, tensor.layout.rank(), sizeof(Real), tensor.first());
   using Formula = Apply<Real, Scale<Real>, Tuple<Argument<Real>>>;
   const Program<Formula, Tuple<MemorySource<Real>>> program{{{static_cast<Real>(scale)}, {}}, tuple_of(memory)};
   run_elementwise(GpuEvaluation{evaluation}, tensor.layout.shape, operands, memory, program);

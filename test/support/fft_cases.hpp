@@ -56,7 +56,8 @@ inline ExactArray transform_exactly(ExactArray x, FftKind kind, int axis, index_
                                                                     : 1;
   std::vector<Exact> roots(n);
   for (index_t k = 0; k < n; ++k)
-    roots[k] = std::polar(1.0L, (inverse ? 2 : -2) * std::numbers::pi_v<long double> * k / n);
+    roots[k] =
+        std::polar(1.0L, (inverse ? 2 : -2) * std::numbers::pi_v<long double> * static_cast<long double>(k) / points);
   Shape<3> shape = x.shape;
   shape[axis] = kind == FftKind::real_forward ? n / 2 + 1 : n;
   ExactArray y{shape};
