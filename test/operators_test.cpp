@@ -50,6 +50,10 @@ TEST(Promotion, AScalarDoesNotWidenItsOwnKind) {
   EXPECT_TRUE(has_type<cf32>(of<ci16> * 0.5));
   EXPECT_TRUE(has_type<float>(where(of<bool>, of<float>, 0.0)));
   EXPECT_TRUE(has_type<float>(clip(of<float>, 0, 1.5)));
+  EXPECT_TRUE(has_type<float>(where(of<bool>, 1.0F, 0)));
+  EXPECT_TRUE(has_type<double>(hypot(of<int8_t>, 1e5)));
+  EXPECT_TRUE(has_type<bool>(of<uint8_t> && 256));
+  EXPECT_THAT(values(Host{}, clip(vector_on<uint8_t>(Host{}, {0, 255}), -1, 300)), ElementsAre(0, 255));
   EXPECT_ERROR("add: 300 is out of range for uint8", of<uint8_t> + 300);
   EXPECT_ERROR("multiply: -1 is out of range for uint32", of<uint32_t> * -1);
 }

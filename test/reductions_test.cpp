@@ -141,6 +141,15 @@ TYPED_TEST(Reductions, StayAccuratePastTwoToThe31Elements) {
   EXPECT_NEAR(this->exec().item(sum(broadcast_to(tenths, {rows, 1 << 16}))), expected, 3e-6 * expected);
 }
 
+using GpuReductions = OnExecutor<Gpu>;
+
+TEST_F(GpuReductions, SplitWorkThatExceedsOneLaunch) {
+  const auto terms = vector_on(exec(), std::vector<float>(4096, 1));
+  const auto totals = exec().eval(sum(broadcast_to(terms, {(1 << 24) + 5, 4096}), -1));
+  EXPECT_EQ(exec().item(min(totals)), 4096);
+  EXPECT_EQ(exec().item(max(totals)), 4096);
+}
+
 TEST(HostReductions, DoNotDependOnTheThreadCount) {
   const auto x = Host{}.eval(reshape(sin(arange<float>(1'200'000)), {30'000, 40}));
   EXPECT_EQ(Host{1}.item(sum(x)), Host{3}.item(sum(x)));

@@ -154,7 +154,11 @@ TEST_F(OnGpu, PinnedMemoryServesBothExecutors) {
   Host{}.assign(x, 3);
   exec().assign(x, x * 2);
   EXPECT_EQ(x(-1), 6);
-  EXPECT_EQ(view(x.data(), {1}).memory(), Memory::pinned);
+  const auto borrowed = view(x.data(), x.shape());
+  EXPECT_EQ(borrowed.memory(), Memory::pinned);
+  const auto copied = exec().copy(borrowed);
+  x.data()[x.size() - 1] = 0;
+  EXPECT_EQ(exec().item(slice(copied, -1)), 6);
 }
 
 #if WEFT_GPU_COMPILER

@@ -82,6 +82,37 @@ TYPED_TEST(Views, ReshapeReadsAndWritesInRowMajorOrder) {
   }
 }
 
+TYPED_TEST(Views, ViewsOfAReshapeKeepTheirOffsets) {
+  const auto& exec = this->exec();
+  Random random(5);
+  for (int trial = 0; trial < 100; ++trial) {
+    const auto shape = random_shape<3>(random, 3000);
+    const auto x = random_view<int>(exec, random, shape).tensor;
+    const index_t first = between(random, 0, shape[0] - 1);
+    const auto part = [&](const auto& whole) { return flip(slice(whole, range(first, none)), trial % 2); };
+    const auto lazy = part(reshape(part(reshape(x, {shape[0], -1})), {-1, 1}));
+    const auto stepwise =
+        exec.copy(part(exec.copy(reshape(exec.copy(part(exec.copy(reshape(x, {shape[0], -1})))), {-1, 1}))));
+    ASSERT_EQ(values(exec, lazy), elements(stepwise)) << "trial " << trial;
+    exec.assign(lazy, stepwise * 2);
+    ASSERT_EQ(elements(lazy), values(exec, stepwise * 2)) << "trial " << trial;
+  }
+  EXPECT_THAT(values(exec, slice(reshape(slice(arange<int>(9), range(3, 9)), {2, 3}), 1)), ElementsAre(6, 7, 8));
+}
+
+struct Colour {
+  std::uint8_t red, green, blue;
+};
+
+struct Brightness {
+  WEFT_FN int operator()(Colour c) const { return c.red + c.green + c.blue; }
+};
+
+TYPED_TEST(Views, ShiftsReadElementsOfAnySize) {
+  const auto pixels = vector_on<Colour>(this->exec(), {{1, 2, 3}, {4, 5, 6}});
+  EXPECT_THAT(values(this->exec(), pad(map(Brightness{}, pixels), 1)), ElementsAre(0, 6, 15, 0));
+}
+
 TYPED_TEST(Views, AFlattenedSliceIsWritable) {
   const auto a = counting(this->exec(), {2, 4});
   const auto flat = reshape(slice(a, range(), range(0, 2)), {4});
@@ -149,6 +180,7 @@ TYPED_TEST(Generators, Constants) {
   EXPECT_THAT(values(exec, zeros<float>({2})), ElementsAre(0, 0));
   EXPECT_THAT(values(exec, ones<float>({1, 2})), ElementsAre(1, 1));
   EXPECT_EQ(exec.item(full({}, 2.5F)), 2.5F);
+  static_assert(std::is_same_v<decltype(full({2}, 7))::value_type, std::int64_t>);
   EXPECT_ERROR("full: shape (2, -1) has a negative extent", full({2, -1}, 0));
 }
 

@@ -84,14 +84,17 @@ class Executor {
   }
 
   /// Copies between tensors of one shape and element type, each in any memory.
-  template <class T, int Rank, Expression E>
-  void copy(const Tensor<T, Rank>& to, const E& from) const {
-    constexpr bool alike = detail::is_stored<E> && std::is_same_v<T, typename E::value_type> && Rank == E::rank;
+  /// A copy to or from the host is complete when it returns.
+  template <Expression To, Expression E>
+  void copy(const To& to, const E& from) const {
+    using T = typename E::value_type;
+    constexpr bool alike = detail::Writable<To> && detail::is_stored<E> && std::is_same_v<T, typename To::value_type> &&
+                           To::rank == E::rank;
     static_assert(alike,
                   "weft: copy(to, from) needs a writable tensor and a tensor of its type and rank; or use assign()");
     if constexpr (alike) {
       const auto source = detail::as_tensor(from, [&](const auto& input) { return copy(input); });
-      detail::transfer(context(), "copy", detail::raw(to), detail::raw(source));
+      detail::transfer(context(), "copy", detail::raw(Tensor<T, E::rank>(to)), detail::raw(source));
     }
   }
 

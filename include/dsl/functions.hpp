@@ -105,7 +105,7 @@ WEFT_BINARY(arctan2, floating)
 /// The same as `arctan2`.
 WEFT_LAZY_FUNCTION(atan2, 2, floating, arctan2)
 /// `sin(pi x) / (pi x)`.
-WEFT_UNARY(sinc, floating)
+WEFT_UNARY(sinc, dividing)
 /// Degrees as radians.
 WEFT_UNARY(deg2rad, floating)
 /// Radians as degrees.
@@ -148,6 +148,19 @@ WEFT_BINARY(fmax, promoted)
 /// `clip(x, low, high)` is `minimum(maximum(x, low), high)`.
 WEFT_FUNCTION(clip, 3, promoted, clip)
 
+/// The same for integers, whose bounds may lie outside their type.
+template <Expression E, detail::Integer Low, detail::Integer High>
+  requires detail::Integer<typename E::value_type>
+auto clip(const E& x, const Low& low, const High& high) {
+  using T = typename E::value_type;
+  const auto inside = [](auto bound) {
+    constexpr T lowest = detail::lowest_integer<T>;
+    constexpr T highest = detail::highest_integer<T>;
+    return math::less(bound, lowest) ? lowest : math::less(highest, bound) ? highest : static_cast<T>(bound);
+  };
+  return detail::call_ufunc<detail::ops::clip, detail::Rule::promoted>("clip", x, inside(low), inside(high));
+}
+
 /// Whether x is NaN.
 WEFT_UNARY(isnan, floating)
 /// Whether x is infinite.
@@ -186,9 +199,18 @@ template <class Condition, class A, class B>
   requires(Expression<Condition> || Expression<A> || Expression<B>)
 auto where(const Condition& condition, const A& a, const B& b) {
   using detail::Rule;
-  using Strong = detail::strong_t<A, B>;
-  return detail::apply("where", detail::Where{}, condition, detail::weakened<Rule::promoted, Strong>("where", a),
-                       detail::weakened<Rule::promoted, Strong>("where", b));
+  using First = detail::element_t<A>;
+  using Second = detail::element_t<B>;
+  constexpr bool alike = (detail::Number<First> && detail::Number<Second>) || std::is_same_v<First, Second>;
+  static_assert(alike, "weft: where needs two numbers, or two values of one type, to choose between");
+  // Between two scalars, an integer gives way to a floating-point number.
+  using OfScalars = typename detail::PromoteNumbers<detail::Either<detail::Whole<First>, bool, First>,
+                                                    detail::Either<detail::Whole<Second>, bool, Second>>::type;
+  using Strong = detail::Either<Expression<A> || Expression<B>, detail::strong_t<A, B>, OfScalars>;
+  if constexpr (alike) {
+    return detail::apply("where", detail::Where{}, condition, detail::weakened<Rule::promoted, Strong>("where", a),
+                         detail::weakened<Rule::promoted, Strong>("where", b));
+  }
 }
 
 }  // namespace weft

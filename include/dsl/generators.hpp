@@ -88,10 +88,11 @@ index_t range_length(index_t start, index_t stop, index_t step);
 /// @addtogroup generators
 /// @{
 
-/// `value` at every index. The element type is `T` if that is given, and otherwise the value's.
+/// `value` at every index. The element type is `T` if that is given, and otherwise the value's, with int64 for `int`.
 template <class T = void, std::size_t Rank = 0, class Value>
 auto full(const Shape<Rank>& shape, const Value& value) {
-  using Element = detail::Either<std::is_void_v<T>, detail::element_t<Value>, T>;
+  using Deduced = detail::Either<std::is_same_v<Value, int>, std::int64_t, detail::element_t<Value>>;
+  using Element = detail::Either<std::is_void_v<T>, Deduced, T>;
   detail::checked_size("full", shape);
   return detail::make_map<Rank>(detail::Constant<Element>{detail::scalar_as<Element>("full", value)}, shape,
                                 detail::Tuple<>{});
@@ -106,7 +107,7 @@ auto full(const Extent (&shape)[Rank], const Value& value) {
 /// 0 at every index.
 template <class T = double, std::size_t Rank = 0>
 auto zeros(const Shape<Rank>& shape) {
-  return full(shape, T{});
+  return full<T>(shape, T{});
 }
 
 /// The same, from a braced list.

@@ -32,7 +32,15 @@ void list_operand(const Leaf& leaf, int rank, Operand& row) {
     row.set(layout_of(leaf), rank, sizeof(T), leaf.data());
   } else {
     if constexpr (requires { leaf.base.leaf; }) {
-      if (leaf.base.transparent) return list_operand(unwrapped(leaf), rank, row);
+      if (leaf.base.transparent) {
+        // Not `unwrapped`, which would move the offset into a pointer that `source_of` does not see.
+        list_operand(leaf.base.leaf, decltype(leaf.base.leaf)::rank, row);
+        const std::uintptr_t address = row.address;
+        row.set({leaf.layout.shape, leaf.layout.strides, leaf.layout.offset + row.offset}, rank, row.element_size,
+                nullptr);
+        row.address = address;
+        return;
+      }
     }
     row.set(leaf.layout, rank, std::is_empty_v<decltype(leaf.base)> ? 0 : sizeof(T), nullptr);
   }

@@ -114,6 +114,20 @@ struct Strided : ExpressionBase {
   Shape<Rank> shape() const { return layout.shape.fixed<Rank>(); }
   index_t size() const { return layout.size(); }
 
+  Strided() = default;
+  Strided(ExpressionBase /*tag*/, Base array, const Layout& over) : base(std::move(array)), layout(over) {}
+  Strided(const Strided&) = default;
+  Strided(Strided&&) noexcept = default;
+  Strided& operator=(const Strided&) & = default;
+  Strided& operator=(Strided&&) & noexcept = default;
+  ~Strided() = default;
+
+  template <class E>
+  Strided& operator=(E&& /*value*/) && {
+    static_assert(never<E>, "weft: `view = value` stores nothing; write executor.assign(view, value)");
+    return *this;
+  }
+
   // A reshaped tensor can be used as the tensor that it usually is.
 
   auto tensor() const
@@ -129,6 +143,12 @@ struct Strided : ExpressionBase {
     requires is_stored<Strided>
   {
     return tensor().data();
+  }
+
+  Memory memory() const
+    requires is_stored<Strided>
+  {
+    return base.leaf.memory();
   }
 
   auto strides() const
@@ -169,7 +189,8 @@ Strided<Base, Rank> dense_leaf(const char* function, Base base, const Dims& shap
   return {{}, std::move(base), dense_layout(function, shape)};
 }
 
-/// A transparent reshape as a plain view of what it reshapes.
+/// A transparent reshape as a plain view of what it reshapes. A `Tensor` keeps its offset in its pointer, and any other
+/// leaf in its layout.
 template <class Leaf, int Rank>
 auto unwrapped(const Strided<Flattened<Leaf>, Rank>& reshaped) {
   Layout layout = reshaped.layout;

@@ -55,7 +55,10 @@ struct Ufunc {
 /// A scalar as a `T`. An integer that `T` cannot hold is an error, as in NumPy.
 template <class T, class Scalar>
 T scalar_as(const char* name, const Scalar& scalar) {
-  const T value = convert<T>(static_cast<element_t<Scalar>>(scalar));
+  constexpr bool converts = Convertible<T, element_t<Scalar>>;
+  static_assert(converts, "weft: this value does not convert to the expression's element type");
+  T value{};
+  if constexpr (converts) value = convert<T>(static_cast<element_t<Scalar>>(scalar));
   if constexpr (Integer<T> && Integer<Scalar>) {
     if (!math::equal(value, scalar)) {
       fail(name, {scalar, " is out of range for ", std::is_signed_v<T> ? "int" : "uint", 8 * sizeof(T)});
@@ -95,10 +98,10 @@ using strong_t = typename PromoteNumbers<Either<Expression<X>, element_t<X>, boo
 /// A scalar gives way to the type of the expressions beside it, so that `2.5 * floats` stays float.
 template <Rule R, class Strong, class X>
 decltype(auto) weakened(const char* name, const X& x) {
-  if constexpr (Expression<X> || (R == Rule::comparing && Whole<Strong> && Whole<X>)) {
+  if constexpr (Expression<X> || R == Rule::logical || (R == Rule::comparing && Whole<Strong> && Whole<X>)) {
     return x;
   } else {
-    using Others = Either<R == Rule::dividing || R == Rule::floating, common_t<R, Strong>, Strong>;
+    using Others = Either<(R == Rule::dividing || R == Rule::floating) && Whole<X>, common_t<R, Strong>, Strong>;
     return scalar_as<typename decltype(weak_type<Others, element_t<X>>())::type>(name, x);
   }
 }
@@ -116,7 +119,7 @@ template <class... X>
 concept Operands = (Expression<X> || ...) && ((Expression<X> || Number<element_t<X>>) && ...);
 
 /// Scalars that a function takes at once, as in a functor for `map`. Integers and mixed built-in types are left to the
-/// standard library, so that `using namespace weft` changes the meaning of no call such as `pow(2, -1)`.
+/// standard library, so that `using namespace weft` does not change the value of a call such as `pow(2, -1)`.
 template <class First, class... Rest>
 inline constexpr bool are_scalars = Number<First> && (Number<Rest> && ...) && !std::is_same_v<First, long double> &&
                                     (std::is_class_v<First> || (std::is_class_v<Rest> || ...) ||

@@ -44,8 +44,9 @@ class End {
 
  private:
   static Context& executor_for(Context& caller, const char* function, const RawTensor& tensor) {
+    // Pinned memory counts as the host's, whose owner may reuse it as soon as the copy returns.
+    if (tensor.memory() != Memory::device) return caller.on_gpu() ? caller.cache<Deputies>().of(-1) : caller;
     if (caller.can_reach(tensor)) return caller;
-    if (tensor.memory() != Memory::device) return caller.cache<Deputies>().of(-1);
     Context& deputy = caller.cache<Deputies>().of(tensor.buffer->device());
     // Which streams use borrowed memory is not known.
     if (static_cast<SharedBuffer*>(tensor.buffer)->is_borrowed()) deputy.stream().synchronize_device(function);
@@ -67,14 +68,13 @@ void transfer(Context& context, const char* function, const RawTensor& to, const
   End source(context, function, from, Access::read);
   End target(context, function, to, Access::write);
   const bool one_executor = &source.evaluation().context() == &target.evaluation().context();
-  const bool on_host = !source.evaluation().on_gpu() && !target.evaluation().on_gpu();
 
   RawTensor read = from;
   if (may_overlap(to, from) || (!one_executor && !is_dense(from.layout))) {
     read = source.make_stage();
     source.evaluation().copy(read, from);
   }
-  if (one_executor || on_host) {
+  if (one_executor) {
     target.evaluation().copy(to, read);
     if (&target.evaluation().context() != &context) target.finish();
     return;

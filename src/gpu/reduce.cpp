@@ -43,7 +43,7 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, bool ma
       std::clamp(floor_power_of_two(shape.reduced_items / 4), reduction_threads / across, most_members);
   shape.reduced_bits = std::countr_zero<std::uint64_t>(members);
   const index_t groups = ceil_div(shape.kept_items, reduction_threads / members);
-  shape.groups = Divider<std::uint32_t>(groups);
+  shape.groups = Divider<std::uint64_t>(groups);
 
   const index_t serial = ceil_div(shape.reduced_items, members);
   const index_t wanted_serial =
@@ -54,11 +54,18 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, bool ma
 }
 
 void launch_pass(const Evaluation& evaluation, const ReductionPass& pass, index_t shares, index_t element_size) {
-  const ReductionShape& shape = *pass.shape;
-  const index_t groups = ceil_div<index_t>(shape.kept_items, reduction_threads >> shape.reduced_bits);
+  constexpr index_t most_blocks = max_launch_threads / reduction_threads;
+  ReductionShape& shape = *pass.shape;
+  const index_t blocks = static_cast<index_t>(shape.groups.divisor) * shares;
   const index_t shared_bytes = shape.reduced_bits > 0 ? element_size * pass.width * reduction_threads : 0;
-  launch_erased(evaluation, pass.kernel, {groups * shares, reduction_threads, static_cast<std::size_t>(shared_bytes)},
-                pass.arguments);
+  if (static_cast<std::size_t>(shared_bytes) > device_properties(evaluation).shared_per_block) {
+    fail(evaluation.function(), {"elements of ", element_size, " bytes are too large to reduce on this GPU"});
+  }
+  for (shape.first_block = 0; shape.first_block < blocks; shape.first_block += most_blocks) {
+    const Grid grid{std::min(most_blocks, blocks - shape.first_block), reduction_threads,
+                    static_cast<std::size_t>(shared_bytes)};
+    launch_erased(evaluation, pass.kernel, grid, pass.arguments);
+  }
 }
 
 }  // namespace

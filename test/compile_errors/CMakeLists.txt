@@ -10,6 +10,8 @@ endfunction()
 
 expect_compile_error(ASSIGN_WITH_EQUALS "assign")
 expect_compile_error(ASSIGN_TO_A_VIEW_WITH_EQUALS "assign")
+expect_compile_error(ASSIGN_TO_A_RESHAPE_WITH_EQUALS "assign")
+expect_compile_error(ADD_IN_PLACE "assign")
 expect_compile_error(TENSOR_FROM_EXPRESSION "eval")
 expect_compile_error(COMPLEX_INTO_REAL "real")
 expect_compile_error(READ_ONLY_DESTINATION "writable")

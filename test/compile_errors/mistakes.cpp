@@ -8,6 +8,10 @@ void make_a_mistake(const Host& cpu, [[maybe_unused]] Tensor<float, 1>& x, const
   x = x + 1;
 #elif defined(ASSIGN_TO_A_VIEW_WITH_EQUALS)
   flip(x) = x;
+#elif defined(ASSIGN_TO_A_RESHAPE_WITH_EQUALS)
+  reshape(x, {1}) = reshape(x, {1});
+#elif defined(ADD_IN_PLACE)
+  x += 1;
 #elif defined(TENSOR_FROM_EXPRESSION)
   const Tensor<float, 1> y = x + 1;
 #elif defined(COMPLEX_INTO_REAL)

@@ -131,7 +131,7 @@ WEFT_INLINE void block_fft_pass(const BlockFft& plan, int pass_index, int thread
   const auto* twiddles = static_cast<const AlignedComplex<Real>*>(plan.twiddles);
   WEFT_NO_UNROLL
   for (int index = mine.butterfly; index < pass.butterflies; index += plan.threads_per_row.value) {
-    ButterflyRegisters<Real> registers;
+    ButterflyRegisters<Real> registers{};
     if (first) registers.read(reader.row(row), index, pass.butterflies, pass.radix.value, sign);
     const ButterflyPlace place = plan.butterfly_place(pass_index, index);
     registers.transform(pass, first, last, shared + (mine.row * plan.row_pitch + place.position),

@@ -29,11 +29,26 @@ constexpr int pack_width_for() {
 template <class Program>
 inline constexpr int pack_width = 1;
 
-/// A counter is computed, so its width does not matter.
+/// The widest pack that a program inside this source can make.
+template <class Source>
+inline constexpr int nested_width = access_bytes;
+template <class Inner>
+inline constexpr int nested_width<FlattenedSource<Inner>> = nested_width<Inner>;
+template <class Program, int Rank>
+inline constexpr int nested_width<ShiftedSource<Program, Rank>> = pack_width<Program>;
+
+template <class Result, class... Sources>
+constexpr int program_width() {
+  // A counter is computed, so its size does not matter.
+  int width = pack_width_for<
+      Result, std::conditional_t<std::is_same_v<Sources, CounterSource>, Result, typename Sources::value_type>...>();
+  ((width = lesser(width, nested_width<Sources>)), ...);
+  return width;
+}
+
 template <class Formula, std::size_t... I, class... Sources>
 inline constexpr int pack_width<Program<Formula, Slots<Indices<I...>, Sources...>>> =
-    pack_width_for<typename Formula::value_type, typename std::conditional_t<std::is_same_v<Sources, CounterSource>,
-                                                                             Formula, Sources>::value_type...>();
+    program_width<typename Formula::value_type, Sources...>();
 
 #if WEFT_GPU_COMPILER
 

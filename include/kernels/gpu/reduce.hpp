@@ -23,7 +23,8 @@ struct ReductionShape {
   index_t packed_extent = 0;  ///< Elements along the packed loop.
   bool packs_are_kept = false;
   int reduced_bits = 0;           ///< 2^reduced_bits threads share a result.
-  Divider<std::uint32_t> groups;  ///< Blocks across the kept items. The grid repeats them for each share.
+  index_t first_block = 0;        ///< Of this launch, when there are too many for one.
+  Divider<std::uint64_t> groups;  ///< Blocks across the kept items. The grid repeats them for each share.
   index_t share = 0;              ///< Reduced items for one block.
   index_t results = 0;
   void* partials = nullptr;  ///< Shares by results, when a second pass follows.
@@ -117,8 +118,9 @@ reduction_kernel(const Arguments a) {
   const int across = reduction_threads >> shape.reduced_bits;
   const auto thread = static_cast<int>(threadIdx.x);
   const int member = packs_are_kept ? thread * members / reduction_threads : thread & (members - 1);
-  const index_t share = shape.groups.quotient(blockIdx.x);
-  const index_t item = (blockIdx.x - share * shape.groups.divisor) * across +
+  const index_t block = shape.first_block + blockIdx.x;
+  const auto share = static_cast<index_t>(shape.groups.quotient(block));
+  const index_t item = (block - share * static_cast<index_t>(shape.groups.divisor)) * across +
                        (packs_are_kept ? thread & (across - 1) : thread >> shape.reduced_bits);
   const bool live = item < shape.kept_items;
 
