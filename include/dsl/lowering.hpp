@@ -36,8 +36,9 @@ void list_operand(const Leaf& leaf, int rank, Operand& row) {
         // Not `unwrapped`, which would move the offset into a pointer that `source_of` does not see.
         list_operand(leaf.base.leaf, decltype(leaf.base.leaf)::rank, row);
         const std::uintptr_t address = row.address;
-        row.set({leaf.layout.shape, leaf.layout.strides, leaf.layout.offset + row.offset}, rank, row.element_size,
-                nullptr);
+        Layout layout = leaf.layout;
+        layout.offset += row.offset;
+        row.set(layout, rank, row.element_size, nullptr);
         row.address = address;
         return;
       }
