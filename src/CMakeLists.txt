@@ -1,8 +1,8 @@
 # Static, because kernels are registered with the copy of the GPU runtime that their own binary links.
 add_library(weft STATIC
   core/buffer.cpp core/error.cpp core/evaluation.cpp core/executors.cpp core/generators.cpp core/layout.cpp
-  core/overlap.cpp core/plan.cpp core/print.cpp core/reductions.cpp core/shifts.cpp core/tensor.cpp core/transfer.cpp
-  core/view_layouts.cpp
+  core/overlap.cpp core/plan.cpp core/print.cpp core/profile.cpp core/reductions.cpp core/shifts.cpp core/tensor.cpp core/transfer.cpp
+  core/tile_order.cpp core/view_layouts.cpp
   gpu/shared_buffer.cpp
   host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/reduce.cpp host/tile_reader.cpp)
 add_library(weft::weft ALIAS weft)
@@ -47,3 +47,4 @@ endif()
 add_subdirectory(fft)
 add_subdirectory(io)
 add_subdirectory(sar)
+add_subdirectory(sort)

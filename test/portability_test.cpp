@@ -26,6 +26,7 @@ class RecordingStream final : public Stream {
   void transfer(const char* /*function*/, void* /*to*/, const void* /*from*/, std::size_t /*bytes*/) override {}
   void synchronize(const char* /*function*/) override { log_.push_back("host waits for " + name_); }
   void synchronize_device(const char* /*function*/) override {}
+  Handle<Mark> mark() noexcept override { return {}; }
   void close() noexcept override { closed_ = true; }
   bool closed() const override { return closed_; }
 

@@ -28,6 +28,10 @@ class Executor {
   Executor(const Executor&) = default;
   Executor& operator=(const Executor&) = default;
   ~Executor() = default;
+
+  // For functions that take an executor as an argument.
+  const detail::Handle<detail::Counted>& state() const { return state_; }
+  Run start(const char* function) const { return Run{{context(), function}}; }
   /// @endcond
 
   /// A dense tensor in this executor's memory, whose elements are not initialised.

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <typeindex>
 
+#include "core/profiler.hpp"
 #include "gpu/stream.hpp"
 #include "kernels/core/handle.hpp"
 
@@ -21,6 +22,7 @@ class Context : public Counted {
   bool on_gpu() const { return static_cast<bool>(stream_); }
   int threads() const { return threads_; }
   Stream& stream() const { return *stream_; }
+  Profiler& profiler() { return profiler_; }
 
   /// Whether this executor's kernels can use the tensor's memory.
   bool can_reach(const RawTensor& tensor) const {
@@ -40,6 +42,7 @@ class Context : public Counted {
  private:
   int threads_ = 1;
   Handle<Stream> stream_;
+  Profiler profiler_;
   std::mutex mutex_;
   std::map<std::type_index, std::shared_ptr<void>> caches_;
 };

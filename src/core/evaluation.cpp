@@ -38,6 +38,7 @@ void Evaluation::use(const RawTensor& tensor, Access access) const {
   if (on_gpu()) {
     static_cast<SharedBuffer*>(tensor.buffer)->order(function_, context_->stream(), access);
   } else {
+    const PhaseTimer timer(*context_, Phase::waits);
     tensor.buffer->wait_on_host();
   }
 }
@@ -86,6 +87,7 @@ const DeviceProperties& device_properties(const Evaluation& evaluation) {
 
 void launch_erased(const Evaluation& evaluation, const void* kernel, const Grid& grid, const void* arguments) {
   if (evaluation.dry() || grid.blocks == 0) return;
+  const PhaseTimer timer(evaluation.context(), Phase::kernels);
   evaluation.context().stream().launch(evaluation.function(), kernel, grid, arguments);
 }
 

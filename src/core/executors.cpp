@@ -28,6 +28,7 @@ Context::~Context() {
 Context& context_of(Counted& state) { return static_cast<Context&>(state); }
 
 Handle<Buffer> allocate(Context& context, const char* function, std::size_t bytes, bool pinned) {
+  const PhaseTimer timer(context, Phase::temporaries, bytes);
   if (!context.on_gpu()) return allocate_on_host(function, bytes);
   return Handle<Buffer>(new SharedBuffer(function, context.stream(), bytes, pinned ? Memory::pinned : Memory::device));
 }
@@ -47,6 +48,10 @@ int Gpu::count() { return detail::device_count(); }
 int Gpu::device() const { return context().stream().device(); }
 std::string Gpu::name() const { return context().stream().properties().name; }
 NativeStream Gpu::stream() const { return context().stream().native(); }
-void Gpu::sync() const { context().stream().synchronize("sync"); }
+
+void Gpu::sync() const {
+  const detail::PhaseTimer timer(context(), detail::Phase::waits);
+  context().stream().synchronize("sync");
+}
 
 }  // namespace weft

@@ -1,4 +1,6 @@
 // Copies between any two memories.
+#include <optional>
+
 #include "core/context.hpp"
 #include "gpu/shared_buffer.hpp"
 
@@ -65,9 +67,20 @@ void transfer(Context& context, const char* function, const RawTensor& to, const
     fail(function, {"the source has shape ", from.layout.shape, ", but the destination has shape ", to.layout.shape});
   }
   if (to.layout.size() == 0) return;
+  // A copy that one GPU makes by itself is a kernel, and waits for nothing.
+  const bool timed =
+      context.profiler().watched() && !(context.on_gpu() && context.can_reach(to) && context.can_reach(from));
+  std::optional<PhaseTimer> timer;
+  if (timed) timer.emplace(context, Phase::transfers, to.layout.size() * to.element_size);
   End source(context, function, from, Access::read);
   End target(context, function, to, Access::write);
   const bool one_executor = &source.evaluation().context() == &target.evaluation().context();
+  if (timed && (source.evaluation().on_gpu() || target.evaluation().on_gpu())) {
+    // The copy would wait for earlier work anyway, and that time is not its own.
+    const PhaseTimer waiting(context, Phase::waits);
+    source.finish();
+    target.finish();
+  }
 
   RawTensor read = from;
   if (may_overlap(to, from) || (!one_executor && !is_dense(from.layout))) {

@@ -107,9 +107,11 @@ void add_calls(FftSteps& steps, const FftProblem& problem, const FftRows& rows) 
       work_bytes = static_cast<index_t>(plan->work_bytes());
       work = steps.temporary(Shape<1>{work_bytes}, 1, "cuFFT's work area").data;
     }
-    steps.add([function = evaluation.function(), plan, work, inverse = problem.inverse(),
-               out = rows.out.row(rows.batch, first),
-               in = rows.in.row(rows.batch, first)] { plan->run(function, inverse, out, in, work); });
+    steps.add([&evaluation, plan, work, inverse = problem.inverse(), out = rows.out.row(rows.batch, first),
+               in = rows.in.row(rows.batch, first)] {
+      const PhaseTimer timer(evaluation.context(), Phase::kernels);
+      plan->run(evaluation.function(), inverse, out, in, work);
+    });
   }
 }
 

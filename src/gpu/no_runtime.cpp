@@ -9,6 +9,9 @@ Handle<Stream> open_stream(int /*device*/, const NativeStream* /*lent*/) {
   fail("Gpu", {"no GPU is available, because Weft was built without a GPU back end (WEFT_GPU=NONE)"});
 }
 
+void push_range(const char* /*name*/) {}
+void pop_range() {}
+
 Place place_of(const void* /*pointer*/) { return {}; }
 
 }  // namespace weft::detail

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstring>
 #include <mutex>
+#include <new>
 
 #include "gpu/stream.hpp"
 
@@ -12,6 +13,7 @@
 #define VENDOR(name) hip##name
 #else
 #include <cuda_runtime_api.h>
+#include <nvtx3/nvToolsExt.h>
 #define VENDOR(name) cuda##name
 #endif
 
@@ -80,6 +82,34 @@ DeviceProperties describe(int device) {
           .cache_bytes = static_cast<std::size_t>(found.l2CacheSize),
           .memory_bytes = found.totalGlobalMem};
 }
+
+class VendorMark final : public Mark {
+ public:
+  explicit VendorMark(NativeStream stream) {
+    ignore(VENDOR(EventCreate)(&event_));
+    if (event_ != nullptr) ignore(VENDOR(EventRecord)(event_, stream));
+  }
+
+  ~VendorMark() override {
+    if (event_ != nullptr) ignore(VENDOR(EventDestroy)(event_));
+  }
+
+  bool passed() const noexcept override {
+    const Status status = VENDOR(EventQuery)(event_);
+    ignore(status);
+    return status != VENDOR(ErrorNotReady);
+  }
+
+  index_t nanoseconds_since(const Mark& earlier) const noexcept override {
+    float milliseconds = 0;
+    ignore(VENDOR(EventSynchronize)(event_));
+    ignore(VENDOR(EventElapsedTime)(&milliseconds, static_cast<const VendorMark&>(earlier).event_, event_));
+    return static_cast<index_t>(milliseconds * 1e6);
+  }
+
+ private:
+  VENDOR(Event_t) event_ = nullptr;
+};
 
 class VendorStream final : public Stream {
  public:
@@ -183,6 +213,11 @@ class VendorStream final : public Stream {
     check(VENDOR(DeviceSynchronize)(), function, {"finish the work on ", properties_.name});
   }
 
+  Handle<Mark> mark() noexcept override {
+    const DeviceGuard guard(device_);
+    return Handle<Mark>(new (std::nothrow) VendorMark(stream_));
+  }
+
   void close() noexcept override {
     const DeviceGuard guard(device_);
     release_spare_memory();
@@ -247,6 +282,22 @@ int device_count() {
   }();
   return count;
 }
+
+void check_status(int status, const char* function, Message action) {
+#if defined(WEFT_GPU_HIP) && !defined(__HIP_PLATFORM_AMD__)
+  check(hipCUDAErrorTohipError(static_cast<cudaError_t>(status)), function, action);
+#else
+  check(static_cast<Status>(status), function, action);
+#endif
+}
+
+#ifdef WEFT_GPU_HIP
+void push_range(const char* /*name*/) {}
+void pop_range() {}
+#else
+void push_range(const char* name) { nvtxRangePushA(name); }
+void pop_range() { nvtxRangePop(); }
+#endif
 
 Handle<Stream> open_stream(int device, const NativeStream* lent) {
   int count = 0;

@@ -6,6 +6,14 @@
 
 namespace weft::detail {
 
+/// A point in a stream, at which the GPU notes the time.
+class Mark : public Counted {
+ public:
+  virtual bool passed() const noexcept = 0;
+  /// Waits until this mark is passed. Gives 0 if the work before it failed.
+  virtual index_t nanoseconds_since(const Mark& earlier) const noexcept = 0;
+};
+
 /// An ordered queue of work on one device. Calls that take `function` throw an `Error` that starts with it.
 class Stream : public Counted {
  public:
@@ -26,6 +34,9 @@ class Stream : public Counted {
   virtual void synchronize(const char* function) = 0;
   virtual void synchronize_device(const char* function) = 0;
 
+  /// Marks the end of the work queued so far. Null if the stream cannot, since a profile must not fail a call.
+  virtual Handle<Mark> mark() noexcept = 0;
+
   /// Finishes the queued work. Buffers outlive their executor, but a stream that the user lent need not.
   virtual void close() noexcept = 0;
   virtual bool closed() const = 0;
@@ -35,6 +46,13 @@ class Stream : public Counted {
 Handle<Stream> open_stream(int device, const NativeStream* lent);
 
 int device_count();
+
+/// Throws unless `status`, a `cudaError_t` or `hipError_t` from a vendor's library, is success.
+void check_status(int status, const char* function, Message action);
+
+/// Opens and closes a range on this thread's NVTX timeline. Without CUDA they do nothing.
+void push_range(const char* name);
+void pop_range();
 
 struct Place {
   Memory memory = Memory::host;

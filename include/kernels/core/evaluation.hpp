@@ -19,6 +19,9 @@ Handle<Buffer> allocate(Context& context, const char* function, std::size_t byte
 /// A copy that involves the host is complete on return.
 void transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from);
 
+/// Times a call until the handle is dropped. Null unless a `Profile` is watching.
+Handle<Counted> time_call(Context& context, const char* function);
+
 /// A number that no other transform has.
 std::uint64_t new_identity();
 
@@ -28,7 +31,10 @@ std::uint64_t new_identity();
 class Evaluation {
  public:
   Evaluation(Context& context, const char* function, std::string* explanation = nullptr)
-      : context_(&context), function_(function), explanation_(explanation) {}
+      : context_(&context),
+        function_(function),
+        explanation_(explanation),
+        timer_(dry() ? Handle<Counted>() : time_call(context, function)) {}
 
   Context& context() const { return *context_; }
   const char* function() const { return function_; }
@@ -65,6 +71,7 @@ class Evaluation {
   Context* context_;
   const char* function_;
   std::string* explanation_;
+  Handle<Counted> timer_;
   Handle<Result> results_;
 };
 
