@@ -17,3 +17,7 @@ add_executable(weft_bench)
 weft_sources(weft_bench ${bench_files})
 target_include_directories(weft_bench PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weft_bench PRIVATE weft::weft benchmark::benchmark_main weft_bench_peers)
+
+add_executable(weft_random_layouts)
+weft_sources(weft_random_layouts random_layouts.cpp)
+target_link_libraries(weft_random_layouts PRIVATE weft::weft benchmark::benchmark)

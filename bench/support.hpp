@@ -18,21 +18,24 @@ inline bool skip_without_gpu(benchmark::State& state) {
   return Gpu::count() == 0;
 }
 
+/// Queues `calls` calls, and waits once.
+template <class Call>
+double seconds_per_call(const Gpu& gpu, int calls, const Call& call) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int i = 0; i < calls; ++i) call();
+  gpu.sync();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
+}
+
 /// Reports the time of `call()` and all that it launches. Register the benchmark with `UseManualTime()`.
 ///
 /// After a warm-up, each iteration queues calls for about 10 ms and waits once, so that the wait is not counted
 /// against a short kernel.
 template <class Call>
 void time_on_gpu(benchmark::State& state, const Gpu& gpu, const Call& call) {
-  const auto seconds_per_call = [&](int calls) {
-    const auto start = std::chrono::steady_clock::now();
-    for (int i = 0; i < calls; ++i) call();
-    gpu.sync();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
-  };
-  seconds_per_call(1);
-  const auto calls = static_cast<int>(std::clamp(0.01 / seconds_per_call(1), 1.0, 1000.0));
-  for (auto iteration : state) state.SetIterationTime(seconds_per_call(calls));
+  seconds_per_call(gpu, 1, call);
+  const auto calls = static_cast<int>(std::clamp(0.01 / seconds_per_call(gpu, 1, call), 1.0, 1000.0));
+  for (auto iteration : state) state.SetIterationTime(seconds_per_call(gpu, calls, call));
 }
 
 /// The settings of a GPU case, for `Apply`.

@@ -3,6 +3,7 @@ add_library(weft STATIC
   core/buffer.cpp core/error.cpp core/evaluation.cpp core/executors.cpp core/generators.cpp core/layout.cpp
   core/overlap.cpp core/plan.cpp core/print.cpp core/profile.cpp core/reductions.cpp core/shifts.cpp core/tensor.cpp core/transfer.cpp
   core/tile_order.cpp core/view_layouts.cpp
+  core/gathers.cpp core/indices.cpp core/joins.cpp
   gpu/shared_buffer.cpp
   host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/reduce.cpp host/tile_reader.cpp)
 add_library(weft::weft ALIAS weft)
@@ -18,8 +19,8 @@ target_link_libraries(weft PRIVATE OpenMP::OpenMP_CXX)
 target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 
 if(WEFT_HAS_GPU)
-  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/reduce.cpp gpu/runtime.cpp)
-  weft_sources(weft gpu/copy.cu)
+  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/reduce.cpp gpu/runtime.cpp)
+  weft_sources(weft gpu/copy.cu gpu/indices.cu)
   target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})
 else()
   target_sources(weft PRIVATE gpu/no_runtime.cpp)

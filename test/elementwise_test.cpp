@@ -13,10 +13,11 @@ WEFT_TEST_SUITE(Elementwise);
 
 /// `out = a * b + a` must match a plain loop, and leave the rest of the destination's array alone.
 template <class Out, class A, class B, int Rank, class Exec>
-void check_random_layouts(const Exec& exec, int trials) {
+void check_random_layouts(const Exec& exec, int trials, index_t fewest = 1) {
   Random random(Rank);
   for (int trial = 0; trial < trials; ++trial) {
-    const auto shape = random_shape<Rank>(random, 50'000);
+    auto shape = random_shape<Rank>(random, 50'000);
+    shape[between(random, 0, Rank - 1)] *= detail::ceil_div(fewest, detail::Dims(shape).product());
     auto a = random_view<A>(exec, random, broadcastable(random, shape));
     auto b = random_view<B>(exec, random, broadcastable(random, shape));
     auto out = random_view<Out>(exec, random, shape);
@@ -39,6 +40,13 @@ TYPED_TEST(Elementwise, MatchesALoopForAnyElementWidths) {
   check_random_layouts<std::uint8_t, std::uint8_t, std::uint8_t, 3>(this->exec(), 60);
   check_random_layouts<double, std::int8_t, float, 3>(this->exec(), 60);
   check_random_layouts<cf64, cf64, double, 3>(this->exec(), 60);
+}
+
+/// Large work is where the GPU's planner splits loops.
+TYPED_TEST(Elementwise, MatchesALoopForLargeShapes) {
+  check_random_layouts<float, float, float, 1>(this->exec(), 6, 300'000);
+  check_random_layouts<float, float, float, 4>(this->exec(), 25, 300'000);
+  check_random_layouts<std::uint8_t, std::uint8_t, std::uint8_t, 3>(this->exec(), 25, 300'000);
 }
 
 template <class T, int Rank, class Exec>
@@ -94,8 +102,8 @@ TYPED_TEST(Elementwise, ChoosesTheKernelFromTheStrides) {
               HasSubstr(this->on_gpu ? "128 x 128, packed" : "unit stride"));
   EXPECT_THAT(plan_with(slice(a, 0)), HasSubstr(this->on_gpu ? "128 x 128, packed" : "128 x 128, unit stride"));
   EXPECT_THAT(plan_with(slice(wide, range(), range(0, none, 2))),
-              HasSubstr(this->on_gpu ? "16384, strided" : "1 staged"));
-  EXPECT_THAT(plan_with(transpose(a)), HasSubstr("64 x 64 tiles, 1 staged"));
+              HasSubstr(this->on_gpu ? "16384, packed" : "1 staged"));
+  EXPECT_THAT(plan_with(transpose(a)), HasSubstr("tiles, 1 staged"));
 }
 
 TYPED_TEST(Elementwise, HandlesRankZeroAndEmptyShapes) {

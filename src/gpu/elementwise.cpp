@@ -4,15 +4,16 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <utility>
+
+#include "gpu/tiling.hpp"
+#include "host/scratch.hpp"
 
 namespace weft::detail {
 namespace {
 
 /// Kernels count in `int`. Half its range leaves room for their padding.
 constexpr index_t launch_limit = index_t{1} << 30;
-
-/// Enough for every GPU without asking, and little enough to keep several blocks resident.
-constexpr int tile_shared_limit = 48 << 10;
 
 /// The axis to halve because the plan is too large for one launch, or -1.
 int oversized_axis(const Plan& plan) {
@@ -38,37 +39,40 @@ class Launcher {
   void run(Plan& plan) {
     const int axis = oversized_axis(plan);
     if (axis < 0) return choose(plan);
-    const index_t extent = plan.extents[axis];
-    const auto half = static_cast<index_t>(std::bit_ceil<std::uint64_t>(extent) / 2);
-    plan.extents[axis] = half;
-    run(plan);
-    plan.extents[axis] = extent - half;
-    for (Operand& operand : plan.operands) operand.offset += half * operand.strides[axis];
-    run(plan);
-    plan.extents[axis] = extent;
-    for (Operand& operand : plan.operands) operand.offset -= half * operand.strides[axis];
+    const auto half = static_cast<index_t>(std::bit_ceil<std::uint64_t>(plan.extents[axis]) / 2);
+    run_part(plan, axis, 0, half);
+    run_part(plan, axis, half, plan.extents[axis] - half);
   }
 
  private:
+  void run_part(Plan& plan, int axis, index_t first, index_t count) {
+    const index_t extent = std::exchange(plan.extents[axis], count);
+    for (Operand& operand : plan.operands) operand.offset += first * operand.strides[axis];
+    run(plan);
+    for (Operand& operand : plan.operands) operand.offset -= first * operand.strides[axis];
+    plan.extents[axis] = extent;
+  }
+
   void choose(Plan& plan) {
-    shape_.columns = static_cast<int>(plan.extents[0]);
-    if (kernels_.tiled != nullptr && try_tiled(plan)) return;
-    const auto is_unit = [](const Operand& operand) {
-      return operand.element_size == 0 || std::abs(operand.strides[0]) <= 1;
-    };
-    const bool fills_packs = plan.extents[0] % kernels_.width == 0 || plan.extents[0] >= 4 * index_t{kernels_.width};
-    if (plan.operands[0].strides[0] == 1 && std::ranges::all_of(plan.operands, is_unit) &&
-        (fills_packs || plan.rank == 1)) {
-      return packed(plan);
-    }
-    const int per_block = elementwise_threads * narrow_width(kernels_.width);
-    note(plan, {"strided"});
-    launch(kernels_.strided, plan, {ceil_div<index_t>(plan.size(), per_block), elementwise_threads});
+    // A partial pack holds up its whole warp, so ragged rows must be as long as a warp's packs.
+    const index_t row = plan.extents[0];
+    const bool fills_packs = plan.rank == 1 || row % kernels_.width == 0 || row >= 32 * index_t{kernels_.width};
+    if (plan.operands[0].strides[0] == 1 && fills_packs && !has_crossing_source(plan)) return packed(plan);
+
+    const Sides sides = deal_loops(plan);
+    const index_t left_over = sides.split_loop < 0 ? 0 : plan.extents[sides.split_loop] % sides.split_extent;
+    if (left_over == 0) return tiled(plan, sides);
+    // The loop is split only where that leaves nothing over, so the rest of it gets a launch of its own.
+    const index_t even = plan.extents[sides.split_loop] -= left_over;
+    tiled(plan, sides);
+    plan.extents[sides.split_loop] += left_over;
+    run_part(plan, sides.split_loop, even, left_over);
   }
 
   void packed(Plan plan) {
     const Operand& destination = plan.operands[0];
     const int width = kernels_.width;
+    shape_.columns = static_cast<int>(plan.extents[0]);
     note(plan, {"packed, ", width, " elements an access"});
     // Wherever the width is above 1, it and the element size are powers of two.
     const auto lead_in = static_cast<int>(
@@ -86,49 +90,16 @@ class Launcher {
     launch(kernels_.packed, plan, {ceil_div<index_t>(plan.size(), elementwise_threads), elementwise_threads});
   }
 
-  bool try_tiled(Plan& plan) {
-    int axis = 0;
-    for (const Operand& source : plan.operands.subspan(1)) {
-      if (axis == 0 && source.element_size <= access_bytes) axis = transposed_axis(plan, source);
-    }
-    const int elements = tile_elements(kernels_.width);
-    if (axis == 0 || plan.extents[0] * plan.extents[axis] < elements / 4) return false;
-
-    plan.swap_axes(1, axis);
-    shape_tile(plan, elements);
-    int shared_bytes = 0;
-    shape_.staged = 0;
-    for (std::size_t k = 1; k < std::min<std::size_t>(plan.operands.size(), 64); ++k) {
-      const Operand& source = plan.operands[k];
-      if (source.element_size > access_bytes || transposed_axis(plan, source) != 1) continue;
-      const int bytes = staged_bytes(shape_, static_cast<int>(source.element_size));
-      if (shared_bytes + bytes > tile_shared_limit) continue;
-      shared_bytes += bytes;
-      shape_.staged |= std::uint64_t{1} << (k - 1);
-    }
-    note(plan, {"tiled, ", 1 << shape_.row_bits, " x ", 1 << shape_.column_bits, " tiles, ",
-                std::popcount(shape_.staged), " staged"});
-
-    Plan tiles = plan;
-    const auto across = ceil_div<index_t>(plan.extents[0], 1 << shape_.column_bits);
-    shape_.tiles_across = Divider<std::uint32_t>(across);
-    tiles.extents[0] = across * ceil_div<index_t>(plan.extents[1], 1 << shape_.row_bits);
-    tiles.extents[1] = 1;
-    launch(kernels_.tiled, tiles, {tiles.size(), elementwise_threads, static_cast<std::size_t>(shared_bytes)});
-    plan.swap_axes(1, axis);
-    return true;
-  }
-
-  /// Square, unless one side of the plan is shorter than that. Each side holds whole packs.
-  void shape_tile(const Plan& plan, int elements) {
-    const auto bits_for = [&](index_t extent) {
-      return static_cast<int>(
-          std::bit_width<std::uint64_t>(std::max<index_t>(extent, narrow_width(kernels_.width)) - 1));
-    };
-    const int bits = bits_for(elements);
-    shape_.rows = static_cast<int>(plan.extents[1]);
-    shape_.row_bits = std::min(bits_for(plan.extents[1]), std::max(bits / 2, bits - bits_for(plan.extents[0])));
-    shape_.column_bits = bits - shape_.row_bits;
+  void tiled(const Plan& plan, const Sides& sides) {
+    Scratch scratch;
+    const Plan loops = arrange(plan, sides, scratch.take<Operand>(std::ssize(plan.operands)));
+    const TileLaunch tiles =
+        shape_tiles(loops, sides.column_loops, kernels_.width, kernels_.vector_tiled != nullptr, shape_.tile);
+    note(plan, {"tiled, ", 1 << shape_.tile.bits[1], " x ", 1 << shape_.tile.bits[0], " tiles, ",
+                std::popcount(shape_.tile.staged), " staged, ", tiles.width,
+                tiles.width == 1 ? " element" : " elements", " an access"});
+    launch(tiles.width > 1 ? kernels_.vector_tiled : kernels_.tiled, loops,
+           {shape_.tile.order.size(), elementwise_threads, tiles.shared_bytes});
   }
 
   void note(const Plan& plan, Message kernel) const {

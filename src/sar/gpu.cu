@@ -62,7 +62,8 @@ fill_table(const ProfileLaunch<Profiles> launch) {
 
 Machine machine(const Evaluation& evaluation) {
   const index_t multiprocessors = device_properties(evaluation).multiprocessors;
-  return {tile_rows, tile_columns, 16 * multiprocessors, 2048 * multiprocessors, index_t{128} << 20};
+  return {tile_rows,         tile_columns, 2 * multiprocessors, 16 * multiprocessors, 2048 * multiprocessors,
+          index_t{128} << 20};
 }
 
 std::size_t shared_bytes(const Plan& plan, int staged_pulses) {

@@ -9,9 +9,6 @@ namespace weft::detail::sar {
 /// Pulses that a block fits at once, one on each of its first threads.
 inline constexpr int fitted_pulses = 64;
 
-/// Blocks walk the image in strips this many tiles wide, so that those in flight read the same cached intervals.
-inline constexpr int strip_tiles = 16;
-
 template <class Arithmetic>
 struct TileLaunch {
   Batch batch;
@@ -91,12 +88,9 @@ form_tiles(const TileLaunch<Arithmetic> launch) {
 
   const index_t block = launch.first_block + blockIdx.x;
   const index_t slice = block / plan.tiles();
-  const index_t tile = block % plan.tiles();
-  const index_t strip_start = tile / (strip_tiles * plan.tiles_down) * strip_tiles;
-  const index_t strip_width = lesser<index_t>(strip_tiles, plan.tiles_across - strip_start);
-  const index_t in_strip = tile - strip_start * plan.tiles_down;
-  const index_t top = in_strip / strip_width * tile_rows;
-  const index_t left = (strip_start + in_strip % strip_width) * tile_columns;
+  const auto tile = plan.order(block % plan.tiles());
+  const index_t top = tile.row * tile_rows;
+  const index_t left = tile.column * tile_columns;
 
   auto* const fits = shared_memory<TileFit>();
   auto* const windows = reinterpret_cast<Interval<Real>*>(fits + fitted_pulses);

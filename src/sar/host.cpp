@@ -120,8 +120,9 @@ WEFT_INLINE void form_tile(const Batch& batch, const Arithmetic arithmetic, inde
   const Plan& plan = batch.plan;
   const Scene& scene = plan.scene;
   const index_t slice = item / plan.tiles();
-  const index_t top = item % plan.tiles() / plan.tiles_across * tile_rows;
-  const index_t left = item % plan.tiles_across * tile_columns;
+  const auto tile = plan.order(item % plan.tiles());
+  const index_t top = tile.row * tile_rows;
+  const index_t left = tile.column * tile_columns;
   const index_t rows = lesser<index_t>(tile_rows, scene.grid.rows - top);
   const index_t columns = lesser<index_t>(tile_columns, scene.grid.columns - left);
   const Vec3 centre = scene.tile_centre(top, left);
@@ -168,7 +169,7 @@ void for_each(const Evaluation& evaluation, index_t count, const Arguments&... a
 }
 
 // The plan does not depend on the number of threads, so neither do the image's bits.
-Machine machine(const Evaluation& /*evaluation*/) { return {tile_rows, tile_columns, 128, 128, index_t{32} << 20}; }
+Machine machine(const Evaluation& /*evaluation*/) { return {tile_rows, tile_columns, 16, 128, 128, index_t{32} << 20}; }
 
 std::string describe_windows(const Evaluation& /*evaluation*/, const Plan& /*plan*/) {
   return join({"unstaged windows, ", name_of(host_isa())});

@@ -104,10 +104,11 @@ void check(const Dims& profiles, const Dims& positions, const Dims& reference_ra
 Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& params, index_t pulses, index_t bins) {
   Plan plan{};
   plan.pulses = pulses;
-  plan.tiles_down = ceil_div<index_t>(grid.rows, machine.tile_rows);
-  plan.tiles_across = ceil_div<index_t>(grid.columns, machine.tile_columns);
-  const auto rows = static_cast<double>(plan.tiles_down * machine.tile_rows);
-  const auto columns = static_cast<double>(plan.tiles_across * machine.tile_columns);
+  const auto tiles_down = ceil_div<index_t>(grid.rows, machine.tile_rows);
+  const auto tiles_across = ceil_div<index_t>(grid.columns, machine.tile_columns);
+  plan.order = TileOrder::select(tiles_down, tiles_across, machine.near_tiles);
+  const auto rows = static_cast<double>(tiles_down * machine.tile_rows);
+  const auto columns = static_cast<double>(tiles_across * machine.tile_columns);
 
   Scene& scene = plan.scene;
   scene.grid = grid;

@@ -3,6 +3,7 @@
 /// values, so a call need not wait for the GPU.
 #pragma once
 
+#include "kernels/traversal/tile_order.hpp"
 #include "sar/arithmetic.hpp"
 
 namespace weft::detail::sar {
@@ -18,6 +19,7 @@ enum class Method : std::uint8_t {
 struct Machine {
   int tile_rows;
   int tile_columns;
+  index_t near_tiles;   ///< Consecutive tiles that should lie together, since they share cached intervals.
   index_t busy_tiles;   ///< Tiles in flight that keep it busy.
   index_t busy_pixels;  ///< The same for the direct method.
   index_t table_bytes;  ///< The table's size, unless one row is larger.
@@ -53,13 +55,13 @@ struct Sums {
 struct Plan {
   Scene scene;
   Method method;
-  index_t tiles_down, tiles_across;
+  TileOrder order;
   index_t pulses;
   index_t batch_pulses;  ///< Pulses in the table at once.
   index_t slices;        ///< Parts of each batch that run side by side, when the image alone is too small.
 
   WEFT_INLINE index_t pixels() const { return scene.grid.rows * scene.grid.columns; }
-  WEFT_INLINE index_t tiles() const { return tiles_down * tiles_across; }
+  WEFT_INLINE index_t tiles() const { return order.size(); }
 };
 
 /// The pulses that one pass over the image adds, and the workspace that it uses.

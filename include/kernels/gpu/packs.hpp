@@ -13,12 +13,16 @@ namespace weft::detail {
 /// The widest access, in bytes.
 inline constexpr int access_bytes = 16;
 
+/// The size of what is loaded or stored for an element.
+template <class T>
+inline constexpr int moved_bytes = sizeof(T);
+
 /// Elements in a pack: a full access of the widest type, or two if that lets a narrower type have one.
 template <class... T>
 constexpr int pack_width_for() {
   int widest = 1;
   int narrowest = access_bytes;
-  for (const int size : {int{sizeof(T)}...}) {
+  for (const int size : {moved_bytes<T>...}) {
     if (size > access_bytes || (size & (size - 1)) != 0) return 1;
     widest = greater(widest, size);
     narrowest = lesser(narrowest, size);
@@ -34,8 +38,6 @@ template <class Source>
 inline constexpr int nested_width = access_bytes;
 template <class Inner>
 inline constexpr int nested_width<FlattenedSource<Inner>> = nested_width<Inner>;
-template <class Program, int Rank>
-inline constexpr int nested_width<ShiftedSource<Program, Rank>> = pack_width<Program>;
 
 template <class Result, class... Sources>
 constexpr int program_width() {
@@ -53,7 +55,8 @@ inline constexpr int pack_width<Program<Formula, Slots<Indices<I...>, Sources...
 #if WEFT_GPU_COMPILER
 
 template <class T, int W>
-struct alignas(W > 1 ? lesser<int>(access_bytes, W * sizeof(T)) : alignof(T)) Pack {
+struct alignas(W > 1 && (sizeof(T) & (sizeof(T) - 1)) == 0 ? lesser<int>(access_bytes, W * sizeof(T))
+                                                           : alignof(T)) Pack {
   T values[W];
 };
 
@@ -92,28 +95,56 @@ WEFT_DEVICE Pack<index_t, W> load_pack(CounterSource source, index_t offset, ind
   return load_singly<W>(source, offset, step, count);
 }
 
+/// A misaligned pack of elements smaller than a word, from aligned words. The two ragged ends together make one more
+/// word, which is read in elements so that nothing outside the pack is touched.
+template <int W, class T>
+WEFT_DEVICE Pack<T, W> load_words(const T* first) {
+  constexpr int per_word = 4 / sizeof(T);
+  constexpr int count = W / per_word;
+  const auto skew = static_cast<int>(reinterpret_cast<std::uintptr_t>(first) % 4 / sizeof(T));
+  const T* const aligned = first - skew;
+  Pack<T, per_word> ends;
+  WEFT_UNROLL
+  for (int i = 0; i < per_word; ++i) ends.values[i] = aligned[i < skew ? W + i : i];
+  Pack<std::uint32_t, count> words;
+  auto low = bit_cast<std::uint32_t>(ends);
+  WEFT_UNROLL
+  for (int i = 0; i < count; ++i) {
+    const auto high =
+        i + 1 < count ? reinterpret_cast<const std::uint32_t*>(aligned)[i + 1] : bit_cast<std::uint32_t>(ends);
+    words.values[i] = __funnelshift_r(low, high, 8 * sizeof(T) * skew);
+    low = high;
+  }
+  return bit_cast<Pack<T, W>>(words);
+}
+
 template <int W, class T>
 WEFT_DEVICE Pack<T, W> load_pack(const MemorySource<T>& source, index_t offset, index_t step, int count) {
+  if constexpr (sizeof(T) < 4 && alignof(T) == sizeof(T) && W >= 8) {
+    if (step == 1 && count == W && !is_one_access<T, W>(source.data + offset, step, count)) {
+      return load_words<W>(source.data + offset);
+    }
+  }
   if (!is_one_access<T, W>(source.data + offset, step, count)) return load_singly<W>(source, offset, step, count);
   return *reinterpret_cast<const Pack<T, W>*>(source.data + offset);
 }
 
-template <int W, class Program, int Rank>
-WEFT_DEVICE Pack<typename Program::value_type, W> load_pack(const ShiftedSource<Program, Rank>& source, index_t offset,
-                                                            index_t step, int count);
+/// Turns a pack's offset and step into those of the inner source, unless it spans two rows there.
+template <class Inner>
+WEFT_DEVICE bool enter_row(const FlattenedSource<Inner>& source, index_t& offset, index_t& step, int count) {
+  if (source.transparent()) return true;
+  const auto [inner, row] = locate<1>(source.loops, &source.steps, offset);
+  const index_t last = inner + (count - 1) * step;
+  if (last < 0 || last >= static_cast<index_t>(source.loops.extents[0].divisor)) return false;
+  offset = row[0] + inner * source.steps.strides[0];
+  step *= source.steps.strides[0];
+  return true;
+}
 
 template <int W, class Inner>
 WEFT_DEVICE Pack<typename Inner::value_type, W> load_pack(const FlattenedSource<Inner>& source, index_t offset,
                                                           index_t step, int count) {
-  if (!source.transparent()) {
-    const auto [inner, row] = locate<1>(source.loops, &source.steps, offset);
-    const index_t last = inner + (count - 1) * step;
-    if (last < 0 || last >= static_cast<index_t>(source.loops.extents[0].divisor)) {
-      return load_compactly<W>(source, offset, step, count);
-    }
-    offset = row[0] + inner * source.steps.strides[0];
-    step *= source.steps.strides[0];
-  }
+  if (!enter_row(source, offset, step, count)) return load_compactly<W>(source, offset, step, count);
   return load_pack<W>(source.inner, offset, step, count);
 }
 
@@ -146,15 +177,6 @@ WEFT_DEVICE auto compute_pack(const Formula& formula, [[maybe_unused]] const Slo
   return out;
 }
 
-template <int W, class Program, int Rank>
-WEFT_DEVICE Pack<typename Program::value_type, W> load_pack(const ShiftedSource<Program, Rank>& source, index_t offset,
-                                                            index_t step, int count) {
-  const auto run = source.run_from(offset);
-  if (step != 1 || run.length < count || !run.inside) return load_compactly<W>(source, offset, step, count);
-  return compute_pack<W>(source.program.formula,
-                         load_packs<W>(source.program.sources, run.offsets.values, source.steps.values, 0, count));
-}
-
 template <class Source, class T, int W>
 WEFT_DEVICE void store_singly(const Source& destination, index_t offset, index_t step, int count,
                               const Pack<T, W>& pack) {
@@ -176,7 +198,7 @@ WEFT_DEVICE void store_pack(const MemorySource<T>& destination, index_t offset, 
 template <class Inner, class T, int W>
 WEFT_DEVICE void store_pack(const FlattenedSource<Inner>& destination, index_t offset, index_t step, int count,
                             const Pack<T, W>& pack) {
-  if (!destination.transparent()) return store_singly(destination, offset, step, count, pack);
+  if (!enter_row(destination, offset, step, count)) return store_singly(destination, offset, step, count, pack);
   store_pack(destination.inner, offset, step, count, pack);
 }
 
