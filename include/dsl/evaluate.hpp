@@ -30,24 +30,36 @@ decltype(auto) resolve(Run& evaluation, const E& x) {
     return x;
   } else if constexpr (is_map<E>) {
     return change_leaves<E::rank>(x, x.extents, [&](const auto& leaf) { return resolve(evaluation, leaf); });
-  } else if constexpr (is_transform<E>) {
-    using T = typename E::value_type;
-    Handle<Buffer> result = evaluation.recall(x.base.identity);
-    if (!result) {
-      const auto out = temporary<T>(evaluation, x.base.op.shape, "a transform's result");
-      run_transform(evaluation, x.base, out);
-      result = out.buffer();
-      evaluation.remember(x.base.identity, result);
-    }
-    return make_tensor<T, E::rank>(static_cast<T*>(result->data()), x.layout, result);
-  } else if constexpr (requires { x.base.leaf; }) {
-    using Leaf = decltype(resolve(evaluation, x.base.leaf));
-    return Strided<Flattened<Leaf>, E::rank>{{}, {resolve(evaluation, x.base.leaf), x.base.transparent}, x.layout};
   } else {
-    using Input = decltype(resolve(evaluation, x.base.input));
-    return Strided<Shifted<Input>, E::rank>{
-        {}, {resolve(evaluation, x.base.input), x.base.shape, x.base.shifts, x.base.fill}, x.layout};
+    return resolve_leaf(evaluation, x);
   }
+}
+
+template <class Run, class Op, class... Inputs, int Rank>
+auto resolve_leaf(Run& evaluation, const Strided<Deferred<Op, Inputs...>, Rank>& x) {
+  using T = typename Op::value_type;
+  Handle<Buffer> result = evaluation.recall(x.base.identity);
+  if (!result) {
+    const auto out = temporary<T>(evaluation, x.base.op.shape, "a transform's result");
+    run_transform(evaluation, x.base, out);
+    result = out.buffer();
+    evaluation.remember(x.base.identity, result);
+  }
+  return make_tensor<T, Rank>(static_cast<T*>(result->data()), x.layout, result);
+}
+
+template <class Run, class Leaf, int Rank>
+auto resolve_leaf(Run& evaluation, const Strided<Flattened<Leaf>, Rank>& x) {
+  using Resolved = Flattened<decltype(resolve(evaluation, x.base.leaf))>;
+  return Strided<Resolved, Rank>{{}, {resolve(evaluation, x.base.leaf), x.base.transparent}, x.layout};
+}
+
+template <class Run, class Rule, class... Inputs, int Rank>
+auto resolve_leaf(Run& evaluation, const Strided<Reindexed<Rule, Inputs...>, Rank>& x) {
+  return unpack(x.base.inputs, [&](const auto&... inputs) {
+    using Resolved = Reindexed<Rule, std::remove_cvref_t<decltype(resolve(evaluation, inputs))>...>;
+    return Strided<Resolved, Rank>{{}, Resolved{x.base.rule, {{resolve(evaluation, inputs)}...}}, x.layout};
+  });
 }
 
 /// The values of `x` as `T`s in memory: `x` itself if it is such a view, with any strides, and otherwise a temporary.
@@ -83,13 +95,19 @@ void run_kernel(Run& evaluation, const Destination& to, const E& x) {
   }
 }
 
-template <class Run, class Destination, class E>
-void assign_elementwise(Run& evaluation, const Destination& to, const E& x) {
+/// Calls `write(x)`, or `write(a temporary that holds x)` if writing `to` would change `x`.
+template <class Run, class Destination, class E, class Write>
+void write_unclobbered(Run& evaluation, const Destination& to, const E& x, const Write& write) {
   declare_reads(evaluation, x);
-  if (!would_clobber(to, x)) return run_kernel(evaluation, to, x);
+  if (!would_clobber(to, x)) return write(x);
   const auto result = temporary<typename E::value_type>(evaluation, to.shape(), "a result that overlaps its inputs");
   run_kernel(evaluation, result, x);
-  run_kernel(evaluation, to, result);
+  write(result);
+}
+
+template <class Run, class Destination, class E>
+void assign_elementwise(Run& evaluation, const Destination& to, const E& x) {
+  write_unclobbered(evaluation, to, x, [&](const auto& values) { run_kernel(evaluation, to, values); });
 }
 
 /// Whether `leaf` is the whole result of its transform, as it comes, and `to` has its shape.
@@ -173,6 +191,13 @@ bool run_directly(Run& evaluation, const Destination& to, const E& x) {
   }
 }
 
+/// `to = x` for a writable view with at least one element. `x` has its element type, and broadcasts to it.
+template <class Run, class Destination, class E>
+void write_to(Run& evaluation, const Destination& to, const E& x) {
+  declare_writes(evaluation, to);
+  if (!run_directly(evaluation, to, x)) assign_elementwise(evaluation, to, resolve(evaluation, x));
+}
+
 /// `to = x`, broadcast and converted. Every check comes before the first write to `to`.
 template <class Run, class Destination, class E>
 void evaluate(Run& evaluation, const Destination& to, const E& x) {
@@ -181,13 +206,7 @@ void evaluate(Run& evaluation, const Destination& to, const E& x) {
     evaluate(evaluation, to, astype<T>(x));
   } else {
     check_broadcast(evaluation.function(), x.shape(), to.shape());
-    if (to.size() == 0) return;
-    if constexpr (!is_tensor<Destination>) {
-      if (overlaps_itself(to.layout))
-        fail(evaluation.function(), {"the destination, of shape ", to.layout.shape, ", overlaps itself"});
-    }
-    for_each_tensor(to, [&](const RawTensor& tensor, bool /*in_step*/) { evaluation.use(tensor, Access::write); });
-    if (!run_directly(evaluation, to, x)) assign_elementwise(evaluation, to, resolve(evaluation, x));
+    if (to.size() > 0) write_to(evaluation, to, x);
   }
 }
 

@@ -12,10 +12,6 @@ namespace detail {
 
 Context& context_of(Counted& state);
 
-template <class E>
-concept Writable =
-    is_stored<E> && !std::is_const_v<std::remove_reference_t<decltype(element_at(std::declval<E>(), 0))>>;
-
 }  // namespace detail
 
 /// What `Host` and `Gpu` have in common. Copies of an executor share its stream and caches, and threads may share one.
@@ -49,7 +45,7 @@ class Executor {
   /// Stores `x`, an expression or a scalar, in a writable view. It is broadcast and converted as `astype` does.
   ///
   /// The result is as if all of `x` were read first, however the two overlap. After an error, `to` is unchanged.
-  template <Expression Destination, class X>
+  template <class Destination, class X>
   void assign(const Destination& to, const X& x) const {
     Run evaluation{{context(), "assign"}};
     store(evaluation, to, x);
@@ -92,8 +88,8 @@ class Executor {
   template <Expression To, Expression E>
   void copy(const To& to, const E& from) const {
     using T = typename E::value_type;
-    constexpr bool alike = detail::Writable<To> && detail::is_stored<E> && std::is_same_v<T, typename To::value_type> &&
-                           To::rank == E::rank;
+    constexpr bool alike = detail::is_writable_view<To> && detail::is_stored<E> &&
+                           std::is_same_v<T, typename To::value_type> && To::rank == E::rank;
     static_assert(alike,
                   "weft: copy(to, from) needs a writable tensor and a tensor of its type and rank; or use assign()");
     if constexpr (alike) {
@@ -103,7 +99,7 @@ class Executor {
   }
 
   /// The kernels and temporaries that `assign(to, x)` would use, a line each. It runs nothing.
-  template <Expression Destination, class X>
+  template <class Destination, class X>
   std::string explain(const Destination& to, const X& x) const {
     std::string lines;
     Run evaluation{{context(), "explain", &lines}};
@@ -136,11 +132,11 @@ class Executor {
   static void store(Run& evaluation, const Destination& to, const X& x) {
     using T = typename Destination::value_type;
     constexpr bool converts = detail::Convertible<T, detail::element_t<X>>;
-    static_assert(detail::Writable<Destination>,
+    static_assert(detail::is_writable<Destination>,
                   "weft: assign needs a writable destination: a view of a non-const tensor");
     static_assert(converts,
                   "weft: assign cannot convert to the destination's type; for complex to real, use real() or abs()");
-    if constexpr (detail::Writable<Destination> && converts) {
+    if constexpr (detail::is_writable<Destination> && converts) {
       if constexpr (Expression<X>) {
         detail::evaluate(evaluation, to, x);
       } else {

@@ -176,6 +176,33 @@ WEFT_LAZY_FUNCTION(logical_xor, 2, logical, bitwise_xor)
 
 namespace detail {
 
+template <class E>
+concept StoredComplex = is_stored<E> && is_complex<typename E::value_type>;
+
+/// The same elements, counted in units of half the size.
+inline Layout in_halves(Layout layout) {
+  layout.offset *= 2;
+  for (int axis = 0; axis < layout.rank(); ++axis) layout.strides[axis] *= 2;
+  return layout;
+}
+
+/// The real (0) or imaginary (1) parts of a stored expression, in its own memory.
+template <class T, int Rank>
+auto component(const Tensor<T, Rank>& z, int which) {
+  using Real = real_t<std::remove_const_t<T>>;
+  using Part = Either<std::is_const_v<T>, const Real, Real>;
+  Layout layout = in_halves(layout_of(z));
+  layout.offset = which;
+  return make_tensor<Part, Rank>(reinterpret_cast<Part*>(z.data()), layout, z.buffer());
+}
+
+template <class Leaf, int Rank>
+auto component(const Strided<Flattened<Leaf>, Rank>& z, int which) {
+  using Parts = Flattened<decltype(component(z.base.leaf, which))>;
+  return Strided<Parts, Rank>{
+      {}, {component(z.base.leaf, which), z.base.transparent}, z.base.transparent ? in_halves(z.layout) : z.layout};
+}
+
 struct Where {
   template <class Condition, class A, class B>
   WEFT_INLINE auto operator()(const Condition& condition, const A& a, const B& b) const {
@@ -192,6 +219,20 @@ struct Where {
 };
 
 }  // namespace detail
+
+/// The real parts of a complex tensor, as a view that is writable if `z` is.
+/// @ingroup views
+template <detail::StoredComplex E>
+auto real(const E& z) {
+  return detail::component(z, 0);
+}
+
+/// The imaginary parts, likewise.
+/// @ingroup views
+template <detail::StoredComplex E>
+auto imag(const E& z) {
+  return detail::component(z, 1);
+}
 
 /// `a` where `condition` is non-zero, and `b` elsewhere. Both are evaluated everywhere.
 /// @ingroup elementwise

@@ -79,6 +79,13 @@ auto raised_cosine(const char* name, double edge, index_t count, Symmetry symmet
   return generate(name, RaisedCosine<T>{static_cast<Real>(count == 1 ? 1 : edge), step, period}, count);
 }
 
+template <class T>
+struct OneAt {
+  index_t place;
+
+  WEFT_INLINE T operator()(index_t i) const { return convert<T>(i == place); }
+};
+
 /// The length of `arange(start, stop, step)`. Throws for a step of 0, or a length that is not finite.
 index_t range_length(double start, double stop, double step);
 index_t range_length(index_t start, index_t stop, index_t step);
@@ -149,6 +156,20 @@ auto linspace(double start, double stop, index_t count, bool endpoint = true) {
   const index_t intervals = count <= 1 ? 1 : endpoint ? count - 1 : count;
   const double step = (stop - start) / static_cast<double>(intervals);
   return detail::generate("linspace", detail::Linspace<T>{{start, step}, stop, endpoint ? intervals : -1}, count);
+}
+
+/// A matrix of zeros, with ones where the column exceeds the row by `offset`.
+template <class T = double>
+auto eye(index_t rows, index_t columns, index_t offset = 0) {
+  const detail::Layout column_less_row{Shape<2>{rows, columns}, Shape<2>{-1, 1}};
+  detail::checked_size("eye", column_less_row.shape);
+  return detail::apply("eye", detail::OneAt<T>{offset}, detail::Strided<detail::Counter, 2>{{}, {}, column_less_row});
+}
+
+/// The identity matrix.
+template <class T = double>
+auto eye(index_t size) {
+  return eye<T>(size, size);
 }
 
 /// The Hann window, `0.5 - 0.5 cos(2 pi i / (count - 1))`.

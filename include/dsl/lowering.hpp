@@ -6,6 +6,10 @@
 
 namespace weft::detail {
 
+/// A `Reindexed` or `Deferred` leaf.
+template <class Leaf>
+concept HasInputs = requires(const Leaf& leaf) { leaf.base.inputs; };
+
 /// Calls `visit(raw tensor, in_step)` for each tensor that `x` reads. `in_step` says that the expression's element
 /// at each index reads the tensor only at that index.
 template <class E, class Visit>
@@ -14,12 +18,10 @@ void for_each_tensor(const E& x, const Visit& visit, bool in_step = true) {
     visit(raw(x), in_step);
   } else if constexpr (is_map<E>) {
     unpack(x.leaves, [&](const auto&... leaves) { (for_each_tensor(leaves, visit, in_step), ...); });
-  } else if constexpr (requires { x.base.leaf; }) {
+  } else if constexpr (is_reshape<E>) {
     if (x.base.transparent) return for_each_tensor(unwrapped(x), visit, in_step);
     for_each_tensor(x.base.leaf, visit, false);
-  } else if constexpr (requires { x.base.input; }) {
-    for_each_tensor(x.base.input, visit, false);
-  } else if constexpr (is_transform<E>) {
+  } else if constexpr (HasInputs<E>) {
     unpack(x.base.inputs, [&](const auto&... inputs) { (for_each_tensor(inputs, visit, false), ...); });
   }
 }
@@ -31,7 +33,7 @@ void list_operand(const Leaf& leaf, int rank, Operand& row) {
   if constexpr (is_tensor<Leaf>) {
     row.set(layout_of(leaf), rank, sizeof(T), leaf.data());
   } else {
-    if constexpr (requires { leaf.base.leaf; }) {
+    if constexpr (is_reshape<Leaf>) {
       if (leaf.base.transparent) {
         // Not `unwrapped`, which would move the offset into a pointer that `source_of` does not see.
         list_operand(leaf.base.leaf, decltype(leaf.base.leaf)::rank, row);
@@ -88,26 +90,29 @@ auto program_of(const M& map) {
   });
 }
 
-template <class M, int Rank>
-auto source_of(const Strided<Shifted<M>, Rank>& leaf) {
-  const Shifted<M>& shifted = leaf.base;
-  using Input = decltype(program_of(shifted.input));
-  ShiftedSource<Input, M::rank> source{program_of(shifted.input), shifted.fill, {}, {}, {}};
-  Array<Operand, Input::count> operands;
-  list_operands(shifted.input, M::rank, operands.values);
-  for (int loop = 0, axis = M::rank - 1; axis >= 0; ++loop, --axis) {
-    source.extents[loop] = Divider<std::uint64_t>(shifted.shape[axis]);
-    source.shifts[loop] = shifted.shifts[axis];
-    for (int k = 0; k < Input::count; ++k) source.steps[k].strides[loop] = operands[k].strides[axis];
-  }
-  for (int k = 0; k < Input::count; ++k) source.steps[k].origin = operands[k].offset;
-  return source;
+template <class Rule, class... Inputs, int Rank>
+auto source_of(const Strided<Reindexed<Rule, Inputs...>, Rank>& leaf) {
+  return unpack(leaf.base.inputs, [&](const auto&... inputs) { return leaf.base.rule.lower(inputs...); });
 }
 
 /// Checks that the executor can read what `x` reads, and orders it after earlier writes.
 template <class E>
 void declare_reads(const Evaluation& evaluation, const E& x) {
   for_each_tensor(x, [&](const RawTensor& tensor, bool /*in_step*/) { evaluation.use(tensor, Access::read); });
+}
+
+/// The same for a writable view, which must not overlap itself.
+template <class View>
+void declare_writes(const Evaluation& evaluation, const View& to) {
+  if constexpr (is_tensor<View>) {
+    evaluation.use(raw(to), Access::write);
+  } else if (to.base.transparent) {
+    declare_writes(evaluation, unwrapped(to));
+  } else if (overlaps_itself(to.layout)) {
+    fail(evaluation.function(), {"the destination, of shape ", to.layout.shape, ", overlaps itself"});
+  } else {
+    declare_writes(evaluation, to.base.leaf);
+  }
 }
 
 /// Whether writing `to` while evaluating `x` could change a value that is still to be read.

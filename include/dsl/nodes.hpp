@@ -6,7 +6,7 @@
 ///     Tensor              over memory
 ///     Strided<Counter>    over 0, 1, 2, ...
 ///     Strided<Flattened>  over another leaf in row-major order
-///     Strided<Shifted>    over a rolled or padded expression
+///     Strided<Reindexed>  over expressions whose elements a rule rearranges
 ///     Strided<Deferred>   over a transform's result (transform.hpp)
 ///
 /// So a view of any expression is a change of each leaf's layout.
@@ -82,14 +82,16 @@ struct Flattened {
   bool transparent;
 };
 
-template <class M>
-struct Shifted {
-  using value_type = typename M::value_type;
-  static constexpr int transforms = transform_count<M>;
-  M input;
-  Shape<M::rank> shape;
-  Array<AxisShift, M::rank> shifts;
-  value_type fill;
+/// A dense array whose elements `rule` finds in `inputs`. A `Rule` holds parameters only, and has:
+/// - `value_type`;
+/// - `lower(inputs...)`, which gives the source that kernels read;
+/// - `checks`, which is 1 if it has work to do before that, in an overload of `resolve_leaf`.
+template <class Rule, class... Inputs>
+struct Reindexed {
+  using value_type = typename Rule::value_type;
+  static constexpr int transforms = (Rule::checks + ... + transform_count<Inputs>);
+  Rule rule;
+  Tuple<Inputs...> inputs;
 };
 
 /// A tensor, or a reshape of one: something with memory behind each element.
@@ -101,6 +103,23 @@ struct Strided;
 
 template <class Leaf, int Rank>
 inline constexpr bool is_stored<Strided<Flattened<Leaf>, Rank>> = is_stored<Leaf>;
+
+template <class E>
+inline constexpr bool is_reshape = false;
+template <class Leaf, int Rank>
+inline constexpr bool is_reshape<Strided<Flattened<Leaf>, Rank>> = true;
+
+/// Whether `E` is stored, in memory that is not const.
+template <class E>
+inline constexpr bool is_writable_view = false;
+template <class T, int Rank>
+inline constexpr bool is_writable_view<Tensor<T, Rank>> = !std::is_const_v<T>;
+template <class Leaf, int Rank>
+inline constexpr bool is_writable_view<Strided<Flattened<Leaf>, Rank>> = is_writable_view<Leaf>;
+
+/// Whether `E` can be assigned to. Each other kind of destination specialises this, and overloads `write_to`.
+template <class E>
+inline constexpr bool is_writable = is_writable_view<E>;
 
 template <class Base, int Rank>
 struct Strided : ExpressionBase {

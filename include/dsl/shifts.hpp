@@ -2,8 +2,7 @@
 /// Lazy views that move elements along their axes: `pad`, `roll` and `fftshift`.
 #pragma once
 
-#include "dsl/ufunc.hpp"
-#include "dsl/views.hpp"
+#include "dsl/reindexed.hpp"
 
 namespace weft {
 
@@ -19,34 +18,84 @@ struct PadWidth {
       : before(static_cast<index_t>(ahead)), after(static_cast<index_t>(behind)) {}
 };
 
+/// What `pad` continues an axis with, in place of a constant.
+/// @ingroup views
+enum class PadMode : std::uint8_t {
+  edge,       ///< The nearest element: `a a | a b c | c c`.
+  reflect,    ///< A mirror on the end element: `c b | a b c | b a`.
+  symmetric,  ///< A mirror beyond the end element: `b a | a b c | c b`.
+  wrap,       ///< The other end: `b c | a b c | a b`.
+};
+
 namespace detail {
 
 /// The shifts that pad each axis of `shape`, which grows to match. `step` is 0 if one width serves every axis.
 void plan_pad(Dims& shape, const PadWidth* widths, int step, AxisShift* shifts);
 
+/// The same for a mode. Throws if an empty axis would grow.
+void plan_pad(Dims& shape, const PadWidth* widths, int step, PadMode mode, AxisFold* folds);
+
 /// The shifts that roll each of `axes` by its distance.
 void plan_roll(const char* function, const Dims& shape, const Dims& distances, const Dims& axes, AxisShift* shifts);
 
-template <class E>
-auto shifted(const char* name, const E& x, const Dims& shape, const Array<AxisShift, E::rank>& shifts,
-             const typename E::value_type& fill) {
-  using Input = std::remove_cvref_t<decltype(as_map(x))>;
-  return dense_leaf<E::rank>(name, Shifted<Input>{as_map(x), shape.fixed<E::rank>(), shifts, fill}, shape);
+/// The rule that moves one input's elements, with an `Axis` rule for each axis.
+template <class T, class Axis, int Rank>
+struct Move {
+  using value_type = T;
+  static constexpr int checks = 0;
+  Shape<Rank> shape;
+  Array<Axis, Rank> axes;
+  T fill;
+
+  template <class M>
+  auto lower(const M& map) const {
+    using Input = decltype(program_of(map));
+    Array<Operand, Input::count> given;
+    Array<Operand, Input::count> rows;
+    list_operands(map, Rank, given.values);
+    Array<Axis, Rank> loops;
+    Shape<Rank> extents;
+    for (int k = 0; k < Input::count; ++k) rows[k].offset = given[k].offset;
+    for (int loop = 0, axis = Rank - 1; axis >= 0; ++loop, --axis) {
+      extents[loop] = shape[axis];
+      loops[loop] = axes[axis];
+      for (int k = 0; k < Input::count; ++k) rows[k].strides[loop] = given[k].strides[axis];
+    }
+    const AxisRules<Axis, Input, Rank> rule{rule_input<Rank>(map, rows.values), loops};
+    return reindexed_source<T, Rank>(rule, extents.data(), fill);
+  }
+};
+
+template <class E, class Axis>
+auto moved(const char* name, const E& x, const Dims& shape, const Array<Axis, E::rank>& axes,
+           const typename E::value_type& fill = {}) {
+  if constexpr (E::rank == 0) {
+    return as_map(x);
+  } else {
+    const Move<typename E::value_type, Axis, E::rank> rule{shape.fixed<E::rank>(), axes, fill};
+    return reindexed<E::rank>(name, shape, rule, as_map(x));
+  }
 }
 
 template <class E, class Value>
 auto padded(const E& x, const PadWidth* widths, int step, const Value& value) {
   Dims shape = x.shape();
-  Array<AxisShift, E::rank> shifts;
-  plan_pad(shape, widths, step, shifts.values);
-  return shifted("pad", x, shape, shifts, scalar_as<typename E::value_type>("pad", value));
+  if constexpr (std::is_same_v<Value, PadMode>) {
+    Array<AxisFold, E::rank> folds;
+    plan_pad(shape, widths, step, value, folds.values);
+    return moved("pad", x, shape, folds);
+  } else {
+    Array<AxisShift, E::rank> shifts;
+    plan_pad(shape, widths, step, shifts.values);
+    return moved("pad", x, shape, shifts, scalar_as<typename E::value_type>("pad", value));
+  }
 }
 
 template <class E>
 auto rolled(const char* name, const E& x, const Dims& distances, const Dims& axes) {
   Array<AxisShift, E::rank> shifts;
   plan_roll(name, x.shape(), distances, axes, shifts.values);
-  return shifted(name, x, x.shape(), shifts, {});
+  return moved(name, x, x.shape(), shifts);
 }
 
 template <class E>
@@ -62,7 +111,7 @@ auto rolled_by_half(const char* name, const E& x, const Dims& axes, int directio
 /// @addtogroup views
 /// @{
 
-/// Surrounds `x` with `value`, by a width for each axis, as in `pad(matrix, {{0, 0}, {2, 3}})`.
+/// Surrounds `x` with `value`, a scalar or a `PadMode`, by a width for each axis: `pad(matrix, {{0, 0}, {2, 3}})`.
 template <Expression E, std::size_t N, class Value = typename E::value_type>
 auto pad(const E& x, const PadWidth (&widths)[N], const Value& value = {}) {
   static_assert(N == E::rank || N == 1, "weft: pad needs one {before, after} for each axis, or one for all");

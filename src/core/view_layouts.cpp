@@ -12,6 +12,14 @@ void add_axis(Layout& layout, index_t extent, index_t stride) {
   layout.strides.push_back(stride);
 }
 
+Layout without_axes(const Layout& layout, unsigned axes) {
+  Layout result{{}, {}, layout.offset};
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if ((axes >> axis & 1U) == 0) add_axis(result, layout.shape[axis], layout.strides[axis]);
+  }
+  return result;
+}
+
 /// Python's rules: negative bounds count from the end, and bounds are clipped to the axis.
 void add_range(Layout& layout, const Subscript& range, index_t extent, index_t stride) {
   if (range.step == 0) fail("slice", {"a range's step must not be 0"});
@@ -51,6 +59,77 @@ Layout sliced(const Layout& layout, std::span<const Subscript> subscripts) {
   }
   for (; axis < layout.rank(); ++axis) add_axis(result, layout.shape[axis], layout.strides[axis]);
   return result;
+}
+
+Layout sliced_along(const Layout& layout, int axis, const Subscript& range) {
+  Subscript subscripts[max_rank];
+  std::fill_n(subscripts, axis, Subscript{Subscript::Kind::range});
+  subscripts[axis] = range;
+  return sliced(layout, {subscripts, subscripts + axis + 1});
+}
+
+Layout squeezed(const Layout& layout, const Dims& axes) {
+  const unsigned dropped = checked_axes("squeeze", axes, layout.shape);
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if ((dropped >> axis & 1U) != 0 && layout.shape[axis] != 1) {
+      fail("squeeze", {"axis ", axis, " of shape ", layout.shape, " does not have extent 1"});
+    }
+  }
+  return without_axes(layout, dropped);
+}
+
+Layout expanded(const char* function, const Layout& layout, const Dims& axes) {
+  const int rank = layout.rank() + axes.rank();
+  unsigned added = 0;
+  for (const index_t axis : axes) {
+    if (axis < -rank || axis >= rank) fail(function, {"axis ", axis, " is out of range for a result of rank ", rank});
+    const unsigned bit = 1U << (axis < 0 ? axis + rank : axis);
+    if ((added & bit) != 0) fail(function, {"axes ", axes, " repeat an axis"});
+    added |= bit;
+  }
+  Layout result{{}, {}, layout.offset};
+  for (int axis = 0, old = 0; axis < rank; ++axis) {
+    if ((added >> axis & 1U) != 0) {
+      add_axis(result, 1, 0);
+    } else {
+      add_axis(result, layout.shape[old], layout.strides[old]);
+      ++old;
+    }
+  }
+  return result;
+}
+
+Layout diagonal_of(const Layout& layout, index_t offset, index_t axis1, index_t axis2) {
+  Layout result = without_axes(layout, checked_axes("diagonal", Shape<2>{axis1, axis2}, layout.shape));
+  const int down = checked_axis("diagonal", axis1, layout.shape);
+  const int across = checked_axis("diagonal", axis2, layout.shape);
+  const index_t row = -std::clamp<index_t>(offset, -layout.shape[down], 0);
+  const index_t column = std::clamp<index_t>(offset, 0, layout.shape[across]);
+  const index_t length = std::min(layout.shape[down] - row, layout.shape[across] - column);
+  if (length > 0) result.offset += row * layout.strides[down] + column * layout.strides[across];
+  add_axis(result, length, length > 1 ? layout.strides[down] + layout.strides[across] : 1);
+  return result;
+}
+
+Layout windowed(const Layout& layout, const Dims& lengths, const Dims& axes, index_t hop) {
+  if (hop < 1) fail("sliding_window", {"the hop must be at least 1, not ", hop});
+  Layout result = layout;
+  for (int k = 0; k < axes.rank(); ++k) {
+    const int axis = checked_axis("sliding_window", axes[k], layout.shape);
+    if (lengths[k] < 0 || lengths[k] > result.shape[axis]) {
+      fail("sliding_window", {"a window of ", lengths[k], " does not fit axis ", axis, " of shape ", layout.shape});
+    }
+    add_axis(result, lengths[k], layout.strides[axis]);
+    result.shape[axis] = (result.shape[axis] - lengths[k]) / hop + 1;
+    if (result.shape[axis] > 1) result.strides[axis] *= hop;
+  }
+  checked_size("sliding_window", result.shape);
+  return result;
+}
+
+void check_phase(const char* function, index_t factor, index_t phase) {
+  if (factor < 1) fail(function, {"the factor must be at least 1, not ", factor});
+  if (phase < 0 || phase >= factor) fail(function, {"the phase must be from 0 to ", factor - 1, ", not ", phase});
 }
 
 Layout permuted(const char* function, const Layout& layout, const Dims& axes) {

@@ -18,7 +18,7 @@ struct HostSource {
   void (*read)(const void* source, index_t offset, index_t step, index_t count, void* to) = nullptr;
   void (*write)(const void* source, index_t offset, index_t step, index_t count, const void* from) = nullptr;
 
-  bool is_memory() const { return read == nullptr; }
+  bool is_memory() const { return read == nullptr && write == nullptr; }
 };
 
 /// A program without its type.
@@ -85,34 +85,38 @@ void read_run(const Source& source, index_t offset, index_t step, index_t count,
   for (index_t i = 0; i < count; ++i) to[i] = source.load(offset + i * step);
 }
 
-template <class Inner>
-void read_run(const FlattenedSource<Inner>& source, index_t offset, index_t step, index_t count,
-              typename Inner::value_type* to) {
-  if (source.transparent()) return read_run(source.inner, offset, step, count, to);
+template <class Source>
+void write_run(const Source& destination, index_t offset, index_t step, index_t count,
+               const typename Source::value_type* from) {
+  for (index_t i = 0; i < count; ++i) destination.store(offset + i * step, from[i]);
+}
+
+/// Cuts a run into those of the inner source, and calls `visit(offset, step, length, elements before)` for each.
+template <class Inner, class Visit>
+void for_each_row(const FlattenedSource<Inner>& source, index_t offset, index_t step, index_t count,
+                  const Visit& visit) {
+  if (source.transparent()) return visit(offset, step, count, index_t{0});
   for (index_t done = 0, length = 0; done < count; done += length) {
     const auto [inner, row] = locate<1>(source.loops, &source.steps, offset + done * step);
     length = step == 1 ? lesser(count - done, static_cast<index_t>(source.loops.extents[0].divisor) - inner) : 1;
-    read_run(source.inner, row[0] + inner * source.steps.strides[0], source.steps.strides[0], length, to + done);
+    visit(row[0] + inner * source.steps.strides[0], source.steps.strides[0], length, done);
   }
 }
 
-template <class Program, int Rank>
-void read_run(const ShiftedSource<Program, Rank>& source, index_t offset, index_t step, index_t count,
-              typename Program::value_type* to) {
-  constexpr index_t worth_vectorising = 16;
-  const ErasedProgram<Program> erased(source.program);
-  for (index_t done = 0, length = 0; done < count; done += length) {
-    auto run = source.run_from(offset + done * step);
-    length = step == 1 ? lesser(count - done, run.length) : 1;
-    if (run.inside && length >= worth_vectorising) {
-      evaluate_run(erased.view(), run.offsets.values, source.steps.values, length, to + done);
-      continue;
-    }
-    for (index_t i = done; i < done + length; ++i) {
-      to[i] = run.inside ? source.program(run.offsets.values) : source.fill;
-      advance(run.offsets, source.steps.values, 0, index_t{1});
-    }
-  }
+template <class Inner>
+void read_run(const FlattenedSource<Inner>& source, index_t offset, index_t step, index_t count,
+              typename Inner::value_type* to) {
+  for_each_row(source, offset, step, count, [&](index_t first, index_t stride, index_t length, index_t done) {
+    read_run(source.inner, first, stride, length, to + done);
+  });
+}
+
+template <class Inner>
+void write_run(const FlattenedSource<Inner>& destination, index_t offset, index_t step, index_t count,
+               const typename Inner::value_type* from) {
+  for_each_row(destination, offset, step, count, [&](index_t first, index_t stride, index_t length, index_t done) {
+    write_run(destination.inner, first, stride, length, from + done);
+  });
 }
 
 template <class Source>
@@ -133,15 +137,18 @@ HostSource erase_source(const Source& source) {
 
 template <class Source>
 HostSource erase_destination(const Source& source) {
-  HostSource destination = erase_source(source);
-  if constexpr (requires { source.transparent(); }) {
-    if (source.transparent()) return erase_destination(source.inner);
-    destination.write = [](const void* erased, index_t offset, index_t step, index_t count, const void* from) {
-      const auto* values = static_cast<const typename Source::value_type*>(from);
-      for (index_t i = 0; i < count; ++i) static_cast<const Source*>(erased)->store(offset + i * step, values[i]);
-    };
+  using T = typename Source::value_type;
+  if constexpr (std::is_same_v<Source, MemorySource<T>>) {
+    return erase_source(source);
+  } else {
+    if constexpr (requires { source.transparent(); }) {
+      if (source.transparent()) return erase_destination(source.inner);
+    }
+    return {sizeof(T), const_cast<Source*>(&source), nullptr,
+            [](const void* erased, index_t offset, index_t step, index_t count, const void* from) {
+              write_run(*static_cast<const Source*>(erased), offset, step, count, static_cast<const T*>(from));
+            }};
   }
-  return destination;
 }
 
 template <class Destination, class Program>

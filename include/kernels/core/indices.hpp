@@ -1,0 +1,29 @@
+/// @file
+/// Preparing the indices of a gather or a scatter. On a GPU, each function waits for its answer.
+#pragma once
+
+#include "kernels/core/evaluation.hpp"
+
+namespace weft::detail {
+
+/// Throws, naming the first, if any of the dense int32 or int64 `indices` is out of range for `axis` of `shape`.
+void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                   int axis);
+
+/// Dense indices as (lanes, `count`, `inner`). Those that differ only along the middle axis can name the same element.
+struct IndexLanes {
+  index_t count;
+  index_t inner;
+  index_t extent;  ///< Of the axis that they index.
+
+  /// A number for the element that `index` names at `position`.
+  WEFT_INLINE index_t slot(index_t position, index_t index) const {
+    const index_t lane = position < count * inner ? 0 : position / (count * inner);
+    return (lane * extent + (index < 0 ? index + extent : index)) * inner + (inner == 1 ? 0 : position % inner);
+  }
+};
+
+/// Replaces with `overwritten_index` each of the checked, dense int64 `indices` that a later one repeats.
+void drop_overwritten(const Evaluation& evaluation, const RawTensor& indices, const IndexLanes& lanes);
+
+}  // namespace weft::detail

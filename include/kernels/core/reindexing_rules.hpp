@@ -1,0 +1,132 @@
+/// @file
+/// The rules of a `ReindexedSource`: moving elements along their axes, joining inputs, and looking indices up.
+#pragma once
+
+#include "kernels/core/reindexing.hpp"
+
+namespace weft::detail {
+
+// An axis rule's `move(index)` turns an index of the result into one of the input, and returns the streak from there.
+
+/// A roll or a constant pad: index i reads `i + shift`, wrapped or else replaced by the fill value outside the input.
+struct AxisShift {
+  static constexpr bool long_streaks = true;
+  index_t shift = 0;
+  index_t input_extent = 0;
+  bool wraps = false;
+
+  WEFT_INLINE Streak move(index_t& index) const {
+    index += shift;
+    if (wraps && index >= input_extent) index -= input_extent;
+    const index_t length = index >= input_extent ? Streak::endless : index < 0 ? -index : input_extent - index;
+    return {length, 1, index >= 0 && index < input_extent};
+  }
+};
+
+/// An axis that continues past its ends: by its edge values, or periodically, forwards and then perhaps backwards.
+struct AxisFold {
+  static constexpr bool long_streaks = false;
+  index_t shift = 0;
+  index_t input_extent = 0;
+  bool clamps = true;
+  Divider<std::uint64_t> period{};
+  index_t mirror = 0;  ///< Past the input, place p of the period reads `mirror - p`.
+
+  WEFT_INLINE Streak move(index_t& index) const {
+    index_t place = index + shift;
+    if (clamps) {
+      index = lesser(greater<index_t>(place, 0), input_extent - 1);
+      if (place == index) return {input_extent - place};
+      return {place < 0 ? -place : Streak::endless, 0};
+    }
+    place -= static_cast<index_t>(period.quotient(static_cast<std::uint64_t>(place)) * period.divisor);
+    index = place < input_extent ? place : mirror - place;
+    if (place < input_extent) return {input_extent - place};
+    return {static_cast<index_t>(period.divisor) - place, -1};
+  }
+};
+
+/// Each element becomes `factor` of them: all copies, or one copy among fill values.
+struct AxisStretch {
+  static constexpr bool long_streaks = false;
+  static constexpr index_t everywhere = -1;
+  Divider<std::uint64_t> factor{};
+  index_t phase = everywhere;  ///< Where the copy is.
+
+  WEFT_INLINE Streak move(index_t& index) const {
+    const auto width = static_cast<index_t>(factor.divisor);
+    if (width == 1) return {Streak::endless};
+    const auto input = static_cast<index_t>(factor.quotient(static_cast<std::uint64_t>(index)));
+    const index_t place = index - input * width;
+    index = input;
+    if (phase == everywhere) return {width - place, 0};
+    return {place == phase ? 1 : (place < phase ? phase : width) - place, 0, place == phase};
+  }
+};
+
+/// One input under a rule for each axis.
+template <class Axis, class Program, int Rank>
+struct AxisRules {
+  static constexpr bool long_streaks = Axis::long_streaks;
+  RuleInput<Program, Rank> input;
+  Array<Axis, Rank> axes;
+
+  template <class Visit>
+  WEFT_INLINE auto follow(Coordinates<Rank> index, const Visit& visit) const {
+    Streak streak = axes[0].move(index[0]);
+    WEFT_UNROLL
+    for (int loop = 1; loop < Rank; ++loop) streak.inside = axes[loop].move(index[loop]).inside && streak.inside;
+    return visit(input, input.addressing.at(index), streak);
+  }
+};
+
+/// Inputs that follow each other along an axis.
+template <int Rank, class... Programs>
+struct JoinRule {
+  static constexpr bool long_streaks = false;
+  Tuple<RuleInput<Programs, Rank>...> inputs;
+  Addressing<1, Rank> position;  ///< Counts the elements of that axis and those inside it, in row-major order.
+  Array<index_t, sizeof...(Programs)> ends;
+
+  template <class Visit>
+  WEFT_INLINE auto follow(const Coordinates<Rank>& index, const Visit& visit) const {
+    return follow_from<0>(index, position.at(index)[0], visit);
+  }
+
+ private:
+  template <std::size_t K, class Visit>
+  WEFT_INLINE auto follow_from(const Coordinates<Rank>& index, index_t place, const Visit& visit) const {
+    if constexpr (K + 1 < sizeof...(Programs)) {
+      if (place >= ends[K]) return follow_from<K + 1>(index, place, visit);
+    }
+    const auto& input = get<K>(inputs);
+    return visit(input, input.addressing.at(index), Streak{ends[K] - place});
+  }
+};
+
+/// Replaces an index of a scatter when a later one names the same element.
+inline constexpr index_t overwritten_index = INT64_MIN;
+
+/// One input whose index along an axis is read from memory. The indices have been checked.
+template <class Program, class Index, int Rank, bool Scatters>
+struct GatherRule {
+  static constexpr bool long_streaks = false;
+  RuleInput<Program, Rank> input;
+  Array<index_t, Program::count> axis_strides;
+  index_t axis_extent;
+  const Index* indices;
+  Addressing<1, Rank> index_addressing;
+
+  template <class Visit>
+  WEFT_INLINE auto follow(const Coordinates<Rank>& index, const Visit& visit) const {
+    const index_t given = indices[index_addressing.at(index)[0]];
+    const bool counts = !Scatters || given != overwritten_index;
+    const index_t chosen = !counts ? 0 : given < 0 ? given + axis_extent : given;
+    auto offsets = input.addressing.at(index);
+    WEFT_UNROLL
+    for (int k = 0; k < Program::count; ++k) offsets[k] += chosen * axis_strides[k];
+    return visit(input, offsets, Streak{index_addressing.strides[0][0] == 0 ? Streak::endless : 1, 1, counts});
+  }
+};
+
+}  // namespace weft::detail
