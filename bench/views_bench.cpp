@@ -21,6 +21,11 @@ Tensor<int, 1> shuffled(const Exec& exec, index_t extent) {
   return exec.eval(astype<int>(arange(extent) * 2654435761 & (extent - 1)));
 }
 
+template <class Exec>
+Tensor<int, 2> indices_in_rows(const Exec& exec) {
+  return exec.eval(broadcast_to(shuffled(exec, columns), {rows<Exec>, columns}));
+}
+
 template <class To, class From>
 struct Assignment {
   To to;
@@ -80,6 +85,8 @@ WEFT_VIEW_CASE("upsample", reading(e, upsample(part(e, 1, 4), 4)));
 WEFT_VIEW_CASE("kron", reading(e, kron(part(e, 16, 16), uniform(e, {16, 16}, 2))));
 WEFT_VIEW_CASE("take_rows", reading(e, take(part(e, 1, 1), shuffled(e, part(e, 1, columns).size()), 0)));
 WEFT_VIEW_CASE("take_columns", reading(e, take(part(e, 1, 1), shuffled(e, columns), 1)));
+WEFT_VIEW_CASE("take_along_axis", reading(e, take_along_axis(part(e, 1, 1), indices_in_rows(e))));
+WEFT_VIEW_CASE("scatter_along_axis", writing(take_along_axis(part(e, 1, 1), indices_in_rows(e)), part(e, 1, 1)));
 WEFT_VIEW_CASE("scatter_rows", writing(take(part(e, 1, 1), shuffled(e, part(e, 1, columns).size()), 0), part(e, 1, 1)));
 WEFT_VIEW_CASE("zip", sum_and_difference(e));
 

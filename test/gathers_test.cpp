@@ -44,7 +44,8 @@ TYPED_TEST(Gathers, TakeMatchesALoop) {
     const auto shape = random_shape<2>(random, 10000);
     const int axis = trial % 2;
     auto x = random_view<int>(this->exec(), random, shape);
-    auto indices = random_indices<int>(this->exec(), random, random_shape<2>(random, 200), shape[axis]);
+    auto indices =
+        random_indices<int>(this->exec(), random, random_shape<2>(random, trial % 4 < 2 ? 200 : 12), shape[axis]);
     expect_gather_and_scatter(this->exec(), take(x.tensor, indices.tensor, axis - 2), x, [&](Shape<3> i) -> int& {
       const index_t chosen = indices.at({i[axis], i[axis + 1]}) + shape[axis];
       return axis == 0 ? x.at({chosen, i[2]}) : x.at({i[0], chosen});

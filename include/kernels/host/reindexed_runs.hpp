@@ -2,7 +2,7 @@
 /// Runs of the sources in `kernels/core/reindexing.hpp`, for the host's loops.
 #pragma once
 
-#include "kernels/core/reindexing.hpp"
+#include "kernels/core/reindexing_rules.hpp"
 #include "kernels/host/elementwise.hpp"
 
 namespace weft::detail {
@@ -45,6 +45,70 @@ void walk_streaks(const Source& source, index_t offset, index_t count, const Who
   }
 }
 
+/// Where streaks are short, elements `spacing` apart may still step evenly along one loop of one input:
+///
+///     repeat(x, 3)    x0 x0 x0 x1 x1 x1 x2 x2 x2
+///     a comb           ^        ^        ^
+struct Comb {
+  index_t spacing = 0;  ///< 0 if there is no such pattern.
+  int loop = 0;         ///< The pattern holds to the end of this loop.
+  int direction = 1;
+};
+
+template <class Rule>
+Comb comb_of(const Rule& /*rule*/, index_t /*row*/) {
+  return {};
+}
+
+template <class Program, int Rank>
+Comb comb_of(const AxisRules<AxisStretch, Program, Rank>& rule, index_t /*row*/) {
+  return {static_cast<index_t>(rule.axes[0].factor.divisor)};
+}
+
+template <class Program, int Rank>
+Comb comb_of(const AxisRules<AxisFold, Program, Rank>& rule, index_t /*row*/) {
+  return {static_cast<index_t>(rule.axes[0].period.divisor), 0, 0};
+}
+
+template <int Rank, class... Programs>
+  requires(Rank > 1)
+Comb comb_of(const JoinRule<Rank, Programs...>& rule, index_t row) {
+  return {rule.position.strides[1][0] == 0 ? row : 0, 1};
+}
+
+template <class Program, class Index, int Rank>
+  requires(Rank > 1)
+Comb comb_of(const GatherRule<Program, Index, Rank, false>& rule, index_t row) {
+  return {rule.index_addressing.strides[1][0] == 0 ? row : 0, 1};
+}
+
+/// Reads a run as interleaved combs, if they are long enough to pay.
+template <class T, class Rule, int Rank>
+bool read_combs(const ReindexedSource<T, Rule, Rank>& source, index_t offset, index_t count, T* to) {
+  const auto row = static_cast<index_t>(source.extents[0].divisor);
+  const Comb comb = comb_of(source.rule, row);
+  const index_t span = comb.loop == 0 ? row : row * static_cast<index_t>(source.extents[comb.loop].divisor);
+  if (comb.spacing < 2 || comb.spacing >= long_streak || lesser(span, count) < 4 * comb.spacing) return false;
+  // Each comb crosses the whole piece, which must stay in the first-level cache.
+  constexpr auto piece = static_cast<index_t>(greater<std::size_t>(16384 / sizeof(T), 4 * long_streak));
+  for (index_t done = 0, end = 0; done < count; done = end) {
+    end = lesser(lesser(count, done + piece), done + span - (offset + done) % span);
+    for (index_t first = done; first < lesser(end, done + comb.spacing); ++first) {
+      const auto read = [&](const auto& input, auto offsets, const Streak& streak) {
+        for (index_t i = first; i < end; i += comb.spacing) {
+          to[i] = streak.inside ? input.program(offsets.values) : source.fill;
+          for (int k = 0; k < input.program.count; ++k) {
+            offsets[k] += input.addressing.strides[comb.loop][k] * comb.direction;
+          }
+        }
+        return true;
+      };
+      source.rule.follow(source.index_of(offset + first), HostVisitor<decltype(read)>{read});
+    }
+  }
+  return true;
+}
+
 template <class T, class Rule, int Rank>
 void read_run(const ReindexedSource<T, Rule, Rank>& shared, index_t offset, index_t step, index_t count, T* to) {
   // A local copy tells the compiler that stores cannot change the rule.
@@ -53,6 +117,7 @@ void read_run(const ReindexedSource<T, Rule, Rank>& shared, index_t offset, inde
     for (index_t i = 0; i < count; ++i) to[i] = source.load(offset + i * step);
     return;
   }
+  if (read_combs(source, offset, count, to)) return;
   const auto whole = [&]<class Program>(const RuleInput<Program, Rank>& input, const auto& offsets,
                                         const Streak& streak, index_t done) {
     if (!streak.inside || streak.direction == 0) {
