@@ -38,6 +38,7 @@ TYPED_TEST(Elementwise, MatchesALoopForAnyStridesAndRank) {
 
 TYPED_TEST(Elementwise, MatchesALoopForAnyElementWidths) {
   check_random_layouts<std::uint8_t, std::uint8_t, std::uint8_t, 3>(this->exec(), 60);
+  check_random_layouts<std::int16_t, std::int16_t, std::int16_t, 3>(this->exec(), 60);
   check_random_layouts<double, std::int8_t, float, 3>(this->exec(), 60);
   check_random_layouts<cf64, cf64, double, 3>(this->exec(), 60);
 }
@@ -79,6 +80,27 @@ TYPED_TEST(Elementwise, CopiesElementsOfAnySize) {
   check_random_copies<cf64, 3>(this->exec());
   check_random_copies<Record<char, 3>, 3>(this->exec());
   check_random_copies<Record<int, 5>, 8>(this->exec());
+}
+
+template <class T, class Exec>
+void check_transpose(const Exec& exec, index_t rows, index_t columns) {
+  Random random(sizeof(T));
+  std::vector<T> matrix(rows * columns);
+  for (T& value : matrix) value = static_cast<T>(random());
+  const auto stored = vector_on(exec, matrix);
+  const auto turned = values(exec, transpose(view(stored.data(), {rows, columns})));
+  std::vector<T> expected(matrix.size());
+  for (index_t i = 0; i < rows * columns; ++i) expected[i % columns * rows + i / columns] = matrix[i];
+  EXPECT_TRUE(turned == expected) << rows << " x " << columns << " of " << sizeof(T) << " bytes";
+}
+
+TYPED_TEST(Elementwise, TransposesWholeAndRaggedTiles) {
+  for (const auto& [rows, columns] : {std::pair{64, 64}, {65, 127}, {1100, 260}, {9, 3001}, {3001, 9}, {70'001, 33}}) {
+    check_transpose<std::uint8_t>(this->exec(), rows, columns);
+    check_transpose<std::uint16_t>(this->exec(), rows, columns);
+    check_transpose<std::uint32_t>(this->exec(), rows, columns);
+    check_transpose<std::uint64_t>(this->exec(), rows, columns);
+  }
 }
 
 TYPED_TEST(Elementwise, MergesAxesIntoOneUnitStrideKernel) {

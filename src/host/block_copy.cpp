@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "host/transpose.hpp"
 #include "kernels/host/isa.hpp"
 
 namespace weft::detail {
@@ -40,6 +41,16 @@ struct Words {
 
 template <class Word>
 void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size) {
+  if constexpr (sizeof(Word) < 16) {
+    if (lesser(size.columns, size.rows) >= Transposer<Word>::side) {
+      const auto transpose = Multiversioned<Transposer<Word>::run>::best();
+      if (to_steps.column == 1 && from_steps.row == 1)
+        return transpose(to, to_steps.row, from, from_steps.column, size);
+      if (to_steps.row == 1 && from_steps.column == 1) {
+        return transpose(to, to_steps.column, from, from_steps.row, {size.rows, size.columns});
+      }
+    }
+  }
   Multiversioned<Words<Word>::block>::best()(to, to_steps, from, from_steps, size);
 }
 

@@ -6,6 +6,7 @@
 
 #include "host/block_copy.hpp"
 #include "kernels/core/plan.hpp"
+#include "kernels/traversal/tile_order.hpp"
 
 namespace weft::detail {
 
@@ -26,6 +27,20 @@ class Cursor {
       index_[axis] = number % tiles * step(axis);
       number /= tiles;
     }
+  }
+
+  /// An order for the tiles of the two innermost loops.
+  TileOrder order(TileOrder::Kind kind, index_t width) const {
+    return TileOrder::of(kind, ceil_div(plan_.extents[1], tile_.rows), ceil_div(plan_.extents[0], tile_.columns),
+                         width);
+  }
+
+  /// Goes to the tile that has this number when each plane is walked in `order`.
+  void seek(index_t number, const TileOrder& order) {
+    seek(number);
+    const auto [row, column] = order(number % order.size());
+    index_[0] = column * tile_.columns;
+    index_[1] = row * tile_.rows;
   }
 
   void next() {

@@ -13,49 +13,63 @@ namespace {
 /// Less work than this does not pay for waking a thread.
 constexpr index_t elements_per_thread = index_t{1} << 14;
 
-/// The side of a tile that turns a transposed source round.
-constexpr index_t transposed_side = 64;
+/// A tile that turns a source round reads it in runs of this many bytes.
+constexpr index_t turned_run_bytes = 256;
+
+/// Its staged operands share the second-level cache. That allows rows long enough for the processor to prefetch.
+constexpr index_t turned_tile_bytes = index_t{256} << 10;
+
+/// Tiles in a strip, which keeps the cache lines that two rows of tiles share.
+constexpr index_t strip_tiles = 16;
 
 BlockSteps steps_of(const Operand& operand) { return {operand.strides[0], operand.strides[1]}; }
 
 class Assignment {
  public:
-  Assignment(const Plan& plan, const HostSource& destination, const HostProgram& program)
-      : plan_(plan), destination_(destination), program_(program) {
-    const index_t elements = staged_tile_elements(program);
-    if (bring_transposed_axis_in()) {
-      tile_.rows = std::min(plan_.extents[1], transposed_side);
-      tile_.columns = std::min(plan_.extents[0], std::max(transposed_side, elements / tile_.rows));
-      tile_.rows = std::min(plan_.extents[1], std::max(tile_.rows, elements / tile_.columns));
-      return;
-    }
+  Assignment(const Evaluation& evaluation, const Plan& plan, const HostSource& destination, const HostProgram& program)
+      : plan_(plan),
+        destination_(destination),
+        program_(program),
+        threads_(std::clamp<index_t>(plan.size() / elements_per_thread, 1, evaluation.context().threads())) {
+    if (turn_tiles()) return;
     if (plan_.extents[0] * plan_.extents[1] < short_row) {
       plan_.swap_axes(1,
                       static_cast<int>(std::max_element(plan_.extents + 1, plan_.extents + max_rank) - plan_.extents));
     }
     tile_ = tile_of(elements_per_thread);
-    if (staged_count() > 0) tile_ = tile_of(elements);
+    if (staged_count() > 0) tile_ = tile_of(staged_tile_elements(program));
   }
 
   void run(const Evaluation& evaluation) const {
-    const index_t threads = std::clamp<index_t>(plan_.size() / elements_per_thread, 1, evaluation.context().threads());
     if (!evaluation.dry()) {
-      return parallel_ranges(static_cast<int>(threads), Cursor(plan_, tile_).count(),
+      return parallel_ranges(static_cast<int>(threads_), Cursor(plan_, tile_).count(),
                              [&](index_t first, index_t last) { run_tiles(first, last); });
     }
     const int staged = staged_count();
     const std::string access =
         staged == 0 ? "unit stride" : join({tile_.rows, " x ", tile_.columns, " tiles, ", staged, " staged"});
-    evaluation.note({"kernel: elementwise over ", plan_.text(), ", ", access, ", ", name_of(host_isa()), ", ", threads,
-                     threads == 1 ? " thread" : " threads"});
+    evaluation.note({"kernel: elementwise over ", plan_.text(), ", ", access, ", ", name_of(host_isa()), ", ", threads_,
+                     threads_ == 1 ? " thread" : " threads"});
   }
 
  private:
-  bool bring_transposed_axis_in() {
+  /// Shapes the tiles for the first source that lies across the destination, if there is one.
+  bool turn_tiles() {
     for (const Operand& source : plan_.operands.subspan(1)) {
       const int axis = source.element_size <= 16 ? transposed_axis(plan_, source) : 0;
       if (axis == 0) continue;
       plan_.swap_axes(1, axis);
+      tile_ = {plan_.extents[0], std::min(plan_.extents[1], turned_run_bytes / source.element_size)};
+      const index_t widest = std::max(source.element_size, destination_.element_size);
+      // With a short side, each operand streams anyway, and the first-level cache will do.
+      const index_t elements =
+          std::min(tile_.columns, tile_.rows) < 16
+              ? staged_tile_elements(program_)
+              : std::min(turned_tile_bytes / widest / std::max(staged_count(), 1), plan_.size() / threads_);
+      tile_.columns = std::clamp<index_t>(elements / tile_.rows, 1, tile_.columns);
+      tile_.rows =
+          std::clamp(std::min(elements, staged_tile_elements(program_)) / tile_.columns, tile_.rows, plan_.extents[1]);
+      turned_ = true;
       return true;
     }
     return false;
@@ -84,7 +98,9 @@ class Assignment {
     char* stage = nullptr;
     Cursor cursor(plan_, tile_);
     cursor.seek(first);
+    const TileOrder order = turned_ ? cursor.order(TileOrder::Kind::column_strips, strip_tiles) : TileOrder{};
     for (index_t tile = first; tile < last; ++tile, cursor.next()) {
+      if (turned_) cursor.seek(tile, order);
       for (std::size_t k = 0; k < program_.sources.size(); ++k) reader.offset(k) = cursor.offset(k + 1);
       const BlockSize size = cursor.size();
       if (is_in_place(destination_, steps, size)) {
@@ -113,7 +129,9 @@ class Assignment {
   Plan plan_;
   HostSource destination_;
   HostProgram program_;
+  index_t threads_;
   BlockSize tile_;
+  bool turned_ = false;
 };
 
 Operand operand_of(const RawTensor& tensor) {
@@ -126,7 +144,7 @@ Operand operand_of(const RawTensor& tensor) {
 
 void assign_on_host(const Evaluation& evaluation, const Dims& shape, std::span<Operand> operands,
                     const HostSource& destination, const HostProgram& program) {
-  Assignment(plan_assignment(shape, operands), destination, program).run(evaluation);
+  Assignment(evaluation, plan_assignment(shape, operands), destination, program).run(evaluation);
 }
 
 void copy_on_host(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from) {
