@@ -32,6 +32,7 @@ string(JOIN " " DOXYGEN_PREDEFINED
   [["WEFT_BINARY(name, rule)=auto name(const auto& a, const auto& b);"]]
   [["WEFT_FUNCTION(name, arity, rule, function)=auto name(const auto&... operands);"]]
   [["WEFT_LAZY_FUNCTION(name, arity, rule, function)=auto name(const auto&... operands);"]]
+  [["WEFT_REDUCTION(name)=template <class T = void> auto name(const auto& x, const auto&... options);"]]
   [["WEFT_UNARY_OPERATOR(symbol, name, rule)=auto name(const auto& x);"]]
   [["WEFT_BINARY_OPERATOR(symbol, name, rule, function)=auto name(const auto& a, const auto& b);"]])
 

@@ -20,3 +20,7 @@ add_executable(sarbp
 weft_sources(sarbp sarbp/imaging.cpp)
 target_link_libraries(sarbp PRIVATE weft_app_common weft_matio CLI11::CLI11 ZLIB::ZLIB)
 install(TARGETS sarbp)
+
+add_executable(lattice)
+weft_sources(lattice lattice.cpp)
+target_link_libraries(lattice PRIVATE weft::weft)

@@ -5,7 +5,7 @@ add_library(weft STATIC
   core/tile_order.cpp core/view_layouts.cpp
   core/gathers.cpp core/indices.cpp core/joins.cpp
   gpu/shared_buffer.cpp
-  host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/reduce.cpp host/tile_reader.cpp)
+  host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/reduce.cpp host/scan.cpp host/tile_reader.cpp)
 add_library(weft::weft ALIAS weft)
 set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weft PUBLIC cxx_std_20)
@@ -19,7 +19,7 @@ target_link_libraries(weft PRIVATE OpenMP::OpenMP_CXX)
 target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 
 if(WEFT_HAS_GPU)
-  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/reduce.cpp gpu/runtime.cpp)
+  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp)
   weft_sources(weft gpu/copy.cu gpu/indices.cu)
   target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})
 else()

@@ -4,7 +4,7 @@
 
 #include "dsl/functions.hpp"
 #include "dsl/generators.hpp"
-#include "support/layouts.hpp"
+#include "support/lines.hpp"
 
 namespace weft::test {
 namespace {
@@ -48,8 +48,36 @@ TYPED_TEST(Reductions, SumsMatchALoopForAnyAxesAndStrides) {
   check_random_sums<float, 3, 3>(this->exec(), 20, 300'000);
   check_random_sums<float, 4, 1>(this->exec(), 40, 50'000);
   check_random_sums<float, 4, 3>(this->exec(), 40, 300'000);
+  check_random_sums<float, 8, 4>(this->exec(), 20, 20'000);
   check_random_sums<std::int8_t, 4, 2>(this->exec(), 30, 100'000);
   check_random_sums<cf64, 3, 2>(this->exec(), 30, 100'000);
+}
+
+/// Nine different values make ties everywhere.
+template <std::size_t Count, class Exec>
+void check_random_argmax(const Exec& exec) {
+  Random random(Count);
+  for (int trial = 0; trial < 40; ++trial) {
+    auto lines = random_lines<float, Count>(exec, random);
+    auto& x = lines.view;
+    for (int i = 0; i < 3; ++i) x.mirror[random() % x.mirror.size()] = trial % 2 == 0 ? 10 : NAN;
+    exec.copy(x.storage, view(x.mirror.data(), {x.mirror.size()}));
+    std::vector<index_t> expected;
+    lines.for_each([&](const auto& line) {
+      std::size_t best = 0;
+      for (std::size_t i = 1; i < line.size() && !std::isnan(x.at(line[best])); ++i) {
+        if (!(x.at(line[i]) <= x.at(line[best]))) best = i;
+      }
+      expected.push_back(static_cast<index_t>(best));
+    });
+    ASSERT_EQ(values(exec, argmax(x.tensor, lines.axes, keepdims)), expected) << "trial " << trial;
+  }
+}
+
+TYPED_TEST(Reductions, ArgmaxFindsTheFirstInRowMajorOrder) {
+  check_random_argmax<1>(this->exec());
+  check_random_argmax<2>(this->exec());
+  check_random_argmax<3>(this->exec());
 }
 
 TYPED_TEST(Reductions, LongAxesSplitIntoPartialResults) {
@@ -69,8 +97,12 @@ TYPED_TEST(Reductions, ExtremesHaveNoWrongIdentity) {
   EXPECT_EQ(exec.item(max(vector_on<float>(exec, {-5, -2, -9}))), -2);
   EXPECT_EQ(exec.item(max(vector_on<float>(exec, {0.25F, 0.75F, 0.5F}))), 0.75F);
   EXPECT_EQ(exec.item(max(vector_on<float>(exec, {-INFINITY}))), -INFINITY);
+  EXPECT_EQ(exec.item(argmax(vector_on<float>(exec, {-5, -2, -9}))), 1);
+  EXPECT_EQ(exec.item(argmax(vector_on<float>(exec, {0.25F, 0.75F, 0.5F}))), 1);
+  EXPECT_EQ(exec.item(argmax(vector_on(exec, std::vector<float>(999, -INFINITY)))), 0);
   const auto bytes = vector_on<std::int8_t>(exec, {127, 127, -128, 3});
   EXPECT_THAT(values(exec, min(Tensor<std::int8_t, 2>(reshape(bytes, {2, 2})), {1})), ElementsAre(127, -128));
+  EXPECT_THAT(values(exec, argmin(Tensor<std::int8_t, 2>(reshape(bytes, {2, 2})), 0)), ElementsAre(1, 1));
 }
 
 TYPED_TEST(Reductions, ANanAnywhereReachesTheExtreme) {
@@ -81,6 +113,7 @@ TYPED_TEST(Reductions, ANanAnywhereReachesTheExtreme) {
     const auto x = vector_on(exec, numbers);
     EXPECT_TRUE(std::isnan(exec.item(max(x))));
     EXPECT_TRUE(std::isnan(exec.item(min(x))));
+    EXPECT_EQ(exec.item(argmax(x)), place);
   }
 }
 
@@ -90,6 +123,10 @@ TYPED_TEST(Reductions, EmptyAxes) {
   EXPECT_THAT(values(exec, sum(x, {0})), ElementsAre(0, 0, 0));
   EXPECT_EQ(exec.item(sum(x)), 0);
   EXPECT_THAT(values(exec, max(x, {1})), IsEmpty());
+  EXPECT_THAT(values(exec, argmax(exec.template empty<float>({0, 1}), {1})), IsEmpty());
+  EXPECT_EQ(exec.item(prod(x)), 1);
+  EXPECT_FALSE(exec.item(any(x)));
+  EXPECT_ERROR("argmin: axis 0 of shape (0, 3) is empty", argmin(x, 0));
   EXPECT_ERROR("max: axis 0 of shape (0, 3) is empty", max(x));
   EXPECT_ERROR("sum: axis -3 is out of range for shape (0, 3)", sum(x, {-3}));
   EXPECT_ERROR("sum: axes (1, -1) repeat", sum(x, {1, -1}));
@@ -103,11 +140,80 @@ TYPED_TEST(Reductions, BroadcastIntoAHigherRank) {
   EXPECT_THAT(elements(out), ElementsAre(2, 1));
 }
 
+TYPED_TEST(Reductions, KeepdimsLeavesAxesOfExtentOne) {
+  const auto& exec = this->exec();
+  const Tensor<float, 3> x = reshape(vector_on<float>(exec, {1, 2, 3, 4, 5, 6, 7, 8}), {2, 2, 2});
+  EXPECT_THAT(sum(x, keepdims).shape(), ElementsAre(1, 1, 1));
+  EXPECT_THAT(sum(x, {0, -1}, keepdims).shape(), ElementsAre(1, 2, 1));
+  EXPECT_THAT(values(exec, sum(x, 1, keepdims)), ElementsAre(4, 6, 12, 14));
+  EXPECT_THAT(values(exec, prod(x, {0, 2}, keepdims)), ElementsAre(60, 672));
+}
+
+TYPED_TEST(Reductions, TruthAndCloseness) {
+  const auto& exec = this->exec();
+  const Tensor<float, 2> x = reshape(vector_on<float>(exec, {0, -0.0F, 0, NAN, 0.5F, 0}), {3, 2});
+  EXPECT_THAT(values(exec, any(x, {1})), ElementsAre(false, true, true));
+  const auto close = [&](float a, float b, auto... options) {
+    return exec.item(allclose(vector_on<float>(exec, {1, a}), vector_on<float>(exec, {1, b}), options...));
+  };
+  EXPECT_TRUE(close(1000, 1000.005F));
+  EXPECT_FALSE(close(1000, 1000.02F));
+  EXPECT_TRUE(close(INFINITY, INFINITY));
+  EXPECT_FALSE(close(1, INFINITY));
+  EXPECT_FALSE(close(NAN, NAN));
+  EXPECT_TRUE(close(NAN, NAN, 0.0, 0.0, true));
+}
+
+struct Interval {
+  float low;
+  float high;
+  int count;
+};
+
+struct Hull {
+  WEFT_FN Interval operator()(const Interval& a, const Interval& b) const {
+    return {minimum(a.low, b.low), maximum(a.high, b.high), a.count + b.count};
+  }
+};
+
+TYPED_TEST(Reductions, TakeAUsersOperator) {
+  const auto& exec = this->exec();
+  std::vector<Interval> intervals(100'001, {2, 3, 1});
+  intervals[777] = {1, 2, 1};
+  intervals.back() = {3, 4, 1};
+  const Interval hull = exec.item(reduce(vector_on(exec, intervals), Hull{}, Interval{INFINITY, -INFINITY, 0}, {0}));
+  EXPECT_THAT(hull, testing::FieldsAre(1, 4, 100'001));
+}
+
+template <class T>
+struct Site {
+  using component_type = T;
+  T words[144];
+};
+
+TYPED_TEST(Reductions, LargeStructsAddByComponentInTwoLaunches) {
+  const auto& exec = this->exec();
+  constexpr int rows = 2001;
+  // Float cannot hold the sums of these, and double holds them exactly.
+  const auto word = [](int column, int k) { return cf32(16'777'215, static_cast<float>(column * 1000 + k)); };
+  std::vector<Site<cf32>> sites(std::size_t{rows} * 2);
+  for (int i = 0; i < rows * 2; ++i) {
+    for (int k = 0; k < 144; ++k) sites[i].words[k] = word(i % 2, k);
+  }
+  const Tensor<Site<cf32>, 2> field = reshape(vector_on(exec, sites), {rows, 2});
+  const auto totals = sum<Site<cf64>>(flip(field, 1), {0});
+  EXPECT_LE(count_lines(exec.explain(totals), "kernel: "), 2);
+  const auto results = values(exec, totals);
+  for (int k = 0; k < 288; ++k)
+    ASSERT_EQ(results[k / 144].words[k % 144], cf64(word(1 - k / 144, k % 144)) * double{rows});
+}
+
 TYPED_TEST(Reductions, NarrowTypesAddInWideOnes) {
   const auto& exec = this->exec();
   const auto halves = exec.copy(Host{}.eval(ones<f16>({5000})));
   EXPECT_EQ(exec.item(sum(halves)), 5000);
   EXPECT_EQ(exec.item(sum(halves > 0)), std::int64_t{5000});
+  EXPECT_EQ(exec.item(sum<double>(vector_on<float>(exec, {1e8F, 1, -1e8F}))), 1);
 }
 
 TYPED_TEST(Reductions, FuseWithTheirProducerAndConsumer) {
@@ -148,6 +254,13 @@ TEST_F(GpuReductions, SplitWorkThatExceedsOneLaunch) {
   const auto totals = exec().eval(sum(broadcast_to(terms, {(1 << 24) + 5, 4096}), -1));
   EXPECT_EQ(exec().item(min(totals)), 4096);
   EXPECT_EQ(exec().item(max(totals)), 4096);
+}
+
+TYPED_TEST(Reductions, CountBatchesPastTwoToThe31) {
+  if (!this->on_gpu) GTEST_SKIP() << "the host always counts in 64 bits";
+  const auto row = vector_on(this->exec(), std::vector<float>(1 << 16, 1));
+  constexpr index_t rows = (1 << 18) + 1024;
+  EXPECT_EQ(this->exec().item(sum<double>(broadcast_to(row, {rows, 1 << 16}))), static_cast<double>(rows << 16));
 }
 
 TEST(HostReductions, DoNotDependOnTheThreadCount) {

@@ -61,6 +61,14 @@ void h4(benchmark::State& state) {
   repeat(state, [&] { a = (x * y.conjugate()).abs(); });
 }
 
+void h5(benchmark::State& state) {
+  const Matrix b = Matrix::Random(side, side);
+  Vector a(side);
+  repeat(state, [&] {
+    for (int row = 0; row < side; ++row) a(row) = (b.row(row) - b.row(row).mean()).square().mean();
+  });
+}
+
 void h6(benchmark::State& state) {
   const Matrix b = Matrix::Random(side, side);
   Eigen::Array<float, 1, Eigen::Dynamic> a = b.row(0);
@@ -112,6 +120,12 @@ void h4(benchmark::State& state) {
   repeat(state, [&] { xt::noalias(a) = xt::abs(x * xt::conj(y)); });
 }
 
+void h5(benchmark::State& state) {
+  const Matrix b = matrix();
+  Vector a;
+  repeat(state, [&] { a = xt::variance<float>(b, {1}, xt::evaluation_strategy::immediate); });
+}
+
 void h6(benchmark::State& state) {
   const Matrix b = matrix();
   Vector a;
@@ -128,6 +142,7 @@ PEER_CASE("H1", h1);
 PEER_CASE("H2", h2);
 PEER_CASE("H3", h3);
 PEER_CASE("H4", h4);
+PEER_CASE("H5", h5);
 PEER_CASE("H6", h6);
 
 }  // namespace

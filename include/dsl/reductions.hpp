@@ -1,120 +1,154 @@
 /// @file
-/// Sums, minima and maxima, over all axes or some.
+/// Sums, products, extremes, truth tests and folds with any operator, over all axes or some.
+///
+/// Each takes the axes after its input, as one integer, a braced list or a `Shape`, and reduces all of them if none are
+/// given. `keepdims` may follow. A type, as in `sum<double>(x)`, converts the elements first, like NumPy's `dtype`.
 #pragma once
 
-#include "dsl/evaluate.hpp"
-#include "kernels/gpu/reduce.hpp"
-#include "kernels/host/reduce.hpp"
-#include "kernels/math/reducers.hpp"
+#include "dsl/folding.hpp"
 
 namespace weft {
 namespace detail {
 
-/// One kernel reads through the input's program and stores through the consumer's.
-template <class Reducer, class Result, int Rank>
-struct Reduction {
-  using value_type = Result;
-  static constexpr int rank = Rank;
-  Shape<Rank> shape;
-  unsigned axes;
+template <template <class> class Reducer, class T, class E, class Asked>
+auto total_over(const E& x, const Asked& request) {
+  using Result = named_t<T, total_t<typename E::value_type>>;
+  static_assert(Convertible<Result, typename E::value_type>, "weft: the elements do not convert to that type");
+  return reduction<Result>(Reducer<computed_t<Result>>{}, x, request);
+}
 
-  template <class Run, class Input>
-  void run(Run& evaluation, const Tensor<Result, Rank>& out, const Input& input) const {
-    write(evaluation, out, as_map(dense_leaf<Rank>("reduce", Pending<Result>{}, shape)), input);
+template <class T, class E, class Asked>
+auto sum_over(const E& x, const Asked& request) {
+  if constexpr (Componentwise<typename E::value_type>) {
+    return component_sum<named_t<T, typename E::value_type>>(x, request);
+  } else {
+    return total_over<SumReducer, T>(x, request);
   }
+}
 
-  template <class Run, class Out, class Consumer, class Input>
-  void write(Run& evaluation, const Out& out, const Consumer& consumer, const Input& input) const {
-    const auto values = as_map(astype<typename Reducer::value_type>(resolve(evaluation, input)));
-    declare_reads(evaluation, values);
-    declare_reads(evaluation, consumer);
-    const auto reader = program_of(values);
-    const Writer<decltype(source_of(out)), decltype(program_of(consumer))> writer{source_of(out), program_of(consumer)};
+template <class T, class E, class Asked>
+auto prod_over(const E& x, const Asked& request) {
+  return total_over<ProductReducer, T>(x, request);
+}
 
-    constexpr int reads = decltype(reader)::count;
-    Operand kept[reads + decltype(writer)::count];
-    Array<Operand, reads> reduced;
-    list_operands(values, Input::rank, kept);
-    list_operand(out, Rank, kept[reads]);
-    list_operands(consumer, Rank, kept + reads + 1);
-    run_reduction<Reducer>(evaluation, plan_reduction(input.shape(), axes, kept, {reduced.values, reads}), reader,
-                           writer);
+template <int Sign, bool FindsPlace, class T, class E, class Asked>
+auto extreme_over(const E& x, const Asked& request) {
+  using Value = named_t<T, typename E::value_type>;
+  static_assert(kind_of<typename E::value_type> <= Kind::real,
+                "weft: min and max need ordered elements; for complex ones use abs() or abs2()");
+  static_assert(FindsPlace || !Asked::has_bare_axis,
+                "weft: min and max take axes in braces, as in max(x, {0}); to compare with a number use maximum()");
+  request.require_elements();
+  if constexpr (FindsPlace) {
+    return reduction<index_t>(ArgReducer<computed_t<Value>, Sign>{}, astype<Value>(x), request);
+  } else {
+    return reduction<Value>(ExtremeReducer<computed_t<Value>, Sign>{}, x, request);
+  }
+}
+
+// clang-format off
+template <class T, class E, class Asked>
+auto min_over(const E& x, const Asked& request) { return extreme_over<-1, false, T>(x, request); }
+template <class T, class E, class Asked>
+auto max_over(const E& x, const Asked& request) { return extreme_over<+1, false, T>(x, request); }
+template <class T, class E, class Asked>
+auto argmin_over(const E& x, const Asked& request) { return extreme_over<-1, true, T>(x, request); }
+template <class T, class E, class Asked>
+auto argmax_over(const E& x, const Asked& request) { return extreme_over<+1, true, T>(x, request); }
+// clang-format on
+
+template <class T, class E, class Asked>
+auto any_over(const E& x, const Asked& request) {
+  return reduction<bool>(ExtremeReducer<bool, +1>{}, astype<named_t<T, typename E::value_type>>(x), request);
+}
+
+template <class T, class E, class Asked>
+auto all_over(const E& x, const Asked& request) {
+  return reduction<bool>(ExtremeReducer<bool, -1>{}, astype<named_t<T, typename E::value_type>>(x), request);
+}
+
+template <class T>
+struct IsClose {
+  real_t<T> relative;
+  real_t<T> absolute;
+  bool equal_nan;
+
+  template <class A, class B>
+  WEFT_INLINE bool operator()(const A& first, const B& second) const {
+    const T a = convert<T>(first);
+    const T b = convert<T>(second);
+    const bool near = math::isfinite(b) && math::abs(a - b) <= absolute + relative * math::abs(b);
+    return near || a == b || (equal_nan && math::isnan(a) && math::isnan(b));
   }
 };
-
-/// `shape` without the axes whose bits are set. Throws if one of those is empty and the reduction needs a value.
-Dims reduced_shape(const char* function, const Dims& shape, unsigned axes, bool needs_a_value);
-
-template <class Reducer, class Result, class E, std::size_t N>
-auto reduce(const char* name, const E& x, const Shape<N>& axes, bool needs_a_value) {
-  static_assert(int{N} <= E::rank, "weft: a reduction has more axes than its input");
-  constexpr int rank = greater(E::rank - int{N}, 0);
-  const unsigned chosen = checked_axes(name, axes, x.shape());
-  const Dims shape = reduced_shape(name, x.shape(), chosen, needs_a_value);
-  return transform(Reduction<Reducer, Result, rank>{shape.fixed<rank>(), chosen}, x);
-}
-
-template <class E, std::size_t N>
-auto sum_over(const E& x, const Shape<N>& axes) {
-  using T = typename E::value_type;
-  using Whole64 = Either<Integer<T> && std::is_unsigned_v<T>, std::uint64_t, std::int64_t>;
-  using Total = Either<Whole<T>, Whole64, computed_t<T>>;
-  return reduce<SumReducer<Total>, Either<is_half<T>, T, Total>>("sum", x, axes, false);
-}
-
-template <template <class> class Reducer, class E, std::size_t N>
-auto extreme_over(const char* name, const E& x, const Shape<N>& axes) {
-  using T = typename E::value_type;
-  static_assert(kind_of<T> <= Kind::real,
-                "weft: min and max need ordered elements; for complex ones use abs() or abs2()");
-  return reduce<Reducer<computed_t<T>>, T>(name, x, axes, true);
-}
 
 }  // namespace detail
 
 /// @addtogroup reductions
 /// @{
 
-/// The sum of all the elements. Integers and bool add in 64 bits, and half precision in float.
-template <Expression E>
-auto sum(const E& x) {
-  return detail::sum_over(x, detail::every_axis<E::rank>());
+/// The sum. Integers and bool add in 64 bits, and half precision in float.
+///
+/// A struct adds with its `operator+`. One that declares a `component_type` adds component by component instead,
+/// at full speed whatever its size, and `T` may then be such a struct of wider components.
+WEFT_REDUCTION(sum)
+/// The product, in the type that `sum` would use.
+WEFT_REDUCTION(prod)
+/// The least element, or NaN if any is. Throws for an empty axis. To compare with a number, use `minimum`.
+WEFT_REDUCTION(min)
+/// The greatest element, or NaN if any is. Throws for an empty axis. To compare with a number, use `maximum`.
+WEFT_REDUCTION(max)
+/// The row-major index, within the reduced axes, of the first NaN or else the first least element.
+WEFT_REDUCTION(argmin)
+/// The row-major index, within the reduced axes, of the first NaN or else the first greatest element.
+WEFT_REDUCTION(argmax)
+/// Whether any element is non-zero.
+WEFT_REDUCTION(any)
+/// Whether every element is non-zero.
+WEFT_REDUCTION(all)
+
+/// Folds with `op`, which must be associative and commutative, and leave a value unchanged beside `identity`.
+///
+/// The result has the type that `op` returns for two elements. Mark `op` with `WEFT_FN` to use it on a GPU.
+template <Expression E, class Operator, class Identity, detail::ReductionOption... Options>
+auto reduce(const E& x, const Operator& op, const Identity& identity, const Options&... options) {
+  using Element = typename E::value_type;
+  constexpr bool callable = requires(const Element& element) { op(element, element); };
+  static_assert(callable, "weft: reduce's operator must be const-callable with two elements");
+  if constexpr (callable) {
+    using T = std::remove_cvref_t<decltype(op(std::declval<const Element&>(), std::declval<const Element&>()))>;
+    const detail::UserReducer<T, std::decay_t<Operator>> reducer{{}, op, detail::scalar_as<T>("reduce", identity)};
+    return detail::reduction<T>(reducer, x, detail::Request<E::rank, Options...>("reduce", x.shape(), options...));
+  }
 }
 
-/// The sums over some axes, which the result does not have.
-template <Expression E, std::size_t N>
-auto sum(const E& x, const Extent (&axes)[N]) {
-  return detail::sum_over(x, detail::to_shape(axes));
+/// The same, with the axes in a braced list.
+template <Expression E, class Operator, class Identity, std::size_t N, detail::ReductionOption... Options>
+auto reduce(const E& x, const Operator& op, const Identity& identity, const Extent (&axes)[N],
+            const Options&... options) {
+  return weft::reduce(x, op, identity, detail::to_shape(axes), options...);
 }
 
-/// The sums over one axis.
-template <Expression E, std::integral Axis>
-auto sum(const E& x, Axis axis) {
-  return sum(x, {axis});
+/// Whether `abs(a - b) <= atol + rtol * abs(b)`, for each element. An infinity is close only to itself.
+template <class A, class B>
+  requires detail::Operands<A, B>
+auto isclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false) {
+  using Strong = detail::strong_t<A, B>;
+  const auto first = detail::weakened<detail::Rule::promoted, Strong>("isclose", a);
+  const auto second = detail::weakened<detail::Rule::promoted, Strong>("isclose", b);
+  using Common = detail::promote_t<detail::element_t<std::remove_const_t<decltype(first)>>,
+                                   detail::element_t<std::remove_const_t<decltype(second)>>>;
+  using T = detail::computed_t<detail::mean_t<Common>>;
+  using Real = detail::real_t<T>;
+  return detail::apply("isclose", detail::IsClose<T>{static_cast<Real>(rtol), static_cast<Real>(atol), equal_nan},
+                       first, second);
 }
 
-/// The least element, or NaN if any is. Throws if there are none.
-template <Expression E>
-auto min(const E& x) {
-  return detail::extreme_over<detail::MinReducer>("min", x, detail::every_axis<E::rank>());
-}
-
-/// The least elements over some axes. To compare with a number, use `minimum`.
-template <Expression E, std::size_t N>
-auto min(const E& x, const Extent (&axes)[N]) {
-  return detail::extreme_over<detail::MinReducer>("min", x, detail::to_shape(axes));
-}
-
-/// The greatest element, or NaN if any is. Throws if there are none.
-template <Expression E>
-auto max(const E& x) {
-  return detail::extreme_over<detail::MaxReducer>("max", x, detail::every_axis<E::rank>());
-}
-
-/// The greatest elements over some axes. To compare with a number, use `maximum`.
-template <Expression E, std::size_t N>
-auto max(const E& x, const Extent (&axes)[N]) {
-  return detail::extreme_over<detail::MaxReducer>("max", x, detail::to_shape(axes));
+/// Whether every element `isclose`. Like any reduction it is lazy: `executor.item` gives the bool.
+template <class A, class B>
+  requires detail::Operands<A, B>
+auto allclose(const A& a, const B& b, double rtol = 1e-5, double atol = 1e-8, bool equal_nan = false) {
+  return all(isclose(a, b, rtol, atol, equal_nan));
 }
 
 /// @}

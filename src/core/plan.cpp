@@ -135,6 +135,7 @@ ReductionPlan plan_reduction(const Dims& shape, unsigned reduced_axes, std::span
     if (footprint(shape, kept[k]) > footprint(shape, kept[lead])) lead = k;
   }
   ReductionPlan plan{plan_loops(shape, kept, ~reduced_axes, lead), plan_loops(shape, reduced, reduced_axes, lead)};
+  plan.lead = lead;
   plan.kept_is_inner = plan.kept.size() > 1 &&
                        (plan.reduced.size() <= 1 ||
                         (!reduced.empty() && distance(kept[lead].strides[0]) < distance(reduced[lead].strides[0])));

@@ -1,102 +1,144 @@
-// Shapes the launches of a reduction. Nothing here asks the device, so every GPU adds in the same order.
+// Shapes the launches of a reduction.
 #include "kernels/gpu/reduce.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <vector>
+
+#include "gpu/teams.hpp"
 
 namespace weft::detail {
 namespace {
 
 constexpr index_t wanted_blocks = 4096;
-/// The packs that one thread folds in a row: enough to pay for its block, few enough to keep rounding errors small.
-constexpr index_t least_serial = 8;
-constexpr index_t most_serial = 256;
-/// Packs across a block when they lie along the kept loop.
-constexpr index_t kept_packs = 32;
+constexpr index_t most_shares = index_t{1} << 20;
+/// The batches that one thread folds in a row: enough to pay for its team, few enough to keep rounding errors small.
+constexpr index_t least_serial = 4;
+constexpr index_t most_serial = 128;
+/// Neighbouring lines in a block when there are many.
+constexpr index_t wide_lines = 128;
+constexpr index_t narrow_lines = 32;
+/// A stretch of memory long enough to be read at full speed on its own.
+constexpr index_t stretch_bytes = 512;
+/// What every GPU gives a block without being asked.
+constexpr index_t shared_bytes = index_t{48} << 10;
 
-index_t floor_power_of_two(index_t n) {
-  return static_cast<index_t>(std::bit_floor<std::uint64_t>(std::max<index_t>(n, 1)));
+/// The first long reduced loop, or else the one that fills batches best.
+int batch_loop(const Plan& reduced, index_t batch, bool packed) {
+  const auto filling = [&](int loop) { return reduced.extents[loop] * 16 / ceil_div(reduced.extents[loop], batch); };
+  if (reduced.size() == 0 || (packed && reduced.extents[0] >= batch)) return 0;
+  int best = 0;
+  for (int loop = 0; loop < reduced.rank; ++loop) {
+    if (reduced.extents[loop] >= 8 * batch) return loop;
+    if (filling(loop) > filling(best)) best = loop;
+  }
+  return best;
+}
+
+/// Fills in the loops over batches. Index i of `loop` becomes `(chunk * batch + element) * gap + phase`.
+void cut_batches(const Plan& reduced, int loop, index_t gap, const ReductionPass& pass) {
+  Plan batches;
+  const std::size_t reads = reduced.operands.size();
+  const auto add_loop = [&](int from, index_t extent, index_t scale) {
+    for (std::size_t k = 0; k < reads; ++k) {
+      pass.batch_steps[k].strides[batches.rank] = reduced.operands[k].strides[from] * scale;
+    }
+    pass.batch_steps[reads].strides[batches.rank] = from == loop ? scale : 0;
+    batches.extents[batches.rank++] = extent;
+  };
+  for (int from = 0; from < reduced.rank; ++from) {
+    if (from == loop && gap > 1) add_loop(from, gap, 1);
+    const index_t scale = from == loop ? gap * pass.batch : 1;
+    add_loop(from, ceil_div(reduced.extents[from], scale), scale);
+  }
+  for (std::size_t k = 0; k < reads; ++k) pass.strides[k] = reduced.operands[k].strides[loop] * gap;
+  pass.shape->batches.set(batches);
+  pass.shape->extent = reduced.extents[loop];
+  pass.shape->gap = Divider<std::uint32_t>(gap);
 }
 
 /// Fills in the pass's shape and steps, and returns the number of shares, which is 1 unless `may_split`.
-index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, bool may_split) {
-  ReductionShape& shape = *pass.shape;
-  Plan kept = plan.kept;
-  Plan reduced = plan.reduced;
-  Plan& packed = plan.kept_is_inner ? kept : reduced;
-  shape.packs_are_kept = plan.kept_is_inner;
-  shape.packed_extent = packed.extents[0];
-  shape.results = kept.size();
-  packed.extents[0] = ceil_div<index_t>(packed.extents[0], pass.width);
-  shape.kept.set(kept);
-  shape.reduced.set(reduced);
-  shape.kept_items = kept.size();
-  shape.reduced_items = reduced.size();
-  for (std::size_t k = 0; k < kept.operands.size(); ++k) pass.kept_steps[k].set(kept.operands[k]);
-  for (std::size_t k = 0; k < reduced.operands.size(); ++k) pass.reduced_steps[k].set(reduced.operands[k]);
+index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t state_size, bool may_split) {
+  const Plan& reduced = plan.reduced;
+  const Nesting nesting(plan);
+  const index_t lines = plan.kept.size();
+  const index_t threads = std::min<index_t>(team_threads, floor_power_of_two(shared_bytes / state_size));
+  const index_t many = lines % wide_lines == 0 || lines > 8 * wide_lines ? wide_lines : narrow_lines;
+  const index_t inner = std::min(threads, nesting.lines <= team_threads ? nesting.lines : many);
 
-  // Threads share a result as far as each keeps some work, and as far as they would otherwise be idle.
-  const index_t across = floor_power_of_two(2 * std::min(shape.kept_items, index_t{reduction_threads}) - 1);
-  const index_t most_members = reduction_threads / (plan.kept_is_inner ? std::min(across, kept_packs) : 1);
-  const index_t members =
-      std::clamp(floor_power_of_two(shape.reduced_items / 4), reduction_threads / across, most_members);
-  shape.reduced_bits = std::countr_zero<std::uint64_t>(members);
-  const index_t groups = ceil_div(shape.kept_items, reduction_threads / members);
-  shape.groups = Divider<std::uint64_t>(groups);
+  const int loop = batch_loop(reduced, pass.batch, nesting.packed);
+  const bool packed = nesting.packed && loop == 0;
+  index_t before = 1;
+  for (int earlier = 0; earlier < loop; ++earlier) before *= reduced.extents[earlier];
+  const index_t extent = std::max<index_t>(reduced.extents[loop], 1);
+  const index_t batches = std::max<index_t>(reduced.size() / extent * ceil_div<index_t>(extent, pass.batch), 1);
 
-  const index_t serial = ceil_div(shape.reduced_items, members);
-  const index_t wanted_serial =
-      std::clamp(ceil_div(serial, ceil_div(wanted_blocks, groups)), least_serial, most_serial);
-  const bool splits = may_split && serial > 2 * wanted_serial;
-  shape.share = members * (splits ? wanted_serial : std::max<index_t>(serial, 1));
-  return splits ? ceil_div(shape.reduced_items, shape.share) : 1;
+  // A team is as large as leaves each member some work, but covers whole sectors, stays within a short run so that
+  // the next lines are read with it, and takes the threads that would otherwise be idle.
+  const index_t in_run = nesting.run > before ? ceil_div<index_t>(nesting.run, pass.batch) : nesting.run;
+  const index_t covering = packed ? 2 : ceil_div(sector_bytes, inner * nesting.element_size);
+  index_t members =
+      std::max(floor_power_of_two(batches / least_serial), std::min(covering, ceil_power_of_two(batches)));
+  if (inner * nesting.run * nesting.element_size < stretch_bytes) members = std::min(members, in_run);
+  members = std::max(members, std::min(threads / inner / ceil_power_of_two(ceil_div(lines, inner)), batches));
+  members = std::clamp<index_t>(members, 1, threads / inner);
+  seat_teams(pass.shape->teams, pass.line_steps, plan.kept, inner, members, threads);
+
+  const bool interleaves = !packed && reduced.rank < max_rank;
+  const index_t gap = std::clamp<index_t>(members / before, 1, ceil_div<index_t>(extent, pass.batch));
+  cut_batches(reduced, loop, interleaves ? gap : 1, pass);
+
+  const index_t serial = std::max<index_t>(1, ceil_div(pass.shape->batches.items, members));
+  const index_t filling = ceil_div(serial, ceil_div(wanted_blocks, group_count(pass.shape->teams)));
+  const index_t wanted = std::max(std::clamp(filling, least_serial, most_serial), ceil_div(serial, most_shares));
+  const index_t shares = may_split && serial > 2 * wanted ? ceil_div(serial, wanted) : 1;
+  pass.shape->share = members * ceil_div(serial, shares);
+  return shares;
 }
 
-void launch_pass(const Evaluation& evaluation, const ReductionPass& pass, index_t shares, index_t element_size) {
-  constexpr index_t most_blocks = max_launch_threads / reduction_threads;
-  ReductionShape& shape = *pass.shape;
-  const index_t blocks = static_cast<index_t>(shape.groups.divisor) * shares;
-  const index_t shared_bytes = shape.reduced_bits > 0 ? element_size * pass.width * reduction_threads : 0;
-  if (static_cast<std::size_t>(shared_bytes) > device_properties(evaluation).shared_per_block) {
-    fail(evaluation.function(), {"elements of ", element_size, " bytes are too large to reduce on this GPU"});
-  }
-  for (shape.first_block = 0; shape.first_block < blocks; shape.first_block += most_blocks) {
-    const Grid grid{std::min(most_blocks, blocks - shape.first_block), reduction_threads,
-                    static_cast<std::size_t>(shared_bytes)};
-    launch_erased(evaluation, pass.kernel, grid, pass.arguments);
-  }
+void launch_pass(const Evaluation& evaluation, const ReductionPass& pass, index_t shares, index_t state_size) {
+  Teams& teams = pass.shape->teams;
+  launch_teams(evaluation, pass.kernel, pass.arguments, teams, shares,
+               teams.members.divisor > 1 ? state_size * thread_count(teams) : 0);
+}
+
+/// Brings the loop along which results are neighbours close to the front, so that the cache can join their writes.
+void gather_writes(Plan& kept, const Operand& destination) {
+  int place = 0;
+  for (index_t lines = 1; place < kept.rank && lines < narrow_lines;) lines *= kept.extents[place++];
+  for (int loop = transposed_axis(kept, destination); loop > place; --loop) kept.swap_axes(loop, loop - 1);
 }
 
 }  // namespace
 
-void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& plan, index_t element_size,
-                   const ReductionPass& first, const ReductionPass& second, void (*connect)(void*, void*)) {
-  const index_t shares = shape_pass(plan, first, true);
-  const index_t results = plan.kept.size();
-  const Handle<Buffer> partials =
-      shares > 1 ? evaluation.temporary(Shape<2>{shares, results}, element_size, "partial results") : Handle<Buffer>();
+void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& given, index_t state_size,
+                   const ReductionPass& first, const ReductionPass& second, void* partials) {
+  ReductionPlan plan = given;
+  const auto written = plan.kept.operands.subspan(plan.reduced.operands.size());
+  if (plan.reduced.size() < narrow_lines) gather_writes(plan.kept, written[0]);
+  const index_t shares = shape_pass(plan, first, state_size, true);
+  const index_t lines = plan.kept.size();
+  const Handle<Buffer> buffer =
+      shares > 1 ? evaluation.temporary(Shape<2>{shares, lines}, state_size, "partial results") : Handle<Buffer>();
   if (evaluation.dry()) {
-    evaluation.note({"kernel: reduce ", plan.reduced.text(), " for each of ", plan.kept.text(), ", packed along the ",
-                     plan.kept_is_inner ? "results" : "reduced axis"});
+    evaluation.note({"kernel: reduce ", plan.reduced.text(), " for each of ", plan.kept.text(), ", in teams of ",
+                     first.shape->teams.members.divisor});
   }
-  first.shape->partials = partials ? partials->data() : nullptr;
-  launch_pass(evaluation, first, shares, element_size);
+  first.shape->partials = buffer ? buffer->data() : nullptr;
+  launch_pass(evaluation, first, shares, state_size);
   if (shares == 1) return;
 
   // The partial results are dense in the order of the kept loops, and take the reader's place.
-  std::vector<Operand> kept(plan.kept.operands.begin() + std::ssize(plan.reduced.operands), plan.kept.operands.end());
-  Operand partial{};
+  std::vector<Operand> kept{Operand{0, {}, state_size, 0}};
   for (index_t axis = 0, stride = 1; axis < plan.kept.rank; stride *= plan.kept.extents[axis++]) {
-    partial.strides[axis] = stride;
+    kept[0].strides[axis] = stride;
   }
-  kept.insert(kept.begin(), partial);
-  Operand across_shares{0, {results}, element_size, 0};
-  ReductionPlan finish{plan.kept, {1, {shares}, {&across_shares, 1}}, results > 1};
+  kept.insert(kept.end(), written.begin(), written.end());
+  Operand across_shares{0, {lines}, state_size, 0};
+  ReductionPlan finish{plan.kept, {1, {shares}, {&across_shares, 1}}};
   finish.kept.operands = kept;
-  connect(second.arguments, partials->data());
+  point_at(partials, buffer->data());
   evaluation.note({"kernel: reduce ", shares, " partial results for each result"});
-  launch_pass(evaluation, second, shape_pass(finish, second, false), element_size);
+  launch_pass(evaluation, second, shape_pass(finish, second, state_size, false), state_size);
 }
 
 }  // namespace weft::detail

@@ -55,6 +55,7 @@ struct ReductionPlan {
   Plan kept;                   ///< Over the reader's operands, then the writer's.
   Plan reduced;                ///< Over the reader's operands. Their offsets are 0: `kept` holds them.
   bool kept_is_inner = false;  ///< Whether neighbours in memory belong to different results.
+  std::size_t lead = 0;        ///< The operand that reads the most memory, which the loops are ordered by.
 };
 
 /// `kept` holds the reader's operands, with strides for all of `shape`, and then the writer's, with strides for the

@@ -4,190 +4,141 @@
 /// Which values meet, and in what order, depends only on the shapes and strides, so results are reproducible.
 #pragma once
 
-#include "kernels/gpu/launch.hpp"
-#include "kernels/gpu/packs.hpp"
+#include "kernels/gpu/teams.hpp"
 
 namespace weft::detail {
 
-inline constexpr int reduction_threads = 256;
-
 /// The part of a launch that does not depend on the program.
 ///
-/// Packs lie along the innermost kept loop or the innermost reduced loop, and that loop counts packs. A block's threads
-/// form a grid of kept items by reduced items, with neighbouring threads along the packed direction.
+/// A thread loads a batch of elements at once, `gap` apart along one of the reduced loops. The members of a team take
+/// the batches of their share in turn.
 struct ReductionShape {
-  Loops<index_t> kept;
-  Loops<index_t> reduced;
-  index_t kept_items = 0;
-  index_t reduced_items = 0;
-  index_t packed_extent = 0;  ///< Elements along the packed loop.
-  bool packs_are_kept = false;
-  int reduced_bits = 0;           ///< 2^reduced_bits threads share a result.
-  index_t first_block = 0;        ///< Of this launch, when there are too many for one.
-  Divider<std::uint64_t> groups;  ///< Blocks across the kept items. The grid repeats them for each share.
-  index_t share = 0;              ///< Reduced items for one block.
-  index_t results = 0;
-  void* partials = nullptr;  ///< Shares by results, when a second pass follows.
+  Teams teams;
+  Walk batches;
+  index_t share;   ///< Batches for one block.
+  index_t extent;  ///< Of the loop that batches lie along.
+  Divider<std::uint32_t> gap;
+  void* partials;  ///< Shares by lines, when a second pass follows.
 };
 
 /// A kernel, and the places in its argument that the planner fills in.
 struct ReductionPass {
   const void* kernel;
-  int width;
-  void* arguments;
+  int batch;
+  const void* arguments;
   ReductionShape* shape;
-  Steps<index_t>* kept_steps;
-  Steps<index_t>* reduced_steps;
+  Steps<index_t>* line_steps;
+  /// For each operand that is read, and then for a batch's first index along its loop.
+  Steps<index_t>* batch_steps;
+  index_t* strides;  ///< Between a batch's elements.
 };
 
-/// `second` reduces partial results of `element_size` bytes, which `connect(second.arguments, partials)` points it at.
-void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& plan, index_t element_size,
-                   const ReductionPass& first, const ReductionPass& second, void (*connect)(void*, void*));
+/// `second` reduces partial results of `state_size` bytes. `partials` is the `MemorySource` that it reads them from.
+void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& plan, index_t state_size,
+                   const ReductionPass& first, const ReductionPass& second, void* partials);
 
 #if WEFT_GPU_COMPILER
 
+template <class Program>
+inline constexpr int bytes_read = 0;
+template <class Formula, std::size_t... I, class... Sources>
+inline constexpr int bytes_read<Program<Formula, Slots<Indices<I...>, Sources...>>> =
+    ((std::is_same_v<Sources, CounterSource> ? 0 : int{sizeof(typename Sources::value_type)}) + ... + 0);
+
 template <class Reducer, class Reader, class Writer>
 struct ReductionArguments {
-  static constexpr int reads = Reader::count;
+  static constexpr int bytes = greater(bytes_read<Reader>, int{sizeof(typename Reader::value_type)});
+  static constexpr int batch = bytes <= 2 ? 16 : bytes <= 8 ? 8 : bytes <= 16 ? 4 : bytes <= 64 ? 2 : 1;
+  static constexpr bool has_places = NeedsPlaces<Reducer, typename Reader::value_type>;
+  static constexpr int reads = Reader::count + int{has_places};
   static constexpr int writes = Writer::count;
-  ReductionShape shape;
-  Steps<index_t> kept_steps[reads + writes];
-  Array<Steps<index_t>, reads> reduced_steps;
+  Reducer reducer;
   Reader reader;
   Writer writer;
+  ReductionShape shape;
+  Steps<index_t> line_steps[reads + writes];
+  Steps<index_t> batch_steps[reads + 1];
+  Array<index_t, reads> strides;
 };
 
-/// Folds this thread's reduced items, from `first` to `last` in steps of `stride`, into one total for each slot.
-template <int W, class Reducer, class Arguments, class T>
-WEFT_DEVICE void fold_items(const Arguments& a, const Array<index_t, Arguments::reads>& base, int kept_count,
-                            index_t first, index_t last, int stride, Pack<T, W>& totals) {
+/// The total of this thread's batches.
+template <class Arguments>
+WEFT_DEVICE auto fold_batches(const Arguments& a, const Seat& seat) {
   constexpr int reads = Arguments::reads;
-  constexpr int in_flight = W > 4 || reads > 2 ? 1 : 2;
-  const bool packs_are_kept = a.shape.packs_are_kept;
-  const Steps<index_t>* const packed_steps = packs_are_kept ? a.kept_steps : a.reduced_steps.values;
-  WEFT_NO_UNROLL
-  for (index_t item = first; item < last; item += in_flight * stride) {
-    decltype(load_packs<W>(a.reader.sources, nullptr, packed_steps, 0, 0)) in[in_flight];
-    int counts[in_flight];
-    WEFT_UNROLL
-    for (int i = 0; i < in_flight; ++i) {
-      const bool live = item + i * stride < last;
-      auto [inner, offsets] = locate<reads>(a.shape.reduced, a.reduced_steps.values, live ? item + i * stride : item);
-      const index_t index = packs_are_kept ? inner : inner * W;
-      advance(offsets, a.reduced_steps.values, 0, index);
-      WEFT_UNROLL
-      for (int k = 0; k < reads; ++k) offsets[k] += base[k];
-      const int count =
-          packs_are_kept ? kept_count : static_cast<int>(lesser<index_t>(W, a.shape.packed_extent - index));
-      in[i] = load_packs<W>(a.reader.sources, offsets.values, packed_steps, 0, count);
-      counts[i] = live ? count : 0;
-    }
-    WEFT_UNROLL
-    for (int i = 0; i < in_flight; ++i) {
-      const Pack<T, W> pack = compute_pack<W>(a.reader.formula, in[i]);
-      WEFT_UNROLL
-      for (int slot = 0; slot < W; ++slot) {
-        if (slot < counts[i]) totals.values[slot] = Reducer::combine(totals.values[slot], pack.values[slot]);
-      }
-    }
-  }
-}
-
-/// Leaves in each group's thread 0 the totals of its 2^bits threads, which lie `spacing` apart.
-template <class Reducer, class T, int W>
-WEFT_DEVICE void fold_threads(Pack<T, W>& totals, int member, int bits, int spacing) {
-  Pack<T, W>* const shared = shared_memory<Pack<T, W>>() + threadIdx.x;
-  for (int half = 1 << bits >> 1; half > 0; half >>= 1) {
-    if (member >= half && member < 2 * half) *shared = totals;
-    __syncthreads();
-    if (member >= half) continue;
-    const Pack<T, W> other = shared[half * spacing];
-    WEFT_UNROLL
-    for (int slot = 0; slot < W; ++slot)
-      totals.values[slot] = Reducer::combine(totals.values[slot], other.values[slot]);
-  }
-}
-
-template <int W, class Reducer, class Arguments>
-WEFT_KERNEL(reduction_threads)
-reduction_kernel(const Arguments a) {
-  using T = typename Reducer::value_type;
+  constexpr int batch = Arguments::batch;
   const ReductionShape& shape = a.shape;
-  const bool packs_are_kept = shape.packs_are_kept;
-  const int members = 1 << shape.reduced_bits;
-  const int across = reduction_threads >> shape.reduced_bits;
-  const auto thread = static_cast<int>(threadIdx.x);
-  const int member = packs_are_kept ? thread * members / reduction_threads : thread & (members - 1);
-  const index_t block = shape.first_block + blockIdx.x;
-  const auto share = static_cast<index_t>(shape.groups.quotient(block));
-  const index_t item = (block - share * static_cast<index_t>(shape.groups.divisor)) * across +
-                       (packs_are_kept ? thread & (across - 1) : thread >> shape.reduced_bits);
-  const bool live = item < shape.kept_items;
-
-  auto [inner, base] = locate<Arguments::reads>(shape.kept, a.kept_steps, live ? item : 0);
-  const index_t index = packs_are_kept ? inner * W : inner;
-  const int count = packs_are_kept ? static_cast<int>(lesser<index_t>(W, shape.packed_extent - index)) : 1;
-  advance(base, a.kept_steps, 0, index);
-
-  Pack<T, W> totals;
-  WEFT_UNROLL
-  for (T& total : totals.values) total = Reducer::identity();
-  const index_t last = live ? lesser(shape.reduced_items, (share + 1) * shape.share) : 0;
-  fold_items<W, Reducer>(a, base, count, share * shape.share + member, last, members, totals);
-  fold_threads<Reducer>(totals, member, shape.reduced_bits, packs_are_kept ? across : 1);
-  if (!live || member != 0) return;
-  if (!packs_are_kept) {
+  const auto base = offsets_at<reads>(shape.teams.lines, a.line_steps, seat.line);
+  const index_t last = seat.live ? lesser(shape.batches.items, (seat.share + 1) * shape.share) : 0;
+  auto total = a.reducer.identity();
+  WEFT_NO_UNROLL
+  for (index_t item = seat.share * shape.share + seat.member; item < last; item += shape.teams.members.divisor) {
+    auto offsets = offsets_at<reads + 1>(shape.batches, a.batch_steps, item);
+    const int count = count_within<batch>(shape.extent - offsets[reads], shape.gap);
+    if (count == 0) continue;
     WEFT_UNROLL
-    for (int slot = 1; slot < W; ++slot) totals.values[0] = Reducer::combine(totals.values[0], totals.values[slot]);
-  }
+    for (int k = 0; k < reads; ++k) offsets[k] += base[k];
+    Places places;
+    if constexpr (Arguments::has_places) places = {offsets[reads - 1], a.strides[reads - 1]};
 
+    // A whole batch, as nearly all are, gets code without tests.
+    const auto load = [&](int n) {
+      return load_along<batch>(a.reader.sources, offsets.values, a.strides.values, 0, 1, n);
+    };
+    const auto pack = compute_pack<batch>(a.reader.formula, count == batch ? load(batch) : load(count));
+    total = a.reducer.combine(total, count == batch ? summarize<batch>(a.reducer, pack.values, 1, batch, places)
+                                                    : summarize<batch>(a.reducer, pack.values, 1, count, places));
+  }
+  return total;
+}
+
+template <class Reducer, class Arguments>
+WEFT_KERNEL(team_threads)
+reduction_kernel(const Arguments a) {
+  using State = typename Reducer::value_type;
   require_gpu_code(a.writer.program.formula);
-  const Steps<index_t>* const steps = a.kept_steps + Arguments::reads;
-  auto offsets = locate<Arguments::writes>(shape.kept, steps, item).offsets;
-  advance(offsets, steps, 0, index);
-  const index_t row = static_cast<index_t>(shape.kept.extents[0].quotient(item));
-  const index_t result = packs_are_kept ? row * shape.packed_extent + index : item;
-  WEFT_UNROLL
-  for (int slot = 0; slot < W; ++slot) {
-    if (slot >= count) break;
-    if (shape.partials != nullptr) {
-      static_cast<T*>(shape.partials)[share * shape.results + result + slot] = totals.values[slot];
-    } else {
-      a.writer.store(offsets.values, totals.values[slot]);
-      advance(offsets, steps, 0, index_t{1});
-    }
+  if constexpr (HasUserOperator<Reducer>) {
+    // As `require_gpu_code` does. If this fails to compile, mark the operator with WEFT_FN.
+    if (blockDim.x == 0) static_cast<void>(a.reducer.user_operator(a.reducer.neutral, a.reducer.neutral));
+  }
+  const Teams& teams = a.shape.teams;
+  const Seat seat(teams);
+  const State total = fold_team(a.reducer, fold_batches(a, seat), teams, seat.member);
+  if (!seat.live || seat.member != 0) return;
+  if (a.shape.partials != nullptr) {
+    static_cast<State*>(a.shape.partials)[seat.share * teams.lines.items + seat.line] = total;
+  } else {
+    const auto offsets = offsets_at<Arguments::writes>(teams.lines, a.line_steps + Arguments::reads, seat.line);
+    a.writer.store(offsets.values, a.reducer.finish(total));
   }
 }
 
 template <class Reducer, class Reader, class Writer>
-ReductionPass describe_pass(ReductionArguments<Reducer, Reader, Writer>& arguments) {
-  constexpr int width = pack_width<Reader>;
-  return {reinterpret_cast<const void*>(reduction_kernel<width, Reducer, ReductionArguments<Reducer, Reader, Writer>>),
-          width,
-          &arguments,
-          &arguments.shape,
-          arguments.kept_steps,
-          arguments.reduced_steps.values};
+ReductionPass describe_pass(ReductionArguments<Reducer, Reader, Writer>& a) {
+  using Arguments = ReductionArguments<Reducer, Reader, Writer>;
+  return {reinterpret_cast<const void*>(reduction_kernel<Reducer, Arguments>),
+          Arguments::batch,
+          &a,
+          &a.shape,
+          a.line_steps,
+          a.batch_steps,
+          a.strides.values};
 }
 
 template <class Reducer, class Reader, class Writer>
-void run_reduction(const GpuEvaluation& evaluation, const ReductionPlan& plan, const Reader& reader,
-                   const Writer& writer) {
-  using T = typename Reducer::value_type;
-  using Second = ReductionArguments<Reducer, Program<Argument<T>, Tuple<MemorySource<T>>>, Writer>;
-  ReductionArguments<Reducer, Reader, Writer> first{{}, {}, {}, reader, writer};
-  Second second{{}, {}, {}, {}, writer};
-  reduce_on_gpu(evaluation, plan, sizeof(T), describe_pass(first), describe_pass(second),
-                [](void* arguments, void* partials) {
-                  static_cast<Second*>(arguments)->reader.sources = {{{static_cast<T*>(partials)}}};
-                });
+void run_reduction(const GpuEvaluation& evaluation, const ReductionPlan& plan, const Reducer& reducer,
+                   const Reader& reader, const Writer& writer) {
+  using State = typename Reducer::value_type;
+  ReductionArguments<Reducer, Reader, Writer> first{reducer, reader, writer, {}, {}, {}, {}};
+  ReductionArguments<Reducer, PlainReader<State>, Writer> second{reducer, {}, writer, {}, {}, {}, {}};
+  reduce_on_gpu(evaluation, plan, sizeof(State), describe_pass(first), describe_pass(second),
+                &second.reader.sources.value);
 }
 
 #else
 
 template <class Reducer, class Reader, class Writer>
-void run_reduction(const GpuEvaluation& /*evaluation*/, const ReductionPlan& /*plan*/, const Reader& /*reader*/,
-                   const Writer& /*writer*/) {
+void run_reduction(const GpuEvaluation& /*evaluation*/, const ReductionPlan& /*plan*/, const Reducer& /*reducer*/,
+                   const Reader& /*reader*/, const Writer& /*writer*/) {
   no_kernels_in_this_file<Reader>();
 }
 

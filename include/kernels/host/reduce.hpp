@@ -1,71 +1,160 @@
 /// @file
-/// Reductions on the host: the typed loops that `src/host/reduce.cpp` drives.
+/// Reductions and scans on the host: the typed loops that `src/host/reduce.cpp` and `src/host/scan.cpp` drive.
 #pragma once
 
 #include "kernels/host/elementwise.hpp"
+#include "kernels/host/folds.hpp"
 
 namespace weft::detail {
 
+/// Rows of the reader's values, each without gaps.
+struct HostBlock {
+  const void* values;
+  index_t columns;
+  index_t rows;
+  index_t pitch;
+  bool across;    ///< Whether each column belongs to a line of its own, or else each row does.
+  Places places;  ///< Along a line.
+};
+
 /// A reducer and a writer without their types.
 struct HostReduction {
-  /// `*total = values[0] + ... + values[count - 1]`, with the reducer for `+`. No values give its identity.
-  void (*fold)(void* total, const void* values, index_t count);
-  /// `totals[i] += values[i]`.
-  void (*combine)(void* totals, const void* values, index_t count);
+  const void* reducer;
+  index_t state_size;
+  /// Sets each line's total. No elements give the identity.
+  void (*fold)(const void* reducer, void* totals, const HostBlock& block);
+  /// Joins `others[i]` to `totals[i]`.
+  void (*combine)(const void* reducer, void* totals, const void* others, index_t count);
   const void* writer;
-  /// Stores results from `offsets` on, along each operand's innermost loop.
-  void (*store)(const void* writer, const index_t* offsets, const Operand* operands, const void* totals, index_t count);
+  /// Finishes and stores states from `offsets` on, with a step for each of the writer's operands.
+  void (*store)(const void* reducer, const void* writer, const index_t* offsets, const index_t* steps,
+                const void* states, index_t count);
 };
+
+/// Fills `states`, in the block's order, with running totals that continue from each line's carry and update it.
+using HostScan = void (*)(void* states, void* carries, const HostBlock& block);
 
 void reduce_on_host(const Evaluation& evaluation, const ReductionPlan& plan, const HostProgram& reader,
                     const HostReduction& reduction);
 
-template <class Reducer>
-struct HostReducer {
-  using T = typename Reducer::value_type;
+void scan_on_host(const Evaluation& evaluation, const ReductionPlan& plan, const HostProgram& reader,
+                  const HostReduction& reduction, HostScan scan);
 
-  static void absorb(T* totals, const T* values, index_t i) { totals[i] = Reducer::combine(totals[i], values[i]); }
+template <class Reducer, class In>
+struct HostFolds {
+  using State = typename Reducer::value_type;
 
-  static void combine(void* totals, const void* values, index_t count) {
-    WEFT_SIMD
-    for (index_t i = 0; i < count; ++i) absorb(static_cast<T*>(totals), static_cast<const T*>(values), i);
+  /// Taking several rows at once saves loading and storing the totals for each.
+  template <int Rows>
+  static index_t absorb_rows(const Reducer& reducer, State* totals, const HostBlock& block, index_t row) {
+    const auto [values, columns, rows, pitch, across, places] = block;
+    for (; row + Rows <= rows; row += Rows) {
+      const In* const in = static_cast<const In*>(values) + row * pitch;
+      const Places here{places.first + row * places.step, places.step};
+      WEFT_SIMD
+      for (index_t i = 0; i < columns; ++i)
+        totals[i] = reducer.combine(totals[i], summarize<Rows>(reducer, in + i, pitch, Rows, here));
+    }
+    return row;
   }
 
-  /// The number of running totals is the same for every instruction set, and so is the result.
-  static void fold(void* total, const void* erased, index_t count) {
-    constexpr index_t lanes = sizeof(T) <= 16 && (sizeof(T) & (sizeof(T) - 1)) == 0 ? 256 / sizeof(T) : 1;
-    const T* values = static_cast<const T*>(erased);
-    T totals[lanes];
-    for (T& lane : totals) lane = Reducer::identity();
-    for (; count >= lanes; count -= lanes, values += lanes) combine(totals, values, lanes);
-    combine(totals, values, count);
-    halve<lanes / 2>(totals);
-    *static_cast<T*>(total) = totals[0];
+  __attribute__((flatten)) static void fold(const void* erased, void* states, const HostBlock& block) {
+    const Reducer& reducer = *static_cast<const Reducer*>(erased);
+    auto* const totals = static_cast<State*>(states);
+    if (block.across) {
+      for (index_t i = 0; i < block.columns; ++i) totals[i] = reducer.identity();
+      absorb_rows<1>(reducer, totals, block, absorb_rows<8>(reducer, totals, block, 0));
+      return;
+    }
+    const auto [values, columns, rows, pitch, across, places] = block;
+    for (index_t row = 0; row < rows; ++row) {
+      totals[row] = fold_run(reducer, static_cast<const In*>(values) + row * pitch, columns, places);
+    }
   }
 
-  template <index_t Half>
-  static void halve([[maybe_unused]] T* totals) {
-    if constexpr (Half > 0) {
-      combine(totals, totals + Half, Half);
-      halve<Half / 2>(totals);
+  static void scan(void* erased_states, void* erased_carries, const HostBlock& block) {
+    const auto [values, columns, rows, pitch, across, places] = block;
+    auto* const carries = static_cast<State*>(erased_carries);
+    for (index_t row = 0; row < rows; ++row) {
+      const In* const in = static_cast<const In*>(values) + row * pitch;
+      State* const out = static_cast<State*>(erased_states) + row * columns;
+      if (across) {
+        WEFT_SIMD
+        for (index_t i = 0; i < columns; ++i) out[i] = carries[i] = Reducer::combine(carries[i], convert<State>(in[i]));
+        continue;
+      }
+      // Starting each run afresh keeps small elements from being lost against a large carry.
+      const State carry = carries[row];
+      State total = Reducer::identity();
+      for (index_t i = 0; i < columns; ++i) {
+        total = Reducer::combine(total, convert<State>(in[i]));
+        out[i] = Reducer::combine(carry, total);
+      }
+      carries[row] = Reducer::combine(carry, total);
     }
   }
 };
 
-template <class Reducer, class Reader, class Writer>
-void run_reduction(const HostEvaluation& evaluation, const ReductionPlan& plan, const Reader& reader,
-                   const Writer& writer) {
-  const auto store = [](const void* erased, const index_t* first, const Operand* operands, const void* totals,
-                        index_t count) {
-    for (index_t i = 0; i < count; ++i) {
-      index_t offsets[Writer::count];
-      for (int k = 0; k < Writer::count; ++k) offsets[k] = first[k] + i * operands[k].strides[0];
-      static_cast<const Writer*>(erased)->store(offsets, static_cast<const typename Reducer::value_type*>(totals)[i]);
-    }
+template <class Reducer>
+void combine_states(const void* reducer, void* states, const void* others, index_t count) {
+  using State = typename Reducer::value_type;
+  auto* const totals = static_cast<State*>(states);
+  WEFT_SIMD
+  for (index_t i = 0; i < count; ++i) {
+    totals[i] = static_cast<const Reducer*>(reducer)->combine(totals[i], static_cast<const State*>(others)[i]);
+  }
+}
+
+template <class Reducer, class Writer>
+void store_states(const void* reducer, const void* writer, const index_t* offsets, const index_t* strides,
+                  const void* states, index_t count) {
+  // Local copies tell the compiler that stores cannot change them.
+  Array<index_t, Writer::count> first;
+  Array<index_t, Writer::count> steps;
+  bool dense = true;
+  for (int k = 0; k < Writer::count; ++k) {
+    first[k] = offsets[k];
+    steps[k] = strides[k];
+    dense = dense && steps[k] == 1;
+  }
+  const Writer local = *static_cast<const Writer*>(writer);
+  const auto store = [&](index_t i, bool unit_steps) {
+    index_t at[Writer::count];
+    for (int k = 0; k < Writer::count; ++k) at[k] = first[k] + (unit_steps ? i : i * steps[k]);
+    local.store(
+        at, static_cast<const Reducer*>(reducer)->finish(static_cast<const typename Reducer::value_type*>(states)[i]));
   };
-  using Loops = HostReducer<Reducer>;
+  if (dense) {
+    WEFT_SIMD
+    for (index_t i = 0; i < count; ++i) store(i, true);
+  } else {
+    for (index_t i = 0; i < count; ++i) store(i, false);
+  }
+}
+
+template <class In, class Reducer, class Writer>
+HostReduction erase_reduction(const Reducer& reducer, const Writer& writer) {
+  return {&reducer,
+          sizeof(typename Reducer::value_type),
+          Multiversioned<HostFolds<Reducer, In>::fold>::best(),
+          Multiversioned<combine_states<Reducer>>::best(),
+          &writer,
+          Multiversioned<store_states<Reducer, Writer>>::best()};
+}
+
+template <class Reducer, class Reader, class Writer>
+void run_reduction(const HostEvaluation& evaluation, const ReductionPlan& plan, const Reducer& reducer,
+                   const Reader& reader, const Writer& writer) {
   reduce_on_host(evaluation, plan, ErasedProgram<Reader>(reader).view(),
-                 {Multiversioned<Loops::fold>::best(), Multiversioned<Loops::combine>::best(), &writer, store});
+                 erase_reduction<typename Reader::value_type>(reducer, writer));
+}
+
+template <class Reducer, class Reader, class Writer>
+void run_scan(const HostEvaluation& evaluation, const ReductionPlan& plan, const Reader& reader, const Writer& writer) {
+  using In = typename Reader::value_type;
+  const Reducer reducer{};
+  scan_on_host(evaluation, plan, ErasedProgram<Reader>(reader).view(), erase_reduction<In>(reducer, writer),
+               Multiversioned<HostFolds<Reducer, In>::scan>::best());
 }
 
 }  // namespace weft::detail

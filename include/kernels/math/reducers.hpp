@@ -1,42 +1,250 @@
 /// @file
-/// The operations that reductions fold with. Each is associative and commutative, and has an identity.
+/// The operations that reductions and scans fold with.
+///
+/// A reducer has a state, `value_type`, with an `identity()`, an associative and commutative `combine(a, b)`, and
+/// `finish(state)` for the result. Elements become states by conversion, unless it has a `summarize` for them.
 #pragma once
 
 #include "kernels/math/operators.hpp"
 
 namespace weft::detail {
 
-/// A value that none is above, or with `Sign` -1, below.
-template <class T, int Sign>
-WEFT_INLINE T extreme() {
-  if constexpr (std::is_same_v<T, bool>) {
-    return Sign > 0;
-  } else if constexpr (Whole<T>) {
-    return Sign > 0 ? highest_integer<T> : lowest_integer<T>;
+/// Where some elements are in the row-major order of the reduced axes: `first`, `first + step`, ... The step is
+/// positive.
+struct Places {
+  index_t first = 0;
+  index_t step = 0;
+};
+
+template <class Reducer, class In>
+concept Summarizes =
+    requires(const Reducer& reducer, const In* in) { reducer.template summarize<1>(in, 1, 1, Places{}); };
+
+/// Whether `summarize` looks at its `Places`, which otherwise need not be worked out.
+template <class Reducer, class In>
+concept NeedsPlaces = Summarizes<Reducer, In> && Reducer::needs_places;
+
+/// The state of a batch of `count` elements, from 1 to `N`, that lie `stride` apart.
+template <int N, class Reducer, class In>
+WEFT_FLATTEN auto summarize(const Reducer& reducer, const In* in, index_t stride, int count, Places places) {
+  using State = typename Reducer::value_type;
+  if constexpr (Summarizes<Reducer, In>) {
+    return reducer.template summarize<N>(in, stride, count, places);
   } else {
-    return static_cast<T>(Sign * __builtin_huge_val());
+    State total = convert<State>(in[0]);
+    WEFT_UNROLL
+    for (int i = 1; i < N; ++i) {
+      if (i < count) total = reducer.combine(total, convert<State>(in[i * stride]));
+    }
+    return total;
   }
 }
 
+/// Makes a user's operator without `WEFT_FN` an error in a kernel; see the overloads for formulas.
+template <class Reducer>
+concept HasUserOperator = requires(const Reducer& reducer) { reducer.user_operator; };
+
 template <class T>
-struct SumReducer {
+struct PlainReducer {
   using value_type = T;
+  static WEFT_INLINE T finish(const T& total) { return total; }
+};
+
+template <class T>
+struct SumReducer : PlainReducer<T> {
   static WEFT_INLINE T identity() { return T{}; }
   static WEFT_INLINE T combine(const T& a, const T& b) { return math::add(a, b); }
+
+  /// A batch of short integers fits 32 bits, which are quicker to add.
+  template <int N, Whole In>
+    requires(sizeof(In) <= 2 && Integer<T> && sizeof(T) == 8)
+  static WEFT_INLINE T summarize(const In* in, index_t stride, int count, Places /*places*/) {
+    int total = 0;
+    WEFT_UNROLL
+    for (int i = 0; i < N; ++i) total += i < count ? in[i * stride] : 0;
+    return static_cast<T>(total);
+  }
 };
 
 template <class T>
-struct MinReducer {
-  using value_type = T;
-  static WEFT_INLINE T identity() { return extreme<T, +1>(); }
-  static WEFT_INLINE T combine(T a, T b) { return math::minimum(a, b); }
+struct MeanReducer : SumReducer<T> {
+  real_t<T> count;
+  WEFT_INLINE T finish(const T& total) const { return total / count; }
+};
+
+/// For elements that are already squared.
+template <class T>
+struct RootSumReducer : SumReducer<T> {
+  static WEFT_INLINE T finish(T total) { return math::sqrt(total); }
 };
 
 template <class T>
-struct MaxReducer {
-  using value_type = T;
-  static WEFT_INLINE T identity() { return extreme<T, -1>(); }
-  static WEFT_INLINE T combine(T a, T b) { return math::maximum(a, b); }
+struct ProductReducer : PlainReducer<T> {
+  static WEFT_INLINE T identity() { return convert<T>(1); }
+  static WEFT_INLINE T combine(const T& a, const T& b) { return math::multiply(a, b); }
+};
+
+/// The maximum, or with `Sign` -1 the minimum.
+template <class T, int Sign>
+struct ExtremeReducer : PlainReducer<T> {
+  static WEFT_INLINE T identity() {
+    if constexpr (std::is_same_v<T, bool>) {
+      return Sign < 0;
+    } else if constexpr (Whole<T>) {
+      return Sign < 0 ? highest_integer<T> : lowest_integer<T>;
+    } else {
+      return static_cast<T>(-Sign * __builtin_huge_val());
+    }
+  }
+
+  static WEFT_INLINE T combine(T a, T b) {
+    if constexpr (std::is_same_v<T, bool>) {
+      return Sign > 0 ? math::bitwise_or(a, b) : math::bitwise_and(a, b);
+    } else {
+      return Sign > 0 ? math::maximum(a, b) : math::minimum(a, b);
+    }
+  }
+};
+
+/// For magnitudes, so that no elements give 0.
+template <class T>
+struct PeakReducer : ExtremeReducer<T, +1> {
+  static WEFT_INLINE T identity() { return 0; }
+};
+
+template <class T, class Operator>
+struct UserReducer : PlainReducer<T> {
+  Operator user_operator;
+  T neutral;
+
+  WEFT_INLINE T identity() const { return neutral; }
+
+  WEFT_MAY_CALL_HOST_CODE
+  WEFT_FLATTEN T combine(const T& a, const T& b) const { return user_operator(a, b); }
+};
+
+template <class T>
+struct Candidate {
+  T value;
+  index_t place;
+};
+
+/// The first place of the extreme. A NaN beats every number.
+template <class T, int Sign>
+struct ArgReducer {
+  using value_type = Candidate<T>;
+  static constexpr bool needs_places = true;
+
+  static WEFT_INLINE bool beats(T a, T b) { return !(Sign > 0 ? a <= b : a >= b) && !math::is_unordered(b); }
+
+  static WEFT_INLINE value_type identity() { return {ExtremeReducer<T, Sign>::identity(), highest_integer<index_t>}; }
+
+  static WEFT_INLINE value_type combine(const value_type& a, const value_type& b) {
+    const bool second = b.place < a.place ? !beats(a.value, b.value) : beats(b.value, a.value);
+    return {second ? b.value : a.value, second ? b.place : a.place};
+  }
+
+  template <int N, Number In>
+  static WEFT_INLINE value_type summarize(const In* in, index_t stride, int count, Places places) {
+    T best = convert<T>(in[0]);
+    int winner = 0;
+    WEFT_UNROLL
+    for (int i = 1; i < N; ++i) {
+      const T value = convert<T>(in[i * stride]);
+      const bool wins = i < count && beats(value, best);
+      best = wins ? value : best;
+      winner = wins ? i : winner;
+    }
+    return {best, places.first + winner * places.step};
+  }
+
+  static WEFT_INLINE index_t finish(const value_type& best) { return best.place; }
+};
+
+/// The mean is `pivot + offset`, with the pivot among the data, so a large mean costs the differences no digits.
+template <class T>
+struct Moments {
+  T pivot;
+  T offset;
+  real_t<T> count;
+  real_t<T> squares;  ///< The sum of squared distances from the mean.
+};
+
+/// The variance or its root, by the pairwise update of Chan, Golub and LeVeque.
+template <class T>
+struct VarianceReducer {
+  using value_type = Moments<T>;
+  using Real = real_t<T>;
+  Real divisor;
+  bool takes_root;
+
+  static WEFT_INLINE value_type identity() { return {T{}, T{}, 0, 0}; }
+
+  static WEFT_INLINE value_type combine(const value_type& a, const value_type& b) {
+    const Real count = a.count + b.count;
+    const T pivot = a.count == 0 ? b.pivot : a.pivot;
+    const T distance = (b.pivot - pivot) + (b.offset - a.offset);
+    const T shift = distance * (b.count / greater(count, Real{1}));
+    const Real product = math::real(shift) * math::real(distance) + math::imag(shift) * math::imag(distance);
+    return {pivot, a.offset + shift, count, a.squares + b.squares + product * a.count};
+  }
+
+  template <int N, Number In>
+  static WEFT_INLINE value_type summarize(const In* in, index_t stride, int count, Places /*places*/) {
+    const T pivot = convert<T>(in[0]);
+    T sum{};
+    WEFT_UNROLL
+    for (int i = 1; i < N; ++i) {
+      if (i < count) sum += convert<T>(in[i * stride]) - pivot;
+    }
+    const T offset = sum / static_cast<Real>(count);
+    Real squares = 0;
+    WEFT_UNROLL
+    for (int i = 0; i < N; ++i) {
+      if (i < count) squares += math::abs2(convert<T>(in[i * stride]) - pivot - offset);
+    }
+    return {pivot, offset, static_cast<Real>(count), squares};
+  }
+
+  WEFT_INLINE Real finish(const value_type& moments) const {
+    const Real variance = moments.squares / divisor;
+    return takes_root ? math::sqrt(variance) : variance;
+  }
+};
+
+/// A sum of exponentials, as `exp(peak) * sum`.
+template <class T>
+struct alignas(2 * sizeof(T)) Exponentials {
+  T peak;
+  T sum;
+};
+
+/// The denominator of a softmax. The peak is never minus infinity or NaN, so a NaN travels in the sum.
+template <class T>
+struct ExponentialsReducer : PlainReducer<Exponentials<T>> {
+  static WEFT_INLINE Exponentials<T> identity() {
+    return {static_cast<T>(sizeof(T) == 4 ? -__FLT_MAX__ : -__DBL_MAX__), 0};
+  }
+
+  static WEFT_INLINE Exponentials<T> combine(const Exponentials<T>& a, const Exponentials<T>& b) {
+    const bool second = a.peak < b.peak;
+    const T scale = math::exp(-math::abs(a.peak - b.peak));
+    return {second ? b.peak : a.peak, (second ? a.sum : b.sum) * scale + (second ? b.sum : a.sum)};
+  }
+
+  template <int N, Number In>
+  static WEFT_INLINE Exponentials<T> summarize(const In* in, index_t stride, int count, Places /*places*/) {
+    Exponentials<T> total = identity();
+    WEFT_UNROLL
+    for (int i = 0; i < N; ++i) {
+      if (i < count) total.peak = greater(total.peak, convert<T>(in[i * stride]));
+    }
+    WEFT_UNROLL
+    for (int i = 0; i < N; ++i) {
+      if (i < count) total.sum += math::exp(convert<T>(in[i * stride]) - total.peak);
+    }
+    return total;
+  }
 };
 
 }  // namespace weft::detail

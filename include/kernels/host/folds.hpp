@@ -1,0 +1,138 @@
+/// @file
+/// Folding a dense run of elements into one state, in vectors.
+///
+/// The number of running totals is the same for every instruction set, and so is the order in which values meet.
+#pragma once
+
+#include "kernels/host/isa.hpp"
+#include "kernels/math/reducers.hpp"
+
+namespace weft::detail {
+
+template <class State>
+inline constexpr index_t fold_lanes = sizeof(State) <= 2    ? 64
+                                      : sizeof(State) <= 8  ? 32
+                                      : sizeof(State) <= 16 ? 8
+                                                            : 1;
+
+/// Leaves the total of `2 * Half` lanes in the first.
+template <index_t Half, class Reducer, class State>
+void fold_halves([[maybe_unused]] const Reducer& reducer, [[maybe_unused]] State* lanes) {
+  if constexpr (Half > 0) {
+    WEFT_SIMD
+    for (index_t i = 0; i < Half; ++i) lanes[i] = reducer.combine(lanes[i], lanes[i + Half]);
+    fold_halves<Half / 2>(reducer, lanes);
+  }
+}
+
+/// Joins the elements from `done` on to `total`, without vectors.
+template <class Reducer, class In, class State>
+State fold_rest(const Reducer& reducer, State total, const In* in, index_t done, index_t count, Places places) {
+  const auto from = [&](index_t i) { return Places{places.first + i * places.step, places.step}; };
+  for (; done + 4 <= count; done += 4)
+    total = reducer.combine(total, summarize<4>(reducer, in + done, 1, 4, from(done)));
+  if (done + 2 <= count) {
+    total = reducer.combine(total, summarize<2>(reducer, in + done, 1, 2, from(done)));
+    done += 2;
+  }
+  return done < count ? reducer.combine(total, summarize<1>(reducer, in + done, 1, 1, from(done))) : total;
+}
+
+template <class Reducer, class In>
+auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places) {
+  using State = typename Reducer::value_type;
+  constexpr index_t width = fold_lanes<State>;
+  if (count < width) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  State lanes[width];
+  WEFT_SIMD
+  for (index_t i = 0; i < width; ++i) lanes[i] = summarize<1>(reducer, in + i, width, 1, {});
+  index_t done = width;
+  for (; done + 4 * width <= count; done += 4 * width) {
+    WEFT_SIMD
+    for (index_t i = 0; i < width; ++i)
+      lanes[i] = reducer.combine(lanes[i], summarize<4>(reducer, in + done + i, width, 4, {}));
+  }
+  for (; done + width <= count; done += width) {
+    WEFT_SIMD
+    for (index_t i = 0; i < width; ++i)
+      lanes[i] = reducer.combine(lanes[i], summarize<1>(reducer, in + done + i, width, 1, {}));
+  }
+  fold_halves<width / 2>(reducer, lanes);
+  return fold_rest(reducer, lanes[0], in, done, count, places);
+}
+
+// States of several fields vectorise poorly, so the next three work through runs of plain numbers instead.
+
+/// Finds the extreme, and then where it first is.
+template <class T, int Sign, Number In>
+Candidate<T> fold_run(const ArgReducer<T, Sign>& reducer, const In* in, index_t count, Places places) {
+  if (count < fold_lanes<T>) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  const T best = fold_run(ExtremeReducer<T, Sign>{}, in, count, {});
+  const auto length = static_cast<int>(count);
+  int first = length;
+  for (int i = 0; i < length; ++i) {
+    const T value = convert<T>(in[i]);
+    first = lesser(first, math::bitwise_or(value == best, math::is_unordered(value)) ? i : length);
+  }
+  return {best, places.first + first * places.step};
+}
+
+/// Sums distances from the first element, and again from the mean in the rare case that those would cancel.
+template <class T, Number In>
+Moments<T> fold_run(const VarianceReducer<T>& reducer, const In* in, index_t count, Places places) {
+  using Real = real_t<T>;
+  constexpr index_t width = 2 * fold_lanes<T>;
+  constexpr Real most_cancellation = 8;
+  const index_t whole = count / width * width;
+  Moments<T> total = reducer.identity();
+  T pivot = whole > 0 ? convert<T>(in[0]) : T{};
+  for (int attempt = 0; attempt < 2 && whole > 0; ++attempt) {
+    T sums[width];
+    Real squares[width];
+    WEFT_SIMD
+    for (index_t i = 0; i < width; ++i) {
+      sums[i] = convert<T>(in[i]) - pivot;
+      squares[i] = math::abs2(sums[i]);
+    }
+    for (index_t done = width; done < whole; done += width) {
+      WEFT_SIMD
+      for (index_t i = 0; i < width; ++i) {
+        const T distance = convert<T>(in[done + i]) - pivot;
+        sums[i] += distance;
+        squares[i] += math::abs2(distance);
+      }
+    }
+    fold_halves<width / 2>(SumReducer<T>{}, sums);
+    fold_halves<width / 2>(SumReducer<Real>{}, squares);
+    const auto n = static_cast<Real>(whole);
+    const T offset = sums[0] / n;
+    total = {pivot, offset, n, math::maximum(squares[0] - math::abs2(offset) * n, Real{0})};
+    if (squares[0] <= most_cancellation * total.squares) break;
+    pivot += offset;
+  }
+  return fold_rest(reducer, total, in, whole, count, places);
+}
+
+template <class T>
+struct ShiftedExponentialSum : SumReducer<T> {
+  T peak;
+
+  template <int N, class In>
+  WEFT_INLINE T summarize(const In* in, index_t stride, int /*count*/, Places /*places*/) const {
+    const T first = math::exp(convert<T>(in[0]) - peak);
+    if constexpr (N > 1) {
+      return first + summarize<N - 1>(in + stride, stride, N - 1, {});
+    } else {
+      return first;
+    }
+  }
+};
+
+/// Finds the peak, and then the sum.
+template <class T, Number In>
+Exponentials<T> fold_run(const ExponentialsReducer<T>& reducer, const In* in, index_t count, Places /*places*/) {
+  const T peak = greater(reducer.identity().peak, fold_run(ExtremeReducer<T, +1>{}, in, count, {}));
+  return {peak, fold_run(ShiftedExponentialSum<T>{{}, peak}, in, count, {})};
+}
+
+}  // namespace weft::detail
