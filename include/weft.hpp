@@ -25,3 +25,5 @@
 #include "dsl/statistics.hpp"
 #include "dsl/tensor.hpp"
 #include "dsl/views.hpp"
+#include "kernels/traversal/thread_tile.hpp"
+#include "kernels/traversal/tile_order.hpp"

@@ -1,6 +1,7 @@
 // Sorting, selection and counting on the host's threads.
 #include <array>
 #include <atomic>
+#include <bit>
 #include <numeric>
 #include <utility>
 #include <vector>
@@ -14,8 +15,10 @@ namespace {
 
 constexpr index_t elements_per_thread = index_t{1} << 14;
 
-/// Up to here, comparing every pair is quicker than the passes of a radix sort.
-constexpr index_t longest_ranked_row = 64;
+// A network beats the passes of a radix sort on short rows, if there are enough to fill its lanes.
+constexpr index_t network_lanes = 8;
+constexpr index_t longest_network = 256;
+constexpr index_t network_length_per_row = 32;
 
 /// Calls `body(member, first, last)` for `team` parts of `[0, size)`, which are the same however many threads run.
 template <class Body>
@@ -28,20 +31,78 @@ void for_each_part(int team, index_t size, const Body& body) {
   });
 }
 
-/// Puts each element where the count of those before it says. The loops vectorise, and no branch depends on the data.
-template <class Key>
-void rank_row(const Rows& rows, index_t start) {
-  const auto length = static_cast<std::uint32_t>(rows.length);
-  Key keys[longest_ranked_row];
-  for (std::uint32_t i = 0; i < length; ++i) keys[i] = rows.key_of(rows.format.load<Key>(rows.in, start + i));
-  for (std::uint32_t i = 0; i < length; ++i) {
-    std::uint32_t place = 0;
-#pragma omp simd reduction(+ : place)
-    for (std::uint32_t k = 0; k < i; ++k) place += keys[k] <= keys[i] ? 1 : 0;
-#pragma omp simd reduction(+ : place)
-    for (std::uint32_t k = i + 1; k < length; ++k) place += keys[k] < keys[i] ? 1 : 0;
-    rows.store(start + place, keys[i], i);
+/// Sorts several short rows at once, one in each vector lane, with a network that no data makes branch.
+template <class Key, bool Indices>
+class NetworkSorter {
+ public:
+  explicit NetworkSorter(const Rows& rows) : rows_(rows), length_(static_cast<int>(rows.length)) {}
+
+  void sort_rows(index_t first_row) {
+    const Rows rows = rows_;
+    const index_t count = std::min(network_lanes, rows.count - first_row);
+    for (index_t lane = 0; lane < network_lanes; ++lane) {
+      const index_t start = (first_row + std::min(lane, count - 1)) * length_;
+      for (int i = 0; i < length_; ++i) {
+        keys_[i][lane] = rows.key_of(rows.format.load<Key>(rows.in, start + i));
+        if constexpr (Indices) columns_[i][lane] = i;
+      }
+    }
+    merge_exchange();
+    for (index_t lane = 0; lane < count; ++lane) {
+      for (int i = 0; i < length_; ++i) {
+        rows.store((first_row + lane) * length_ + i, keys_[i][lane], Indices ? columns_[i][lane] : 0);
+      }
+    }
   }
+
+ private:
+  /// Batcher's network for any length.
+  void merge_exchange() {
+    const auto top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(length_)) / 2);
+    for (int bit = top; bit > 0; bit /= 2) {
+      exchange_all(bit, 0, bit);
+      for (int span = top; span > bit; span /= 2) exchange_all(bit, bit, span - bit);
+    }
+  }
+
+  /// Orders each pair `(i, i + distance)` whose `i & bit` is `wanted`.
+  void exchange_all(int bit, int wanted, int distance) {
+    for (int i = wanted; i + distance < length_; i = (((i | bit) + 1) & ~bit) | wanted) {
+      const int k = i + distance;
+#pragma omp simd
+      for (index_t lane = 0; lane < network_lanes; ++lane) {
+        const Key a = keys_[i][lane];
+        const Key b = keys_[k][lane];
+        Key reversed = b < a;
+        if constexpr (Indices) reversed |= Key{a == b} & Key{columns_[k][lane] < columns_[i][lane]};
+        exchange_if(-reversed, keys_[i][lane], keys_[k][lane]);
+        if constexpr (Indices) exchange_if(static_cast<int>(-reversed), columns_[i][lane], columns_[k][lane]);
+      }
+    }
+  }
+
+  template <class T>
+  static void exchange_if(T mask, T& a, T& b) {
+    const T difference = (a ^ b) & mask;
+    a ^= difference;
+    b ^= difference;
+  }
+
+  Rows rows_;
+  int length_;
+  Key keys_[longest_network][network_lanes];
+  int columns_[Indices ? longest_network : 1][network_lanes];
+};
+
+template <class Key, bool Indices>
+void network_sort(const Evaluation& evaluation, const Rows& rows) {
+  evaluation.note({"kernel: sorting network on ", rows.count, " rows of ", rows.length});
+  if (evaluation.dry()) return;
+  const index_t groups = ceil_div(rows.count, network_lanes);
+  parallel_ranges(team_for(evaluation, rows.size()), groups, [&](index_t first, index_t last) {
+    NetworkSorter<Key, Indices> sorter(rows);
+    for (index_t group = first; group < last; ++group) sorter.sort_rows(group * network_lanes);
+  });
 }
 
 template <class Word>
@@ -137,15 +198,11 @@ void radix_sort(const Evaluation& evaluation, const Rows& rows) {
 
 template <class Key>
 void sort_keys(const Evaluation& evaluation, const Rows& rows) {
-  if (rows.length > longest_ranked_row) {
-    return rows.indices ? radix_sort<Indexed<Key>>(evaluation, rows) : radix_sort<Bare<Key>>(evaluation, rows);
+  const index_t longest = rows.indices ? longest_network / 2 : longest_network;
+  if (rows.length <= std::min(longest, rows.count * network_length_per_row)) {
+    return rows.indices ? network_sort<Key, true>(evaluation, rows) : network_sort<Key, false>(evaluation, rows);
   }
-  evaluation.note({"kernel: rank sort of ", rows.count, " rows of ", rows.length});
-  if (evaluation.dry()) return;
-  parallel_ranges(team_for(evaluation, rows.size()), rows.count, [&](index_t first, index_t last) {
-    const Rows own = rows;
-    for (index_t row = first; row < last; ++row) rank_row<Key>(own, row * own.length);
-  });
+  rows.indices ? radix_sort<Indexed<Key>>(evaluation, rows) : radix_sort<Bare<Key>>(evaluation, rows);
 }
 
 }  // namespace
