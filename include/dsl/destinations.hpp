@@ -70,7 +70,7 @@ using ZipFormula = Apply<Values<T...>, Zip, Children>;
 
 template <class... T, std::size_t... I, class... Children, int Rank, class... Leaves>
 inline constexpr bool is_writable<Map<ZipFormula<Slots<Indices<I...>, Children...>, T...>, Rank, Leaves...>> =
-    (is_identity<Children> && ...) && (is_writable_view<Leaves> && ...);
+    (is_identity<Children> && ...) && (is_writable_view<Leaves> && ...);  // NOLINT(misc-redundant-expression): folds
 
 /// The rule of the destination that a kernel sees.
 template <class... T>
@@ -109,7 +109,7 @@ void write_to(Run& evaluation, const Map<ZipFormula<Children, T...>, Rank, Leave
     if (Dims(leaf.shape()) != Dims(to.shape())) {
       fail(evaluation.function(), {"an output of shape ", Dims(leaf.shape()), " is zipped to ", Dims(to.shape())});
     }
-    const Tensor<typename Leaf::value_type, Leaf::rank> tensor = leaf;
+    const Tensor<typename Leaf::value_type, Leaf::rank>& tensor = leaf;
     declare_writes(evaluation, tensor);
     return with_layout<Rank>(tensor, layout_of(tensor));
   };

@@ -75,7 +75,8 @@ auto with_axis_first(const Function& join, const Arguments&... arguments) {
 }
 
 template <class T, int Rank, class... Maps>
-inline constexpr bool is_writable<Strided<Reindexed<Join<T, Rank>, Maps...>, Rank>> = (is_writable_input<Maps> && ...);
+inline constexpr bool is_writable<Strided<Reindexed<Join<T, Rank>, Maps...>, Rank>> =
+    (is_writable_input<Maps> && ...);  // NOLINT(misc-redundant-expression): a fold
 
 /// Assigns each part its share of `x`, in order.
 template <class Run, class T, int Rank, class... Maps, class E>
