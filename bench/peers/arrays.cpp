@@ -123,7 +123,7 @@ void h4(benchmark::State& state) {
 void h5(benchmark::State& state) {
   const Matrix b = matrix();
   Vector a;
-  repeat(state, [&] { a = xt::variance<float>(b, {1}, xt::evaluation_strategy::immediate); });
+  repeat(state, [&] { a = xt::variance<float>(b, {1}, 0, xt::evaluation_strategy::immediate); });
 }
 
 void h6(benchmark::State& state) {
