@@ -11,6 +11,8 @@ namespace {
 /// With fewer blocks than this, a scan cuts its lines into shares, to make about `wanted_blocks`.
 constexpr index_t enough_blocks = 512;
 constexpr index_t wanted_blocks = 2048;
+/// The fewest elements that pay for a thread.
+constexpr index_t least_held = 4;
 /// Neighbouring lines in a block when there are many.
 constexpr index_t many_lines = 32;
 
@@ -22,7 +24,7 @@ index_t shape_lines(const ReductionPlan& plan, const Pass& pass, LineShape& shap
   const index_t inner = nesting.lines <= 2 * many_lines ? nesting.lines : many_lines;
   // Short lines take more members than can hold them, so that a team's accesses cover whole sectors.
   const index_t covering = ceil_div(sector_bytes, inner * nesting.element_size * (nesting.packed ? pass.width : 1));
-  index_t members = std::max(ceil_div<index_t>(length, pass.held), std::min(covering, ceil_div<index_t>(length, 4)));
+  index_t members = std::max(ceil_div<index_t>(length, pass.held), std::min(covering, ceil_div(length, least_held)));
   members = std::min(inner == 1 ? ceil_power_of_two(members) : members, most_threads / inner);
   seat_teams(shape.teams, pass.line_steps, plan.kept, inner, members, team_threads);
   shape.length = length;

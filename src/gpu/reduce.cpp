@@ -17,6 +17,9 @@ constexpr index_t most_serial = 128;
 /// Neighbouring lines in a block when there are many.
 constexpr index_t wide_lines = 128;
 constexpr index_t narrow_lines = 32;
+/// The members that a short line gets, if it has batches for them, so that their accesses fill sectors.
+constexpr index_t packed_covering = 2;
+constexpr index_t most_covering = 8;
 /// A stretch of memory long enough to be read at full speed on its own.
 constexpr index_t stretch_bytes = 512;
 /// What every GPU gives a block without being asked.
@@ -63,7 +66,7 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t
   const index_t lines = plan.kept.size();
   const index_t threads = std::min<index_t>(team_threads, floor_power_of_two(shared_bytes / state_size));
   const index_t many = lines % wide_lines == 0 || lines > 8 * wide_lines ? wide_lines : narrow_lines;
-  const index_t inner = std::min(threads, nesting.lines <= team_threads ? nesting.lines : many);
+  index_t inner = std::min(threads, nesting.lines <= team_threads ? nesting.lines : many);
 
   const int loop = batch_loop(reduced, pass.batch, nesting.packed);
   const bool packed = nesting.packed && loop == 0;
@@ -72,12 +75,16 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t
   const index_t extent = std::max<index_t>(reduced.extents[loop], 1);
   const index_t batches = std::max<index_t>(reduced.size() / extent * ceil_div<index_t>(extent, pass.batch), 1);
 
+  // The second pass reads little, and from the cache, so what counts is how few loads follow one another.
+  const index_t busy = std::min(threads, floor_power_of_two(may_split ? batches / least_serial : batches));
+  if (!may_split) inner = std::min(inner, threads / busy);
+
   // A team is as large as leaves each member some work, but covers whole sectors, stays within a short run so that
   // the next lines are read with it, and takes the threads that would otherwise be idle.
   const index_t in_run = nesting.run > before ? ceil_div<index_t>(nesting.run, pass.batch) : nesting.run;
-  const index_t covering = packed ? 2 : ceil_div(sector_bytes, inner * nesting.element_size);
+  const index_t covering = packed ? packed_covering : std::min(most_covering, ceil_div(sector_bytes, inner * nesting.element_size));
   index_t members =
-      std::max(floor_power_of_two(batches / least_serial), std::min(covering, ceil_power_of_two(batches)));
+      std::max(busy, std::min(covering, ceil_power_of_two(batches)));
   if (inner * nesting.run * nesting.element_size < stretch_bytes) members = std::min(members, in_run);
   members = std::max(members, std::min(threads / inner / ceil_power_of_two(ceil_div(lines, inner)), batches));
   members = std::clamp<index_t>(members, 1, threads / inner);

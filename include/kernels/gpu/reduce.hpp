@@ -80,11 +80,9 @@ WEFT_DEVICE auto fold_batches(const Arguments& a, const Seat& seat) {
     Places places;
     if constexpr (Arguments::has_places) places = {offsets[reads - 1], a.strides[reads - 1]};
 
-    // A whole batch, as nearly all are, gets code without tests.
-    const auto load = [&](int n) {
-      return load_along<batch>(a.reader.sources, offsets.values, a.strides.values, 0, 1, n);
-    };
-    const auto pack = compute_pack<batch>(a.reader.formula, count == batch ? load(batch) : load(count));
+    const auto in = load_along<batch>(a.reader.sources, offsets.values, a.strides.values, 0, 1, count);
+    const auto pack = compute_pack<batch>(a.reader.formula, in);
+    // A whole batch, as most are, gets code without tests.
     total = a.reducer.combine(total, count == batch ? summarize<batch>(a.reducer, pack.values, 1, batch, places)
                                                     : summarize<batch>(a.reducer, pack.values, 1, count, places));
   }

@@ -38,6 +38,7 @@ struct ScanArguments {
   static constexpr int width = access_bytes / int{sizeof(State)};
   static constexpr int reads = Reader::count;
   static constexpr int count = reads + Writer::count;
+  static constexpr int resident_blocks = count <= 3 ? 5 : 3;
   Reader reader;
   Writer writer;
   ScanShape shape;
@@ -94,7 +95,7 @@ WEFT_DEVICE State scan_team(State total, State& carry, State* shared, const Team
 
 /// A tile passes through shared memory, so that threads read and write in the order of memory but add neighbours.
 template <class Reducer, class Arguments>
-WEFT_KERNEL(team_threads)
+WEFT_KERNEL_RESIDENT(team_threads, Arguments::resident_blocks)
 scan_kernel(const Arguments a) {
   using State = typename Reducer::value_type;
   constexpr int held = Arguments::held;
@@ -102,10 +103,11 @@ scan_kernel(const Arguments a) {
   const LineShape& line = a.shape.line;
   const Seat seat(line.teams);
   const auto members = static_cast<int>(line.teams.members.divisor);
-  // A spare slot after each member's run spreads the runs over the banks.
-  State* const tile = shared_memory<State>() + 2 * team_threads + seat.team * members * (held + 1);
-  const auto slot = [&](int place) -> State& { return tile[place + static_cast<unsigned>(place) / held]; };
-  State* const run = tile + seat.member * (held + 1);
+  // Each thread has a run of the tile, and a spare slot after it spreads the runs over the banks.
+  State* const run = shared_memory<State>() + 2 * team_threads + threadIdx.x * (held + 1);
+  const int pitch = static_cast<int>(line.teams.inner.divisor) * (held + 1);
+  State* const tile = run - seat.member * pitch;
+  const auto slot = [&](unsigned place) -> State& { return tile[place + place / held * (pitch - held)]; };
   auto* const totals = static_cast<State*>(a.shape.totals);
   const index_t lines = line.teams.lines.items;
 

@@ -103,13 +103,34 @@ WEFT_DEVICE int count_within(Index remaining, const Divider<std::uint32_t>& gap)
   return remaining > 0 ? static_cast<int>(gap.quotient(static_cast<std::uint32_t>(remaining) + gap.divisor - 1)) : 0;
 }
 
+template <int W, class Source>
+WEFT_DEVICE auto load_spaced(const Source& source, index_t offset, index_t step, int count) {
+  return load_pack<W>(source, offset, step, count);
+}
+
+/// Spaced and ragged packs are common here, so each of their addresses takes one 32-bit multiplication.
+template <int W, class T>
+WEFT_DEVICE Pack<T, W> load_spaced(const MemorySource<T>& source, index_t offset, index_t step, int count) {
+  if (W == 1 || (step == 1 && count == W)) return load_pack<W>(source, offset, 1, W);
+  const index_t bytes = step * index_t{sizeof(T)};
+  if (bytes != static_cast<int>(bytes)) return load_compactly<W>(source, offset, step, count);
+  char* const first = reinterpret_cast<char*>(source.data + offset);
+  Pack<T, W> pack;
+  WEFT_UNROLL
+  for (int i = 0; i < W; ++i) {
+    const index_t distance = index_t{lesser(i, count - 1)} * static_cast<int>(bytes);
+    pack.values[i] = MemorySource<T>{reinterpret_cast<T*>(first + distance)}.load(0);
+  }
+  return pack;
+}
+
 /// A pack of each source, from `offsets[k] + place * strides[k]` on in steps of `gap * strides[k]`.
 template <int W, std::size_t... I, class... Sources>
 WEFT_DEVICE Tuple<Pack<typename Sources::value_type, W>...> load_along(
     [[maybe_unused]] const Slots<Indices<I...>, Sources...>& sources, [[maybe_unused]] const index_t* offsets,
     [[maybe_unused]] const index_t* strides, [[maybe_unused]] index_t place, [[maybe_unused]] index_t gap,
     [[maybe_unused]] int count) {
-  return {{load_pack<W>(get<I>(sources), offsets[I] + place * strides[I], gap * strides[I], count)}...};
+  return {{load_spaced<W>(get<I>(sources), offsets[I] + place * strides[I], gap * strides[I], count)}...};
 }
 
 /// A thread's packs within one tile of a line.
