@@ -30,8 +30,7 @@ struct View {
   List strides() const {
     List strides(shape.size());
     index_t span = 1;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis)
-      strides[*axis] = std::exchange(span, span * stored[*axis]);
+    for (std::size_t k = order.size(); k-- > 0;) strides[order[k]] = std::exchange(span, span * stored[order[k]]);
     return strides;
   }
 };

@@ -103,6 +103,25 @@ TYPED_TEST(Elementwise, TransposesWholeAndRaggedTiles) {
   }
 }
 
+struct WeighHalves {
+  WEFT_FN float operator()(cf32 z, float weight) const { return z.real() + z.imag() * weight; }
+};
+
+/// The host has a loop of its own for real functions of complex floats, which works in blocks.
+TYPED_TEST(Elementwise, KeepsTheHalvesOfComplexNumbersInOrder) {
+  constexpr int size = 203;
+  std::vector<cf32> numbers;
+  std::vector<float> weights;
+  std::vector<float> expected;
+  for (int i = 0; i < size; ++i) {
+    numbers.emplace_back(static_cast<float>(i), static_cast<float>(1000 - 3 * i));
+    weights.push_back(static_cast<float>(i % 7));
+    expected.push_back(numbers[i].real() + numbers[i].imag() * weights[i]);
+  }
+  const auto z = vector_on(this->exec(), numbers);
+  EXPECT_EQ(values(this->exec(), map(WeighHalves{}, z, vector_on(this->exec(), weights))), expected);
+}
+
 TYPED_TEST(Elementwise, MergesAxesIntoOneUnitStrideKernel) {
   const auto& exec = this->exec();
   const auto a = exec.template empty<float>({2, 3, 1, 4, 5, 8});

@@ -179,7 +179,8 @@ void choose_bits(const Plan& plan, int tile_bits, bool turns, TileShape& shape) 
   const index_t size = std::clamp<index_t>(plan.operands[0].element_size, 1, sector_bytes);
   // What the ends of a line cost, as if it were this many bytes longer. A sector that two blocks write is the dearest.
   const bool whole_sectors = moves_in_vectors(plan, shape, 0, plan.operands[0], static_cast<int>(sector_bytes / size));
-  const double end_bytes[] = {whole_sectors ? 16.0 : 64.0, turns ? 16.0 : 0.0};
+  const double shared_sector = turns ? 64 : 32;
+  const double end_bytes[] = {whole_sectors ? 16.0 : shared_sector, turns ? 16.0 : 0.0};
   // Idle lanes matter less when each of the others moves more.
   const double idle_weight = size >= 4 ? 0.3 : 0.6;
   const auto cost_of = [&](int column_bits) {

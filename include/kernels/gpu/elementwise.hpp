@@ -64,7 +64,7 @@ template <class Program>
 inline constexpr bool reads_plain_memory = false;
 template <class Formula, std::size_t... I, class... Sources>
 inline constexpr bool reads_plain_memory<Program<Formula, Slots<Indices<I...>, Sources...>>> =
-    (is_plain_memory<Sources> && ...);
+    std::conjunction_v<std::bool_constant<is_plain_memory<Sources>>...>;
 
 template <class Destination, class Program>
 void run_elementwise(const GpuEvaluation& evaluation, const Dims& shape, std::span<Operand> operands,

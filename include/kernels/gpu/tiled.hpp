@@ -73,7 +73,8 @@ struct TabledWindow {
   WEFT_DEVICE void move(const TileIndex<2>& step) { position += step[0]; }
 
   WEFT_DEVICE int offset(int element) const {
-    const Pack<int, Group> group = moving[position / Group * group_step];
+    const int place = position / Group * group_step;
+    const Pack<int, Group> group = moving[place];
     return fixed.values[element] + group.values[position % Group];
   }
 
@@ -171,7 +172,7 @@ class TileBlock {
   static WEFT_DEVICE bool has_bit(std::uint64_t bits, int k) { return k < 64 && (bits >> (k % 64) & 1U) != 0; }
 
   WEFT_DEVICE int* table(int operand, int side) const {
-    return shared_memory<int>() + operand * shape_.table_entries() + (side << shape_.bits[0]);
+    return shared_memory<int>() + (operand * shape_.table_entries() + (side << shape_.bits[0]));
   }
 
   static WEFT_DEVICE int table_place(TileWalk walk, int side, int entry) {
@@ -211,7 +212,7 @@ class TileBlock {
   WEFT_DEVICE TabledWindow<Source, Width, group, Vector> window(const Source& source, const Seat& seat, int step,
                                                                 int steps_inside = 0) const {
     const int* const fixed = table(K, 1 - seat.walk.moving) + seat.fixed;
-    const int* const moving = table(K, seat.walk.moving) + (step << seat.walk.step_bits) + seat.moving * group;
+    const int* const moving = table(K, seat.walk.moving) + ((step << seat.walk.step_bits) + seat.moving * group);
     return {source,
             a_.steps[K].origin,
             *reinterpret_cast<const Pack<int, Width>*>(fixed),

@@ -8,6 +8,7 @@
 #include "kernels/core/program.hpp"
 #include "kernels/core/sources.hpp"
 #include "kernels/host/isa.hpp"
+#include "kernels/host/parted.hpp"
 
 namespace weft::detail {
 
@@ -54,6 +55,11 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
   HostProgram view() const {
     HostProgram program{formula_, nullptr, sizeof(Result), {sources_.values, sizeof...(Sources)}};
     if constexpr (!is_identity<Formula>) program.loop = Multiversioned<loop>::best();
+#if WEFT_PARTS_COMPLEX
+    if constexpr (!is_complex<Result> && (std::is_same_v<typename Sources::value_type, Complex<float>> || ...)) {
+      if (host_isa() == Isa::avx2) program.loop = Multiversioned<parted_loop>::avx2;
+    }
+#endif
     return program;
   }
 
@@ -75,6 +81,29 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
     typed_loop(*static_cast<const Formula*>(formula), count, static_cast<Result*>(out),
                static_cast<const typename Sources::value_type*>(in[I])...);
   }
+
+#if WEFT_PARTS_COMPLEX
+  static void block(const Formula& formula, Result* out, const Parted<typename Sources::value_type>&... in) {
+    WEFT_SIMD
+    for (int i = 0; i < parted_block; ++i) {
+      out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{in[i]}...});
+    }
+  }
+
+  __attribute__((flatten)) static void parted_loop(const void* erased, void* to, const void* const* from,
+                                                   index_t count) {
+    Local formula = *static_cast<const Formula*>(erased);
+    auto* const out = static_cast<Result*>(to);
+    const Tuple<const typename Sources::value_type*...> in{
+        {static_cast<const typename Sources::value_type*>(from[I])}...};
+    index_t done = 0;
+    for (; done + parted_block <= count; done += parted_block) {
+      block(formula, out + done, Parted<typename Sources::value_type>{get<I>(in) + done}...);
+    }
+    const void* const rest[] = {get<I>(in) + done...};
+    if (done < count) Multiversioned<loop>::best()(erased, out + done, rest, count - done);
+  }
+#endif
 
   const Formula* formula_;
   Array<HostSource, sizeof...(Sources)> sources_;

@@ -1,0 +1,57 @@
+/// @file
+/// Parts blocks of complex floats into real and imaginary halves for a loop that GCC compiles for AVX2.
+///
+/// GCC does that with two permutations across the whole vector for each half, which some processors run
+/// slowly. One shuffle within the vector's halves and one of 64-bit words do the same.
+#pragma once
+
+#include "kernels/math/complex.hpp"
+
+#if defined(__x86_64__) && !defined(__clang__) && !WEFT_DEVICE_PASS
+#define WEFT_PARTS_COMPLEX 1
+
+namespace weft::detail {
+
+/// GCC unrolls a loop over a shorter block completely, and then fails to vectorise it.
+inline constexpr int parted_block = 64;
+
+/// A block of any other type is read in place.
+template <class T>
+struct Parted {
+  const T* first;
+
+  const T& operator[](index_t i) const { return first[i]; }
+};
+
+template <>
+struct Parted<Complex<float>> {
+  alignas(32) float parts[2][parted_block];
+
+  explicit Parted(const Complex<float>* first) {
+    using Floats __attribute__((vector_size(32))) = float;
+    using Picks __attribute__((vector_size(32))) = std::int32_t;
+    using Pairs __attribute__((vector_size(32))) = std::int64_t;
+    for (int i = 0; i < parted_block; i += 8) {
+      Floats low;
+      Floats high;
+      __builtin_memcpy(&low, first + i, sizeof(low));
+      __builtin_memcpy(&high, first + i + 4, sizeof(high));
+      const Picks even = {0, 2, 8, 10, 4, 6, 12, 14};
+      const Picks odd = {1, 3, 9, 11, 5, 7, 13, 15};
+      const Pairs in_order = {0, 2, 1, 3};
+      const Pairs re = __builtin_shuffle(reinterpret_cast<Pairs>(__builtin_shuffle(low, high, even)), in_order);
+      const Pairs im = __builtin_shuffle(reinterpret_cast<Pairs>(__builtin_shuffle(low, high, odd)), in_order);
+      __builtin_memcpy(parts[0] + i, &re, sizeof(re));
+      __builtin_memcpy(parts[1] + i, &im, sizeof(im));
+    }
+  }
+
+  Complex<float> operator[](index_t i) const { return {parts[0][i], parts[1][i]}; }
+};
+
+}  // namespace weft::detail
+
+#else
+/// Whether `Parted` exists.
+#define WEFT_PARTS_COMPLEX 0
+#endif
