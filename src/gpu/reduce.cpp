@@ -68,8 +68,11 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t
   const index_t many = lines % wide_lines == 0 || lines > 8 * wide_lines ? wide_lines : narrow_lines;
   index_t inner = std::min(threads, nesting.lines <= team_threads ? nesting.lines : many);
 
-  const int loop = batch_loop(reduced, pass.batch, nesting.packed);
-  const bool packed = nesting.packed && loop == 0;
+  // Whole lines of bytes are quicker to read in packs even where those are misaligned.
+  const bool may_pack = nesting.packed || (nesting.element_size == 1 && reduced.rank == 1 &&
+                                           !reduced.operands.empty() && reduced.operands[plan.lead].strides[0] == 1);
+  const int loop = batch_loop(reduced, pass.batch, may_pack);
+  const bool packed = may_pack && loop == 0;
   index_t before = 1;
   for (int earlier = 0; earlier < loop; ++earlier) before *= reduced.extents[earlier];
   const index_t extent = std::max<index_t>(reduced.extents[loop], 1);
@@ -82,9 +85,9 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t
   // A team is as large as leaves each member some work, but covers whole sectors, stays within a short run so that
   // the next lines are read with it, and takes the threads that would otherwise be idle.
   const index_t in_run = nesting.run > before ? ceil_div<index_t>(nesting.run, pass.batch) : nesting.run;
-  const index_t covering = packed ? packed_covering : std::min(most_covering, ceil_div(sector_bytes, inner * nesting.element_size));
-  index_t members =
-      std::max(busy, std::min(covering, ceil_power_of_two(batches)));
+  const index_t covering =
+      packed ? packed_covering : std::min(most_covering, ceil_div(sector_bytes, inner * nesting.element_size));
+  index_t members = std::max(busy, std::min(covering, ceil_power_of_two(batches)));
   if (inner * nesting.run * nesting.element_size < stretch_bytes) members = std::min(members, in_run);
   members = std::max(members, std::min(threads / inner / ceil_power_of_two(ceil_div(lines, inner)), batches));
   members = std::clamp<index_t>(members, 1, threads / inner);

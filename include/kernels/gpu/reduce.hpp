@@ -48,7 +48,12 @@ inline constexpr int bytes_read<Program<Formula, Slots<Indices<I...>, Sources...
 template <class Reducer, class Reader, class Writer>
 struct ReductionArguments {
   static constexpr int bytes = greater(bytes_read<Reader>, int{sizeof(typename Reader::value_type)});
-  static constexpr int batch = bytes <= 2 ? 16 : bytes <= 8 ? 8 : bytes <= 16 ? 4 : bytes <= 64 ? 2 : 1;
+  static constexpr int batch = bytes == 1    ? 32
+                               : bytes <= 2  ? 16
+                               : bytes <= 8  ? 8
+                               : bytes <= 16 ? 4
+                               : bytes <= 64 ? 2
+                                             : 1;
   static constexpr bool has_places = NeedsPlaces<Reducer, typename Reader::value_type>;
   static constexpr int reads = Reader::count + int{has_places};
   static constexpr int writes = Writer::count;

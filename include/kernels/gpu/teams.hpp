@@ -108,18 +108,21 @@ WEFT_DEVICE auto load_spaced(const Source& source, index_t offset, index_t step,
   return load_pack<W>(source, offset, step, count);
 }
 
-/// Spaced and ragged packs are common here, so each of their addresses takes one 32-bit multiplication.
+/// Spaced and ragged packs are common here, so their addresses are worked out in 32 bits where those suffice.
 template <int W, class T>
 WEFT_DEVICE Pack<T, W> load_spaced(const MemorySource<T>& source, index_t offset, index_t step, int count) {
-  if (W == 1 || (step == 1 && count == W)) return load_pack<W>(source, offset, 1, W);
-  const index_t bytes = step * index_t{sizeof(T)};
-  if (bytes != static_cast<int>(bytes)) return load_compactly<W>(source, offset, step, count);
-  char* const first = reinterpret_cast<char*>(source.data + offset);
+  constexpr index_t reach = (index_t{1} << 32) / W;
+  if (W == 1 || (step == 1 && count == W) || step <= -reach || step >= reach) {
+    return load_pack<W>(source, offset, step, count);
+  }
+  // Distances count from the lowest element, since an unsigned one is cheaper to add to a pointer.
+  const auto stride = static_cast<std::uint32_t>(step);
+  const std::uint32_t first = step < 0 ? static_cast<std::uint32_t>(1 - count) * stride : 0;
+  const MemorySource<T> lowest{source.data + (offset - first)};
   Pack<T, W> pack;
   WEFT_UNROLL
   for (int i = 0; i < W; ++i) {
-    const index_t distance = index_t{lesser(i, count - 1)} * static_cast<int>(bytes);
-    pack.values[i] = MemorySource<T>{reinterpret_cast<T*>(first + distance)}.load(0);
+    pack.values[i] = lowest.load(first + static_cast<std::uint32_t>(lesser(i, count - 1)) * stride);
   }
   return pack;
 }
