@@ -50,10 +50,10 @@ auto fourier(const char* function, const X& x, std::initializer_list<FftAxis> ax
 ///
 /// The result is `cf64` for double or integer input, and otherwise `cf32`. `assign(x, fft(x))` works in place.
 ///
-/// @param x     Real or complex, with any strides. It is never modified.
-/// @param n     The length, to which `x` is cropped or padded with zeros. `{}` keeps the length of `x`.
-/// @param axis  The axis to transform. The others are a batch.
-/// @param norm  Which direction is scaled.
+/// - `x` is real or complex, with any strides. It is never modified.
+/// - `n` is the length, to which `x` is cropped or padded with zeros. `{}` keeps the length of `x`.
+/// - `axis` is the axis to transform. The others are a batch.
+/// - `norm` says which direction is scaled.
 /// @ingroup transforms
 /// @{
 template <Expression X>

@@ -149,8 +149,7 @@ WEFT_BINARY(fmax, promoted)
 WEFT_FUNCTION(clip, 3, promoted, clip)
 
 /// The same for integers, whose bounds may lie outside their type.
-template <Expression E, detail::Integer Low, detail::Integer High>
-  requires detail::Integer<typename E::value_type>
+template <detail::IntegerExpression E, detail::Integer Low, detail::Integer High>
 auto clip(const E& x, const Low& low, const High& high) {
   using T = typename E::value_type;
   const auto inside = [](auto bound) {
@@ -196,7 +195,7 @@ struct Where {
 /// `a` where `condition` is non-zero, and `b` elsewhere. Both are evaluated everywhere.
 /// @ingroup elementwise
 template <class Condition, class A, class B>
-  requires(Expression<Condition> || Expression<A> || Expression<B>)
+  requires detail::AnyExpression<Condition, A, B>
 auto where(const Condition& condition, const A& a, const B& b) {
   using detail::Rule;
   using First = detail::element_t<A>;

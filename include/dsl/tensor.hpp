@@ -177,11 +177,9 @@ Tensor<T, Rank> dense_tensor(const Dims& shape, Handle<Buffer> buffer) {
 
 }  // namespace detail
 
-/// @name Borrowing memory
-/// A tensor over host, pinned or device memory that the caller owns and keeps alive. It is row-major unless strides, in
-/// elements, are given. `std::complex<float>` is seen as `cf32`, and `std::complex<double>` as `cf64`.
+/// A tensor over host, pinned or device memory that the caller owns and keeps alive. Strides count
+/// elements. `std::complex<float>` is seen as `cf32`, and `std::complex<double>` as `cf64`.
 /// @ingroup tensors
-/// @{
 template <class T, std::size_t Rank>
 auto view(T* data, const Shape<Rank>& shape, const Shape<Rank>& strides) {
   using Element = typename detail::Borrowed<T>::type;
@@ -191,20 +189,25 @@ auto view(T* data, const Shape<Rank>& shape, const Shape<Rank>& strides) {
       detail::checked_borrow(detail::raw(unchecked), detail::gpu_alignment<std::remove_const_t<Element>>));
 }
 
+/// A row-major view.
+/// @ingroup tensors
 template <class T, std::size_t Rank = 0>
 auto view(T* data, const Shape<Rank>& shape) {
   return view(data, shape, detail::dense_layout("view", shape).strides.template fixed<Rank>());
 }
 
+/// A row-major view, from a braced list.
+/// @ingroup tensors
 template <class T, std::size_t Rank>
 auto view(T* data, const Extent (&shape)[Rank]) {
   return view(data, detail::to_shape(shape));
 }
 
+/// A strided view, from braced lists.
+/// @ingroup tensors
 template <class T, std::size_t Rank>
 auto view(T* data, const Extent (&shape)[Rank], const Extent (&strides)[Rank]) {
   return view(data, detail::to_shape(shape), detail::to_shape(strides));
 }
-/// @}
 
 }  // namespace weft

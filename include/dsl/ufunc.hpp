@@ -114,9 +114,15 @@ auto call_ufunc(const char* name, const X&... x) {
   if constexpr (Accepts<Op, R, X...>) return apply(name, Ufunc<Op, R>{}, weakened<R, strong_t<X...>>(name, x)...);
 }
 
+template <class E>
+concept IntegerExpression = Expression<E> && Integer<typename E::value_type>;
+
+template <class... X>
+concept AnyExpression = (Expression<X> || ...);
+
 /// At least one expression, and otherwise numbers.
 template <class... X>
-concept Operands = (Expression<X> || ...) && ((Expression<X> || Number<element_t<X>>) && ...);
+concept Operands = AnyExpression<X...> && ((Expression<X> || Number<element_t<X>>) && ...);
 
 /// Scalars that a function takes at once, as in a functor for `map`. Integers and mixed built-in types are left to the
 /// standard library, so that `using namespace weft` does not change the value of a call such as `pow(2, -1)`.

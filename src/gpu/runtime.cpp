@@ -12,6 +12,8 @@
 #define VENDOR(name) hip##name
 #else
 #include <cuda_runtime_api.h>
+
+#include "gpu/cuda_shortcut.hpp"
 #define VENDOR(name) cuda##name
 #endif
 
@@ -152,6 +154,9 @@ class VendorStream final : public Stream {
                                       static_cast<int>(grid.shared_bytes)));
     }
     void* argument_list[] = {const_cast<void*>(arguments)};
+#ifndef WEFT_GPU_HIP
+    if (!lock && shortcut_.try_launch(kernel, grid, argument_list, stream_)) return;
+#endif
     check(VENDOR(LaunchKernel)(kernel, dim3(static_cast<unsigned>(grid.blocks)), dim3(grid.threads), argument_list,
                                grid.shared_bytes, stream_),
           function, {"launch a kernel on ", properties_.name});
@@ -223,6 +228,9 @@ class VendorStream final : public Stream {
   std::atomic<bool> closed_ = false;
   VENDOR(Event_t) event_ = nullptr;
   VENDOR(MemPool_t) pool_ = nullptr;
+#ifndef WEFT_GPU_HIP
+  LaunchShortcut shortcut_;
+#endif
 };
 
 /// The runtime loads the driver's library on first use. Until then, no pointer can be the GPU's.

@@ -32,6 +32,12 @@
 #define WEFT_NO_UNROLL
 #endif
 
+// A loop of ours that cannot be vectorised or unrolled around a user's formula is not the user's mistake. Clang reports
+// it where the loop is, so this cannot be scoped.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 #ifdef __NVCC__
 #define WEFT_MAY_CALL_HOST_CODE _Pragma("nv_exec_check_disable")
 #else

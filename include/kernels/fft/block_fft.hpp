@@ -44,7 +44,7 @@ class ButterflyRegisters {
   WEFT_INLINE void write(const Write& write_value, unsigned first, unsigned step, unsigned radix, Real sign) const {
     WEFT_UNROLL
     for (unsigned k = 0; k < max_fft_radix; ++k) {
-      if (k >= radix) break;
+      if (k >= radix) continue;
       // Adding zero keeps a real result from getting a negative zero, and with it the phase -pi.
       write_value(first + k * step, Complex<Real>(values_[k].re, values_[k].im * sign + Real{0}));
     }

@@ -149,7 +149,7 @@ reduction_kernel(const Arguments a) {
   const index_t result = packs_are_kept ? row * shape.packed_extent + index : item;
   WEFT_UNROLL
   for (int slot = 0; slot < W; ++slot) {
-    if (slot >= count) break;
+    if (slot >= count) continue;
     if (shape.partials != nullptr) {
       static_cast<T*>(shape.partials)[share * shape.results + result + slot] = totals.values[slot];
     } else {

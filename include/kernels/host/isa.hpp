@@ -11,9 +11,6 @@
 #define WEFT_SIMD
 #elif defined(__clang__)
 #define WEFT_SIMD _Pragma("clang loop vectorize(assume_safety)")
-// A loop that has no vector form is not the user's mistake. Clang reports it where the loop is, so this cannot be
-// scoped.
-#pragma clang diagnostic ignored "-Wpass-failed"
 #else
 #define WEFT_SIMD _Pragma("GCC ivdep")
 #endif

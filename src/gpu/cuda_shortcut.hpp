@@ -1,0 +1,51 @@
+/// @file
+/// A quicker way to launch a CUDA kernel, for `runtime.cpp`.
+#pragma once
+
+#include <cuda.h>
+#include <cuda_runtime_api.h>
+#include <dlfcn.h>
+
+#include <mutex>
+#include <unordered_map>
+#include <utility>
+
+#include "kernels/gpu/launch.hpp"
+
+namespace weft::detail {
+
+/// The runtime's launch takes longer the longer a kernel's name is, by half a microsecond for a short expression's.
+/// This looks each kernel up once for its device, and then hands it straight to the driver.
+class LaunchShortcut {
+ public:
+  /// On failure nothing has been launched, and the runtime's own launch should be used: it sets up a new thread's
+  /// context, and reports errors.
+  bool try_launch(const void* kernel, const Grid& grid, void** arguments, cudaStream_t stream) {
+    thread_local bool has_context = false;
+    if (!std::exchange(has_context, true)) return false;
+    static const auto launch = driver_launch();
+    auto* const function = launch != nullptr ? function_of(kernel) : nullptr;
+    return function != nullptr &&
+           launch(function, static_cast<unsigned>(grid.blocks), 1, 1, grid.threads, 1, 1,
+                  static_cast<unsigned>(grid.shared_bytes), stream, arguments, nullptr) == CUDA_SUCCESS;
+  }
+
+ private:
+  /// Found at run time, so that programs start on a machine without the driver.
+  static decltype(&cuLaunchKernel) driver_launch() {
+    void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    return driver != nullptr ? reinterpret_cast<decltype(&cuLaunchKernel)>(dlsym(driver, "cuLaunchKernel")) : nullptr;
+  }
+
+  cudaFunction_t function_of(const void* kernel) {
+    const std::lock_guard lock(mutex_);
+    cudaFunction_t& function = functions_[kernel];
+    if (function == nullptr && cudaGetFuncBySymbol(&function, kernel) != cudaSuccess) function = nullptr;
+    return function;
+  }
+
+  std::mutex mutex_;
+  std::unordered_map<const void*, cudaFunction_t> functions_;
+};
+
+}  // namespace weft::detail
