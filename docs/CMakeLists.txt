@@ -15,6 +15,7 @@ set(DOXYGEN_IMAGE_PATH ${CMAKE_CURRENT_SOURCE_DIR}/images)
 set(DOXYGEN_EXCLUDE_SYMBOLS weft::detail weft::detail::* weft::math weft::math::* CUstream_st ihipStream_t)
 set(DOXYGEN_EXCLUDE_PATTERNS */kernels/host/* */kernels/math/libm.hpp */kernels/math/real.hpp)
 set(DOXYGEN_JAVADOC_AUTOBRIEF YES)
+set(DOXYGEN_ALWAYS_DETAILED_SEC YES)
 set(DOXYGEN_DISTRIBUTE_GROUP_DOC YES)
 set(DOXYGEN_GENERATE_TREEVIEW YES)
 set(DOXYGEN_HAVE_DOT NO)
@@ -29,12 +30,12 @@ set(DOXYGEN_EXPAND_ONLY_PREDEF YES)
 set(DOXYGEN_VERBATIM_VARS DOXYGEN_PREDEFINED)
 string(JOIN " " DOXYGEN_PREDEFINED
   [["WEFT_INLINE=" "WEFT_FLATTEN="]]
-  [["WEFT_UNARY(name, rule)=auto name(const auto& x);"]]
-  [["WEFT_BINARY(name, rule)=auto name(const auto& a, const auto& b);"]]
-  [["WEFT_FUNCTION(name, arity, rule, function)=auto name(const auto&... operands);"]]
-  [["WEFT_LAZY_FUNCTION(name, arity, rule, function)=auto name(const auto&... operands);"]]
-  [["WEFT_UNARY_OPERATOR(symbol, name, rule)=auto name(const auto& x);"]]
-  [["WEFT_BINARY_OPERATOR(symbol, name, rule, function)=auto name(const auto& a, const auto& b);"]])
+  [["WEFT_UNARY(name, rule)=auto name(const auto& x) {}"]]
+  [["WEFT_BINARY(name, rule)=auto name(const auto& a, const auto& b) {}"]]
+  [["WEFT_FUNCTION(name, arity, rule, function)=auto name(const auto&... operands) {}"]]
+  [["WEFT_LAZY_FUNCTION(name, arity, rule, function)=auto name(const auto&... operands) {}"]]
+  [["WEFT_UNARY_OPERATOR(symbol, name, rule)=auto name(const auto& x) {}"]]
+  [["WEFT_BINARY_OPERATOR(symbol, name, rule, function)=auto name(const auto& a, const auto& b) {}"]])
 
 find_file(WEFT_DOXYGEN_THEME doxygen-awesome.css PATH_SUFFIXES share/doxygen-awesome-css)
 if(WEFT_DOXYGEN_THEME)

@@ -154,7 +154,7 @@ TYPED_TEST(SarBp, ManyPulsesGoInBatchesOfBoundedSize) {
   };
   const index_t pulses = this->on_gpu ? 1501 : 401;
   EXPECT_THAT(exec.explain(repeated(pulses)), HasSubstr("batches: 3"));
-  EXPECT_GE(ser(values(exec, repeated(pulses)), data, pulses), mixed_db);
+  EXPECT_GE(ser(values(exec, repeated(pulses)), data, static_cast<double>(pulses)), mixed_db);
 
   const std::string plan = exec.explain(repeated(10'000'000));
   const std::size_t size_at = plan.rfind(' ', plan.find(" bytes, for their intervals") - 1);

@@ -61,6 +61,7 @@ struct Backprojection {
 /// @param reference_ranges  In metres: a number, or a real expression with one value or one per pulse.
 /// @param grid              Where the pixels lie.
 /// @param params            The carrier, the bins' ranges and the precision.
+/// @ingroup transforms
 template <Expression Profiles, Expression Positions, class Ranges>
   requires Expression<Ranges> || std::is_arithmetic_v<Ranges>
 auto sar_bp(const Profiles& profiles, const Positions& positions, const Ranges& reference_ranges, const PixelGrid& grid,
