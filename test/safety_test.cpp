@@ -109,9 +109,9 @@ TYPED_TEST(Safety, ExecutorsAndTensorsOutliveEachOther) {
 TYPED_TEST(Safety, ThreadsMayShareAnExecutorAndInputs) {
   const auto& shared = this->exec();
   const auto input = vector_on(shared, std::vector<float>(50'000, 1));
-  std::vector<std::jthread> threads;
+  std::jthread threads[4];
   for (int id = 0; id < 4; ++id) {
-    threads.emplace_back([&, id] {
+    threads[id] = std::jthread([&, id] {
       const TypeParam exec = id % 2 == 0 ? shared : TypeParam{};
       for (int turn = 0; turn < 10; ++turn)
         EXPECT_TRUE(values(exec, input * id) == std::vector<float>(50'000, static_cast<float>(id)));

@@ -10,7 +10,7 @@
 #include "dsl/tensor.hpp"
 
 struct _mat_t;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming): matio's own names
-struct matvar_t;
+struct matvar_t;  // NOLINT(readability-identifier-naming): matio's name
 
 namespace app {
 

@@ -127,9 +127,9 @@ concept Operands = AnyExpression<X...> && ((Expression<X> || Number<element_t<X>
 /// Scalars that a function takes at once, as in a functor for `map`. Integers and mixed built-in types are left to the
 /// standard library, so that `using namespace weft` does not change the value of a call such as `pow(2, -1)`.
 template <class First, class... Rest>
-inline constexpr bool are_scalars = Number<First> && (Number<Rest> && ...) && !std::is_same_v<First, long double> &&
-                                    (std::is_class_v<First> || (std::is_class_v<Rest> || ...) ||
-                                     (std::is_floating_point_v<First> && (std::is_same_v<First, Rest> && ...)));
+inline constexpr bool are_scalars =
+    std::conjunction_v<std::bool_constant<Number<First> && !std::is_same_v<First, long double>>, std::bool_constant<Number<Rest>>...> &&
+    std::disjunction_v<std::is_class<First>, std::is_class<Rest>..., std::conjunction<std::is_floating_point<First>, std::is_same<First, Rest>...>>;
 
 }  // namespace weft::detail
 

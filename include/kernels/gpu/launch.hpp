@@ -50,7 +50,7 @@ void launch_erased(const Evaluation& evaluation, const void* kernel, const Grid&
 /// A dry run and an empty grid launch nothing.
 template <class Arguments>
 void launch(const Evaluation& evaluation, void (*kernel)(Arguments), const Grid& grid, const Arguments& arguments) {
-  launch_erased(evaluation, reinterpret_cast<const void*>(kernel), grid, &arguments);
+  launch_erased(evaluation, reinterpret_cast<const void*>(kernel), grid, static_cast<const void*>(&arguments));
 }
 
 }  // namespace weft::detail
