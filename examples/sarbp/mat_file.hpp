@@ -9,8 +9,8 @@
 #include "dsl/files.hpp"
 #include "dsl/tensor.hpp"
 
-struct _mat_t;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming): matio's own names
-struct matvar_t;
+struct _mat_t;    // NOLINT(bugprone-reserved-identifier,readability-identifier-naming): matio's own names
+struct matvar_t;  // NOLINT(readability-identifier-naming): matio's name
 
 namespace app {
 

@@ -15,13 +15,30 @@ inline constexpr index_t fold_lanes = sizeof(State) <= 2    ? 64
                                       : sizeof(State) <= 16 ? 8
                                                             : 1;
 
-/// Leaves the total of `2 * Half` lanes in the first.
-template <index_t Half, class Reducer, class State>
-void fold_halves([[maybe_unused]] const Reducer& reducer, [[maybe_unused]] State* lanes) {
-  if constexpr (Half > 0) {
+/// The total of `Count` lanes. Passing each level through memory keeps the compiler from making it scalar.
+template <index_t Count, class Reducer, class State>
+State fold_halves([[maybe_unused]] const Reducer& reducer, const State* lanes) {
+  if constexpr (Count == 1) {
+    return lanes[0];
+  } else if constexpr (Count == 4) {
+    return reducer.combine(reducer.combine(lanes[0], lanes[2]), reducer.combine(lanes[1], lanes[3]));
+  } else {
+    State half[Count / 2];
     WEFT_SIMD
-    for (index_t i = 0; i < Half; ++i) lanes[i] = reducer.combine(lanes[i], lanes[i + Half]);
-    fold_halves<Half / 2>(reducer, lanes);
+    for (index_t i = 0; i < Count / 2; ++i) half[i] = reducer.combine(lanes[i], lanes[i + Count / 2]);
+    __asm__ volatile("" : "+m"(half));
+    return fold_halves<Count / 2>(reducer, half);
+  }
+}
+
+/// Asks for the memory a little way ahead, so that it arrives while a run's lanes are being folded.
+template <index_t Bytes>
+void prefetch_ahead(const void* here) {
+  constexpr std::uintptr_t distance = 2048;
+  constexpr std::uintptr_t cache_line = 64;
+  for (std::uintptr_t byte = 0; byte < Bytes; byte += cache_line) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(here) + distance + byte));
   }
 }
 
@@ -29,8 +46,10 @@ void fold_halves([[maybe_unused]] const Reducer& reducer, [[maybe_unused]] State
 template <class Reducer, class In, class State>
 State fold_rest(const Reducer& reducer, State total, const In* in, index_t done, index_t count, Places places) {
   const auto from = [&](index_t i) { return Places{places.first + i * places.step, places.step}; };
-  for (; done + 4 <= count; done += 4)
+  for (; done + 4 <= count; done += 4) {
     total = reducer.combine(total, summarize<4>(reducer, in + done, 1, 4, from(done)));
+    __asm__ volatile("");  // The loop is too short to repay vectorising.
+  }
   if (done + 2 <= count) {
     total = reducer.combine(total, summarize<2>(reducer, in + done, 1, 2, from(done)));
     done += 2;
@@ -57,8 +76,7 @@ auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places
     for (index_t i = 0; i < width; ++i)
       lanes[i] = reducer.combine(lanes[i], summarize<1>(reducer, in + done + i, width, 1, {}));
   }
-  fold_halves<width / 2>(reducer, lanes);
-  return fold_rest(reducer, lanes[0], in, done, count, places);
+  return fold_rest(reducer, fold_halves<width>(reducer, lanes), in, done, count, places);
 }
 
 // States of several fields vectorise poorly, so the next three work through runs of plain numbers instead.
@@ -95,6 +113,7 @@ Moments<T> fold_run(const VarianceReducer<T>& reducer, const In* in, index_t cou
       squares[i] = math::abs2(sums[i]);
     }
     for (index_t done = width; done < whole; done += width) {
+      prefetch_ahead<width * sizeof(In)>(in + done);
       WEFT_SIMD
       for (index_t i = 0; i < width; ++i) {
         const T distance = convert<T>(in[done + i]) - pivot;
@@ -102,12 +121,11 @@ Moments<T> fold_run(const VarianceReducer<T>& reducer, const In* in, index_t cou
         squares[i] += math::abs2(distance);
       }
     }
-    fold_halves<width / 2>(SumReducer<T>{}, sums);
-    fold_halves<width / 2>(SumReducer<Real>{}, squares);
+    const Real about_pivot = fold_halves<width>(SumReducer<Real>{}, squares);
     const auto n = static_cast<Real>(whole);
-    const T offset = sums[0] / n;
-    total = {pivot, offset, n, math::maximum(squares[0] - math::abs2(offset) * n, Real{0})};
-    if (squares[0] <= most_cancellation * total.squares) break;
+    const T offset = fold_halves<width>(SumReducer<T>{}, sums) / n;
+    total = {pivot, offset, n, math::maximum(about_pivot - math::abs2(offset) * n, Real{0})};
+    if (about_pivot <= most_cancellation * total.squares) break;
     pivot += offset;
   }
   return fold_rest(reducer, total, in, whole, count, places);

@@ -72,7 +72,7 @@ struct HostFolds {
     }
   }
 
-  static void scan(void* erased_states, void* erased_carries, const HostBlock& block) {
+  __attribute__((flatten)) static void scan(void* erased_states, void* erased_carries, const HostBlock& block) {
     const auto [values, columns, rows, pitch, across, places] = block;
     auto* const carries = static_cast<State*>(erased_carries);
     for (index_t row = 0; row < rows; ++row) {
@@ -84,14 +84,28 @@ struct HostFolds {
         continue;
       }
       // Starting each run afresh keeps small elements from being lost against a large carry.
-      const State carry = carries[row];
       State total = Reducer::identity();
-      for (index_t i = 0; i < columns; ++i) {
-        total = Reducer::combine(total, convert<State>(in[i]));
-        out[i] = Reducer::combine(carry, total);
-      }
-      carries[row] = Reducer::combine(carry, total);
+      const index_t done = scan_groups<4>(out, in, 0, columns, carries[row], total);
+      scan_groups<1>(out, in, done, columns, carries[row], total);
+      carries[row] = Reducer::combine(carries[row], total);
     }
+  }
+
+  /// Only one operation for each group waits for the group before.
+  template <int Size>
+  static index_t scan_groups(State* out, const In* in, index_t done, index_t count, State carry, State& total) {
+    for (; done + Size <= count; done += Size) {
+      const State before = Reducer::combine(carry, total);
+      State group = convert<State>(in[done]);
+      out[done] = Reducer::combine(before, group);
+      for (int i = 1; i < Size; ++i) {
+        group = Reducer::combine(group, convert<State>(in[done + i]));
+        out[done + i] = Reducer::combine(before, group);
+      }
+      total = Reducer::combine(total, group);
+      __asm__ volatile("");  // Vectors would only add shuffles.
+    }
+    return done;
   }
 };
 
