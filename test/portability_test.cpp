@@ -84,7 +84,7 @@ struct LaneReport {
 
 WEFT_KERNEL(64) report_lanes(LaneReport* reports) {
   const auto lane = static_cast<int>(threadIdx.x);
-  reports[lane] = {lane_count(), shuffle_down(cf64(lane, -lane), lane_count() / 2), ballot(lane % 3 == 0)};
+  reports[lane] = {lane_count(), shuffle_down(cf64(lane, -lane), 5), ballot(lane % 3 == 0)};
 }
 
 struct Lanes {
@@ -101,13 +101,13 @@ struct Lanes {
 
 using Portability = OnExecutor<Gpu>;
 
-TEST_F(Portability, ShufflesAndBallotsSpanTheDevicesLanes) {
+TEST_F(Portability, ShufflesStayInTheirGroupAndBallotsSpanTheLanes) {
   const auto reports = values(exec(), transform(Lanes{}));
   const int lanes = reports[0].lanes;
   ASSERT_THAT(lanes, testing::AnyOf(32, 64));
   EXPECT_EQ(std::ranges::count(reports, lanes, &LaneReport::lanes), lanes);
   for (int lane = 0; lane < lanes; ++lane) {
-    const int above = lane < lanes / 2 ? lane + lanes / 2 : lane;
+    const int above = lane % shuffle_threads + 5 < shuffle_threads ? lane + 5 : lane;
     EXPECT_EQ(reports[lane].from_above, cf64(above, -above));
     EXPECT_EQ(reports[lane].votes, 0x9249249249249249U & ~0ULL >> (64 - lanes));
   }

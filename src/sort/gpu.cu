@@ -132,8 +132,8 @@ void sort_keys(const Evaluation& evaluation, const Rows& rows) {
 WEFT_KERNEL(block_threads) count_marks(const DeviceSelect job) {
   unsigned count = 0;
   for (index_t i = thread_in_grid(); i < job.size; i += threads_in_grid()) count += job.marks[i] ? 1 : 0;
-  for (int distance = lane_count() / 2; distance > 0; distance /= 2) count += shuffle_down(count, distance);
-  if (threadIdx.x % lane_count() == 0) add_to(*job.count, count);
+  for (int distance = shuffle_threads / 2; distance > 0; distance /= 2) count += shuffle_down(count, distance);
+  if (threadIdx.x % shuffle_threads == 0) add_to(*job.count, count);
 }
 
 /// Up to here, a block counts in shared memory.

@@ -4,6 +4,14 @@
 
 #include "kernels/core/config.hpp"
 
+namespace weft::detail {
+
+/// Shuffles stay within groups of this many neighbouring threads. It divides every warp and wavefront, so a kernel
+/// behaves alike on 32 lanes and on 64.
+inline constexpr int shuffle_threads = 32;
+
+}  // namespace weft::detail
+
 #if WEFT_GPU_COMPILER
 
 /// A function that only kernels call.
@@ -32,7 +40,7 @@ WEFT_DEVICE constexpr int lane_count() {
 #endif
 }
 
-/// The value of the lane `distance` above this one. Every lane of the warp must call it.
+/// The value of the thread `distance` above this one in its group, or else its own. The whole group must call it.
 template <class T>
 WEFT_DEVICE T shuffle_down(T value, int distance) {
   constexpr int word_count = (sizeof(T) + 3) / 4;
@@ -41,9 +49,9 @@ WEFT_DEVICE T shuffle_down(T value, int distance) {
   WEFT_UNROLL
   for (unsigned& word : words) {
 #ifdef __HIP__
-    word = __shfl_down(word, distance);
+    word = __shfl_down(word, distance, shuffle_threads);
 #else
-    word = __shfl_down_sync(~0U, word, distance);
+    word = __shfl_down_sync(~0U, word, distance, shuffle_threads);
 #endif
   }
   __builtin_memcpy(&value, words, sizeof(T));

@@ -10,9 +10,7 @@ namespace weft::detail {
 
 inline constexpr int team_threads = 256;
 
-/// The threads that exchange values without shared memory. It divides every warp and wavefront, so that all GPUs
-/// combine in one order.
-inline constexpr int shuffle_threads = 32;
+/// The bytes of the largest state that threads exchange without shared memory.
 inline constexpr int largest_shuffled = 32;
 
 /// Loops that count in 32 bits where they can. Offsets always have 64.
@@ -184,7 +182,7 @@ WEFT_DEVICE T fold_team(const Reducer& reducer, T total, const Teams& teams, int
       const int parts = members / shuffle_threads;
       if (member % shuffle_threads == 0) shared[threadIdx.x / shuffle_threads] = total;
       __syncthreads();
-      if (member >= lane_count()) return total;
+      if (member >= shuffle_threads) return total;
       return fold_by_shuffles(reducer, shared[(threadIdx.x - member) / shuffle_threads + (member & (parts - 1))],
                               parts);
     }
