@@ -19,7 +19,7 @@ class Cascade {
   Cascade(const HostReduction& reduction, index_t row_bytes, index_t most_rows, Scratch& scratch)
       : reduction_(reduction),
         row_bytes_(row_bytes),
-        rows_(scratch.take<char>(row_bytes * (std::bit_width<std::uint64_t>(most_rows) + 1))) {}
+        rows_(scratch.take<char>(row_bytes * static_cast<index_t>(std::bit_width<std::uint64_t>(most_rows) + 1))) {}
 
   /// Fill this, then `push`.
   char* next_row() const { return rows_ + depth_ * row_bytes_; }

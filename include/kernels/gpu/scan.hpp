@@ -120,9 +120,10 @@ scan_kernel(const Arguments a) {
     for (int k = 0; k < Arguments::count; ++k) offsets[k] += distance * a.strides[k];
   };
   move_on(first);
+  const int tile_length = members * held;
   WEFT_NO_UNROLL
-  for (index_t left = lesser(a.shape.share, line.length - first); left > 0; left -= members * held) {
-    const int length = seat.live ? static_cast<int>(lesser<index_t>(left, members * held)) : 0;
+  for (index_t left = lesser(a.shape.share, line.length - first); left > 0; left -= tile_length) {
+    const int length = seat.live ? static_cast<int>(lesser<index_t>(left, tile_length)) : 0;
     const HeldPacks<width, held / width> packs{line, seat.member, length};
     packs.read(a.reader, offsets.values, a.strides, [&](int pack, const auto& in) {
       WEFT_UNROLL
@@ -154,7 +155,7 @@ scan_kernel(const Arguments a) {
                     packs.gap(), count, results);
       }
     }
-    move_on(members * held);
+    move_on(tile_length);
   }
   if (a.shape.finds_totals && seat.live && seat.member == 0) totals[seat.share * lines + seat.line] = carry;
 }

@@ -61,11 +61,12 @@ template <class Reducer, class In>
 auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places) {
   using State = typename Reducer::value_type;
   constexpr index_t width = fold_lanes<State>;
-  if (count < width) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  if (count < 2 * width) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  // Lanes start from two elements each: a plain copy is made in narrow stores, on which the next wide load stalls.
   State lanes[width];
   WEFT_SIMD
-  for (index_t i = 0; i < width; ++i) lanes[i] = summarize<1>(reducer, in + i, width, 1, {});
-  index_t done = width;
+  for (index_t i = 0; i < width; ++i) lanes[i] = summarize<2>(reducer, in + i, width, 2, {});
+  index_t done = 2 * width;
   for (; done + 4 * width <= count; done += 4 * width) {
     WEFT_SIMD
     for (index_t i = 0; i < width; ++i)
@@ -84,7 +85,7 @@ auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places
 /// Finds the extreme, and then where it first is.
 template <class T, int Sign, Number In>
 Candidate<T> fold_run(const ArgReducer<T, Sign>& reducer, const In* in, index_t count, Places places) {
-  if (count < fold_lanes<T>) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  if (count < 2 * fold_lanes<T>) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
   const T best = fold_run(ExtremeReducer<T, Sign>{}, in, count, {});
   const auto length = static_cast<int>(count);
   int first = length;
