@@ -160,6 +160,7 @@ TYPED_TEST(Gathers, ComplexPartsAreWritableAndOutputsMayOverlap) {
   const auto z = vector_on<cf32>(exec, {{1, 2}, {3, 4}, {5, 6}, {7, 8}});
   EXPECT_THAT(elements(imag(slice(reshape(z, {2, 2}), 1))), ElementsAre(6, 8));
   EXPECT_THAT(elements(real(flatten(transpose(reshape(z, {2, 2}))))), ElementsAre(1, 5, 3, 7));
+  EXPECT_THAT(elements(imag(reshape(flatten(transpose(reshape(z, {2, 2}))), {2, 2}))), ElementsAre(2, 6, 4, 8));
   exec.assign(zip(real(z), imag(z)), zip(flip(imag(z)), real(z)));
   EXPECT_THAT(elements(real(z)), ElementsAre(8, 6, 4, 2));
   EXPECT_THAT(elements(imag(z)), ElementsAre(1, 3, 5, 7));

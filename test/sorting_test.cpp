@@ -240,6 +240,10 @@ TYPED_TEST(Searching, HistogramFollowsNumpy) {
   EXPECT_THAT(values(exec, histogram(x, 10, 0, 1)), ElementsAre(2, 1, 0, 0, 0, 0, 0, 1, 0, 2));
   EXPECT_THAT(values(exec, histogram(x, 2, 1, 1)), ElementsAre(2, 2));
   EXPECT_THAT(values(exec, histogram(x, vector_on<double>(exec, {-inf, 0, 1, 1, 1.5}))), ElementsAre(1, 5, 0, 2));
+  constexpr std::int64_t now = 1'700'000'000'000'000'000;
+  const auto times = vector_on<std::int64_t>(exec, {-now, now, now + 1, now + 60, now + 100, now + 110});
+  EXPECT_THAT(values(exec, histogram(times, vector_on<std::int64_t>(exec, {now, now + 50, now + 100}))),
+              ElementsAre(2, 2));
   const auto [counts, edges] = histogram(exec, slice(x, range(0, 7)), 3);
   EXPECT_THAT(elements(counts), ElementsAre(3, 2, 2));
   EXPECT_THAT(elements(edges), ElementsAre(0, 0.5, 1, 1.5));

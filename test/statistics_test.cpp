@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "dsl/reductions.hpp"
 #include "dsl/scans.hpp"
 #include "support/lines.hpp"
 
@@ -175,6 +176,28 @@ TEST(HostScans, AreAccurateAndDoNotDependOnTheThreadCount) {
   const auto sums = values(Host{1}, cumsum(tenths, 0));
   EXPECT_NEAR(sums.back(), 300'000, 10);
   EXPECT_TRUE(sums == values(Host{3}, cumsum(tenths, 0)));
+}
+
+TYPED_TEST(Scans, PartsOfAProductNeitherOverflowNorVanish) {
+  const auto& exec = this->exec();
+  std::vector<float> factors(4096, 0x1p100F);
+  for (std::size_t i = 1; i < factors.size(); i += 2) factors[i] = 0x1p-100F;
+  factors[1] = 0x1p-140F;
+  const auto x = vector_on(exec, factors);
+  EXPECT_EQ(exec.item(prod(x)), 0x1p-40F);
+  EXPECT_EQ(values(exec, cumprod(x, 0)).back(), 0x1p-40F);
+  EXPECT_EQ(exec.item(prod(slice(x, range(0, none, 2)))), INFINITY);
+  factors[0] = 0;
+  std::fill(factors.begin() + 1, factors.end(), 1e30F);
+  EXPECT_EQ(values(exec, cumprod(vector_on(exec, factors), 0)).back(), 0);
+
+  std::vector<cf64> turns(40'000, cf64(0, 0x1p1000));
+  for (std::size_t i = 1; i < turns.size(); i += 2) turns[i] = 0x1p-1000;
+  EXPECT_EQ(values(exec, cumprod(vector_on(exec, turns), 0)).back(), cf64(1));
+}
+
+TYPED_TEST(Statistics, AVarianceTooLargeForItsTypeIsInfinite) {
+  EXPECT_EQ(this->exec().item(var(vector_on<float>(this->exec(), {1e20F, -1e20F, 3e20F}))), INFINITY);
 }
 
 }  // namespace

@@ -195,11 +195,21 @@ auto component(const Tensor<T, Rank>& z, int which) {
   return make_tensor<Part, Rank>(reinterpret_cast<Part*>(z.data()), layout, z.buffer());
 }
 
+/// Whether the layout counts elements of memory, and not places in the row-major order of some reshape below it.
+template <class E>
+bool counts_memory(const E& x) {
+  if constexpr (is_reshape<E>) {
+    return x.base.transparent && counts_memory(x.base.leaf);
+  } else {
+    return true;
+  }
+}
+
 template <class Leaf, int Rank>
 auto component(const Strided<Flattened<Leaf>, Rank>& z, int which) {
   using Parts = Flattened<decltype(component(z.base.leaf, which))>;
   return Strided<Parts, Rank>{
-      {}, {component(z.base.leaf, which), z.base.transparent}, z.base.transparent ? in_halves(z.layout) : z.layout};
+      {}, {component(z.base.leaf, which), z.base.transparent}, counts_memory(z) ? in_halves(z.layout) : z.layout};
 }
 
 struct Where {

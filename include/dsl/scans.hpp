@@ -2,8 +2,8 @@
 /// Running sums and products.
 #pragma once
 
+#include "dsl/axes.hpp"
 #include "dsl/folding.hpp"
-#include "dsl/views.hpp"
 #include "kernels/gpu/scan.hpp"
 
 namespace weft {
@@ -64,7 +64,7 @@ auto cumsum(const E& x, index_t axis) {
 /// The running sum of all the elements in row-major order, as a vector.
 template <class T = void, Expression E>
 auto cumsum(const E& x) {
-  return cumsum<T>(reshape(x, {x.size()}), 0);
+  return cumsum<T>(flatten(x), 0);
 }
 
 /// The running product along an axis, in the type that `prod` would use, or in `T`.
@@ -76,7 +76,7 @@ auto cumprod(const E& x, index_t axis) {
 /// The running product of all the elements in row-major order, as a vector.
 template <class T = void, Expression E>
 auto cumprod(const E& x) {
-  return cumprod<T>(reshape(x, {x.size()}), 0);
+  return cumprod<T>(flatten(x), 0);
 }
 
 /// @}

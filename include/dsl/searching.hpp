@@ -87,8 +87,13 @@ struct BinCounts {
 
   template <class Run, class X, class Edges>
   void run(Run& evaluation, const Tensor<index_t, 1>& out, const X& x, const Edges& edges) const {
-    const auto bounds = materialize<double>(evaluation, edges, "the edges");
-    sorting::histogram(evaluation, raw(out), numbers_of(stored(evaluation, x)), raw(bounds));
+    // A double holds every other type exactly, but not timestamps and the like.
+    using Common = promote_t<typename X::value_type, typename Edges::value_type>;
+    constexpr bool is_wide_integer = Integer<Common> && sizeof(Common) == 8;
+    const auto values =
+        materialize<Either<is_wide_integer, Common, typename X::value_type>>(evaluation, x, "the values");
+    const auto bounds = materialize<Either<is_wide_integer, Common, double>>(evaluation, edges, "the edges");
+    sorting::histogram(evaluation, raw(out), numbers_of(values), numbers_of(bounds));
   }
 };
 

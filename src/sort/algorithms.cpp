@@ -88,11 +88,12 @@ Handle<Buffer> sorted_copy(const Evaluation& evaluation, const RawTensor& tensor
   return sorted;
 }
 
-void count_in_bins(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const double* edges,
-                   double bins_per_unit) {
+void count_in_bins(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const void* edges,
+                   bool whole_edges, double bins_per_unit) {
   const Dense values(evaluation, in.tensor, Access::read);
   const Dense out(evaluation, counts, Access::write);
-  const Binning binning{values.data(), in.format, values.size(), edges, out.size(), bins_per_unit, out.data<index_t>()};
+  const Binning binning{values.data(), in.format,  values.size(), edges,
+                        whole_edges,   out.size(), bins_per_unit, out.data<index_t>()};
   out.clear();
   evaluation.note({"kernel: histogram of ", binning.size, " elements in ", binning.bins, " bins"});
   if (!evaluation.dry() && !evaluation.on_gpu()) count_on_host(evaluation, binning);
@@ -102,14 +103,17 @@ void count_in_bins(const Evaluation& evaluation, const RawTensor& counts, const 
   out.finish();
 }
 
-void check_order(const Evaluation& evaluation, const RawTensor& edges) {
-  const Dims& shape = edges.layout.shape;
-  const Handle<Buffer> copy = allocate_on_host("histogram", checked_bytes("histogram", shape, sizeof(double)));
-  transfer(evaluation.context(), "histogram", {copy->data(), sizeof(double), dense_layout("histogram", shape)}, edges);
-  const auto* const edge = static_cast<const double*>(copy->data());
+void check_order(const Evaluation& evaluation, const Numbers& edges) {
+  const Format& format = edges.format;
+  const Dims& shape = edges.tensor.layout.shape;
+  const Handle<Buffer> copy = allocate_on_host("histogram", checked_bytes("histogram", shape, format.bytes));
+  transfer(evaluation.context(), "histogram", {copy->data(), format.bytes, dense_layout("histogram", shape)},
+           edges.tensor);
+  const auto edge = [&](index_t i) { return format.value(copy->data(), i); };
+  const auto key = [&](index_t i) { return format.tied_key(format.load(copy->data(), i)); };
   for (index_t i = 1; i < shape[0]; ++i) {
-    if (edge[i - 1] <= edge[i]) continue;
-    fail("histogram", {"the edges must be in order, but edge ", i, " is ", edge[i], " after ", edge[i - 1]});
+    if (edge(i - 1) <= edge(i) && key(i - 1) <= key(i)) continue;
+    fail("histogram", {"the edges must be in order, but edge ", i, " is ", edge(i), " after ", edge(i - 1)});
   }
 }
 
@@ -199,13 +203,14 @@ Handle<Buffer> histogram(const Evaluation& evaluation, const RawTensor& counts, 
   Handle<Buffer> edges = evaluation.temporary(Shape<1>{bins.count + 1}, sizeof(double), "the edges");
   auto* const edge = static_cast<double*>(edges->data());
   run_step(evaluation, bins.count + 1, SpaceEdges{bins, in.format, edge});
-  count_in_bins(evaluation, counts, in, edge, static_cast<double>(bins.count) / (bins.high - bins.low));
+  count_in_bins(evaluation, counts, in, edge, false, static_cast<double>(bins.count) / (bins.high - bins.low));
   return edges;
 }
 
-void histogram(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const RawTensor& edges) {
+void histogram(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const Numbers& edges) {
   if (!evaluation.dry()) check_order(evaluation, edges);
-  count_in_bins(evaluation, counts, in, Dense(evaluation, edges, Access::read).data<double>(), 0);
+  count_in_bins(evaluation, counts, in, Dense(evaluation, edges.tensor, Access::read).data(),
+                edges.format.infinity == 0, 0);
 }
 
 }  // namespace weft::detail::sorting

@@ -153,7 +153,7 @@ WEFT_KERNEL(block_threads) count_bins(const Binning job) {
     }
     WEFT_UNROLL
     for (int k = 0; k < loads_in_flight; ++k) {
-      const index_t bin = first + k * threads_in_grid() < job.size ? job.bin_of(job.format.to_double(bits[k])) : -1;
+      const index_t bin = first + k * threads_in_grid() < job.size ? job.bin_of(bits[k]) : -1;
       if (bin >= 0 && shared_bins > 0) atomicAdd(&counts[bin], 1U);
       if (bin >= 0 && shared_bins == 0) add_to(job.counts[bin], 1);
     }

@@ -246,7 +246,7 @@ void count_on_host(const Evaluation& evaluation, const Binning& binning) {
     const Binning own = binning;
     std::vector<index_t> counts(own_counts ? own.bins : 0);
     for (index_t i = first; i < last; ++i) {
-      const index_t bin = own.bin_of(own.format.value(own.in, i));
+      const index_t bin = own.bin_of(own.format.load(own.in, i));
       if (bin >= 0 && own_counts) ++counts[bin];
       if (bin >= 0 && !own_counts) add(bin, 1);
     }

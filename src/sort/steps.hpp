@@ -183,13 +183,24 @@ struct Binning {
   const void* in;
   Format format;
   index_t size;
-  const double* edges;
+  const void* bounds;  ///< The edges, as doubles or else as integers of `format`.
+  bool whole_edges;
   index_t bins;
   double bins_per_unit;  ///< For a first guess. It is 0 if the bins are not even.
   index_t* counts;
 
-  /// The bin of a value, or -1 if it has none. The last bin includes its upper edge.
-  WEFT_INLINE index_t bin_of(double x) const {
+  /// The bin of an element, or -1 if it has none. The last bin includes its upper edge.
+  WEFT_INLINE index_t bin_of(std::uint64_t bits) const {
+    return whole_edges ? bin_of_key(format.tied_key(bits)) : bin_of_value(format.to_double(bits));
+  }
+
+  WEFT_INLINE index_t bin_of_key(std::uint64_t key) const {
+    const auto edge = [&](index_t k) { return format.tied_key(format.load(bounds, k)); };
+    return key > edge(bins) ? -1 : count_before(bins, [&](index_t k) { return edge(k) <= key; }) - 1;
+  }
+
+  WEFT_INLINE index_t bin_of_value(double x) const {
+    const auto* const edges = static_cast<const double*>(bounds);
     if (!(x >= edges[0] && x <= edges[bins])) return -1;
     const double estimate = (x - edges[0]) * bins_per_unit;
     const index_t guess = estimate < static_cast<double>(bins) ? static_cast<index_t>(estimate) : bins - 1;

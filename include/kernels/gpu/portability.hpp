@@ -32,13 +32,7 @@ inline constexpr int shuffle_threads = 32;
 namespace weft::detail {
 
 /// Threads in a warp or wavefront of the code being generated. Host code asks `DeviceProperties::lanes`.
-WEFT_DEVICE constexpr int lane_count() {
-#ifdef __AMDGCN_WAVEFRONT_SIZE
-  return __AMDGCN_WAVEFRONT_SIZE;
-#else
-  return 32;
-#endif
-}
+WEFT_DEVICE int lane_count() { return warpSize; }
 
 /// The value of the thread `distance` above this one in its group, or else its own. The whole group must call it.
 template <class T>

@@ -35,7 +35,7 @@ void scan_on_gpu(const Evaluation& evaluation, const ReductionPlan& plan, index_
 template <class State, class Reader, class Writer>
 struct ScanArguments {
   static constexpr int held = held_elements<State>;
-  static constexpr int width = access_bytes / int{sizeof(State)};
+  static constexpr int width = greater(1, access_bytes / int{sizeof(State)});
   static constexpr int reads = Reader::count;
   static constexpr int count = reads + Writer::count;
   static constexpr int resident_blocks = count <= 3 ? 5 : 3;

@@ -84,6 +84,53 @@ struct ProductReducer : PlainReducer<T> {
   static WEFT_INLINE T combine(const T& a, const T& b) { return math::multiply(a, b); }
 };
 
+/// `fraction * 2^exponent`, with the fraction kept near 1 unless it is 0, infinite or NaN.
+template <class T>
+struct alignas(lesser<std::size_t>(16, 2 * sizeof(T))) Scaled {
+  using Real = real_t<T>;
+  using Word = Either<sizeof(Real) == 4, std::int32_t, std::int64_t>;
+  T fraction;
+  Word exponent;
+
+  Scaled() = default;
+
+  WEFT_INLINE Scaled(T value, Word power) {
+    constexpr Word limit = highest_integer<Word> / 4;
+    const Real larger = greater(math::abs(math::real(value)), math::abs(math::imag(value)));
+    const Word excess = within((bit_cast<Word>(larger) >> fraction_bits) - bias, bias - 1);
+    fraction = value * power_of_two(-excess);
+    exponent = within(power + excess, limit);
+  }
+
+  template <Number In>
+  WEFT_INLINE explicit Scaled(const In& x) : Scaled(convert<T>(x), 0) {}
+
+  template <Number Out>
+  WEFT_INLINE explicit operator Out() const {
+    const Word power = within(exponent, 2 * (bias - 1));
+    return convert<Out>(fraction * power_of_two(power / 2) * power_of_two(power - power / 2));
+  }
+
+ private:
+  static constexpr int fraction_bits = sizeof(Real) == 4 ? 23 : 52;
+  static constexpr Word bias = sizeof(Real) == 4 ? 127 : 1023;
+
+  static WEFT_INLINE Word within(Word n, Word limit) { return lesser(greater(n, -limit), limit); }
+  static WEFT_INLINE Real power_of_two(Word power) { return bit_cast<Real>((power + bias) << fraction_bits); }
+};
+
+/// Factors meet out of order, so a part of the product must not overflow or vanish where the whole does not.
+template <class T>
+  requires std::floating_point<real_t<T>>
+struct ProductReducer<T> {
+  using value_type = Scaled<T>;
+  static WEFT_INLINE value_type identity() { return {T{1}, 0}; }
+  static WEFT_INLINE value_type combine(const value_type& a, const value_type& b) {
+    return {a.fraction * b.fraction, a.exponent + b.exponent};
+  }
+  static WEFT_INLINE T finish(const value_type& product) { return static_cast<T>(product); }
+};
+
 /// The maximum, or with `Sign` -1 the minimum.
 template <class T, int Sign>
 struct ExtremeReducer : PlainReducer<T> {
@@ -185,8 +232,10 @@ struct VarianceReducer {
     const T pivot = a.count == 0 ? b.pivot : a.pivot;
     const T distance = (b.pivot - pivot) + (b.offset - a.offset);
     const T shift = distance * (b.count / greater(count, Real{1}));
-    const Real product = math::real(shift) * math::real(distance) + math::imag(shift) * math::imag(distance);
-    return {pivot, a.offset + shift, count, a.squares + b.squares + product * a.count};
+    // The count comes first, so that an empty `a` adds 0 even where the distance's square overflows.
+    const T weighted = shift * a.count;
+    const Real product = math::real(weighted) * math::real(distance) + math::imag(weighted) * math::imag(distance);
+    return {pivot, a.offset + shift, count, a.squares + b.squares + product};
   }
 
   template <int N, Number In>

@@ -64,7 +64,7 @@ EvenBins checked_bins(index_t count, double low, double high);
 Handle<Buffer> histogram(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in,
                          const EvenBins& bins);
 
-/// `edges` holds doubles. Throws unless they are in order.
-void histogram(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const RawTensor& edges);
+/// `edges` holds doubles, or integers of the input's format. Throws unless they are in order.
+void histogram(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const Numbers& edges);
 
 }  // namespace weft::detail::sorting
