@@ -196,6 +196,26 @@ TYPED_TEST(Elementwise, ReachesPastTwoToThe31Elements) {
               ElementsAre((size - 1) % 127, (size - 1 - step) % 127, (size - 1 - 2 * step) % 127));
 }
 
+TEST(HostStreaming, WritesExactlyItsRowsWhenTheyExceedTheCache) {
+  const Host cpu{2};
+  constexpr index_t rows = 4001;
+  constexpr index_t columns = 4999;
+  const auto a = cpu.eval(reshape(arange<float>(rows * columns), {rows, columns}));
+  const auto b = cpu.eval(arange<float>(columns));
+  const auto framed = cpu.eval(zeros<float>({rows, columns + 2}));
+  const auto out = slice(framed, range(), range(1, -1));
+  if (detail::host_isa() != detail::Isa::baseline) {
+    EXPECT_THAT(cpu.explain(out, a - b), HasSubstr("streamed"));
+  }
+  cpu.assign(out, a - b);
+  index_t wrong = 0;
+  for_each_index(framed.shape(), [&](const auto& i) {
+    const index_t column = i[1] - 1;
+    wrong += framed(i[0], i[1]) != (column < 0 || column == columns ? 0 : a(i[0], column) - b(column)) ? 1 : 0;
+  });
+  EXPECT_EQ(wrong, 0);
+}
+
 TEST(HostThreads, GiveTheSameResultAndPassOnExceptions) {
   const auto ramp = arange<float>(200'001);
   EXPECT_TRUE(values(Host{1}, sqrt(ramp)) == values(Host{3}, sqrt(ramp)));

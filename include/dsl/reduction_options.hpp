@@ -29,7 +29,7 @@ template <std::size_t N>
 inline constexpr int axes_named<Shape<N>> = N;
 
 template <class Option>
-concept ReductionOption = axes_named<Option> >= 0 || std::same_as<Option, KeepDims> || std::same_as<Option, Ddof>;
+concept ReductionOption = (axes_named<Option> >= 0) || std::same_as<Option, KeepDims> || std::same_as<Option, Ddof>;
 
 /// The checked axes of one call.
 struct ChosenAxes {

@@ -5,6 +5,7 @@
 #include "core/copy.hpp"
 #include "host/cursor.hpp"
 #include "host/parallel.hpp"
+#include "host/streaming.hpp"
 #include "host/tile_reader.hpp"
 
 namespace weft::detail {
@@ -38,16 +39,19 @@ class Assignment {
     }
     tile_ = tile_of(elements_per_thread);
     if (staged_count() > 0) tile_ = tile_of(staged_tile_elements(program));
+    streams_ = is_worth_streaming(plan_, destination, program);
   }
 
   void run(const Evaluation& evaluation) const {
     if (!evaluation.dry()) {
-      return parallel_ranges(static_cast<int>(threads_), Cursor(plan_, tile_).count(),
-                             [&](index_t first, index_t last) { run_tiles(first, last); });
+      return parallel_ranges(
+          static_cast<int>(threads_), Cursor(plan_, tile_).count(),
+          [&](index_t first, index_t last) { streams_ ? stream_tiles(first, last) : run_tiles(first, last); });
     }
     const int staged = staged_count();
-    const std::string access =
-        staged == 0 ? "unit stride" : join({tile_.rows, " x ", tile_.columns, " tiles, ", staged, " staged"});
+    const std::string access = streams_      ? "unit stride, streamed"
+                               : staged == 0 ? "unit stride"
+                                             : join({tile_.rows, " x ", tile_.columns, " tiles, ", staged, " staged"});
     evaluation.note({"kernel: elementwise over ", plan_.text(), ", ", access, ", ", name_of(host_isa()), ", ", threads_,
                      threads_ == 1 ? " thread" : " threads"});
   }
@@ -113,6 +117,24 @@ class Assignment {
     }
   }
 
+  void stream_tiles(index_t first, index_t last) const {
+    Scratch scratch;
+    const void** const in = scratch.take<const void*>(std::ssize(program_.sources));
+    Cursor cursor(plan_, tile_);
+    cursor.seek(first);
+    for (index_t tile = first; tile < last; ++tile, cursor.next()) {
+      for (index_t row = 0; row < cursor.size().rows; ++row) {
+        const auto start = [&](const HostSource& source, std::size_t k) {
+          return static_cast<char*>(source.object) +
+                 (cursor.offset(k) + row * plan_.operands[k].strides[1]) * source.element_size;
+        };
+        for (std::size_t k = 0; k < program_.sources.size(); ++k) in[k] = start(program_.sources[k], k + 1);
+        stream_row(program_, start(destination_, 0), in, cursor.size().columns);
+      }
+    }
+    finish_streaming();
+  }
+
   void scatter(const char* stage, index_t offset, BlockSize size) const {
     const index_t bytes = destination_.element_size;
     const BlockSteps steps = steps_of(plan_.operands[0]);
@@ -132,6 +154,7 @@ class Assignment {
   index_t threads_;
   BlockSize tile_;
   bool turned_ = false;
+  bool streams_ = false;
 };
 
 Operand operand_of(const RawTensor& tensor) {

@@ -1,0 +1,105 @@
+#include "host/streaming.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <fstream>
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
+
+namespace weft::detail {
+namespace {
+
+constexpr index_t line_bytes = 64;
+constexpr index_t widest_element = 16;
+constexpr index_t shortest_row = 2048;
+/// Results are stored in small pieces, with the sources fetched well ahead, so that reads and writes overlap.
+constexpr index_t piece_elements = 128;
+constexpr index_t ahead_bytes = 2048;
+
+/// Not from `sysconf`, which adds up all of a processor's caches although a core reaches only its own. Of a larger
+/// cache than the limit, other cores take much.
+index_t last_level_cache_bytes() {
+  static const index_t bytes = [] {
+    constexpr index_t usual_kib = index_t{32} << 10;
+    index_t kib = 0;
+    std::ifstream("/sys/devices/system/cpu/cpu0/cache/index3/size") >> kib;
+    return (kib > 0 ? std::min(kib, 4 * usual_kib) : usual_kib) << 10;
+  }();
+  return bytes;
+}
+
+#ifdef __x86_64__
+constexpr bool can_stream = true;
+
+__attribute__((target("avx2"))) void store_past_cache(char* to, const char* from, index_t bytes) {
+  for (index_t i = 0; i < bytes; i += sizeof(__m256i)) {
+    _mm256_stream_si256(reinterpret_cast<__m256i*>(to + i), *reinterpret_cast<const __m256i*>(from + i));
+  }
+}
+#else
+constexpr bool can_stream = false;
+
+void store_past_cache(char* to, const char* from, index_t bytes) { std::memcpy(to, from, bytes); }
+#endif
+
+}  // namespace
+
+bool is_worth_streaming(const Plan& plan, const HostSource& destination, const HostProgram& program) {
+  if (!can_stream || plan.extents[0] < shortest_row || program.loop == nullptr || !destination.is_memory())
+    return false;
+  const Operand& out = plan.operands[0];
+  const auto start = [](const Operand& operand) { return operand.address + operand.offset * operand.element_size; };
+  index_t bytes = out.element_size * plan.size();
+  for (std::size_t k = 0; k < program.sources.size(); ++k) {
+    const Operand& source = plan.operands[k + 1];
+    // A destination that is also a source is in the cache already.
+    if (!program.sources[k].is_memory() || source.strides[0] != 1 || start(source) == start(out)) return false;
+    const bool repeats = std::count(source.strides, source.strides + plan.rank, 0) > 0;
+    bytes += repeats ? 0 : source.element_size * plan.size();
+  }
+  // Where reading dominates, there is too little to save.
+  const bool saves_enough = 4 * out.element_size * plan.size() >= bytes;
+  return saves_enough && out.strides[0] == 1 && out.element_size <= widest_element &&
+         std::has_single_bit<std::uint64_t>(out.element_size) && out.address % out.element_size == 0 &&
+         bytes > last_level_cache_bytes() && host_isa() != Isa::baseline;
+}
+
+void stream_row(const HostProgram& program, char* to, const void** in, index_t count) {
+  const index_t size = program.element_size;
+  const auto compute = [&](char* out, index_t elements) {
+    program.loop(program.formula, out, in, elements);
+    for (std::size_t k = 0; k < program.sources.size(); ++k) {
+      in[k] = static_cast<const char*>(in[k]) + elements * program.sources[k].element_size;
+    }
+    to += elements * size;
+    count -= elements;
+  };
+  const auto past_line = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(to) % line_bytes);
+  if (past_line != 0) compute(to, std::min(count, (line_bytes - past_line) / size));
+
+  alignas(line_bytes) char piece[piece_elements * widest_element];
+  while (count >= piece_elements) {
+    for (std::size_t k = 0; k < program.sources.size(); ++k) {
+      // Near the end this points past the row, which a prefetch may.
+      const char* const ahead = static_cast<const char*>(in[k]) + ahead_bytes;
+      for (index_t byte = 0; byte < piece_elements * program.sources[k].element_size; byte += line_bytes) {
+        __builtin_prefetch(ahead + byte);
+      }
+    }
+    char* const place = to;
+    compute(piece, piece_elements);
+    store_past_cache(place, piece, piece_elements * size);
+  }
+  compute(to, count);
+}
+
+void finish_streaming() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
+}
+
+}  // namespace weft::detail
