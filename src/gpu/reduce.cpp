@@ -22,8 +22,6 @@ constexpr index_t packed_covering = 2;
 constexpr index_t most_covering = 8;
 /// A stretch of memory long enough to be read at full speed on its own.
 constexpr index_t stretch_bytes = 512;
-/// What every GPU gives a block without being asked.
-constexpr index_t shared_bytes = index_t{48} << 10;
 
 /// The first long reduced loop, or else the one that fills batches best.
 int batch_loop(const Plan& reduced, index_t batch, bool packed) {
@@ -64,7 +62,7 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t
   const Plan& reduced = plan.reduced;
   const Nesting nesting(plan);
   const index_t lines = plan.kept.size();
-  const index_t threads = std::min<index_t>(team_threads, floor_power_of_two(shared_bytes / state_size));
+  const index_t threads = std::min<index_t>(team_threads, floor_power_of_two(default_shared_bytes / state_size));
   const index_t many = lines % wide_lines == 0 || lines > 8 * wide_lines ? wide_lines : narrow_lines;
   index_t inner = std::min(threads, nesting.lines <= team_threads ? nesting.lines : many);
 

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <new>
 
+#include "gpu/hardware.hpp"
 #include "gpu/stream.hpp"
 
 #ifdef WEFT_GPU_HIP
@@ -170,7 +171,6 @@ class VendorStream final : public Stream {
   }
 
   void launch(const char* function, const void* kernel, const Grid& grid, const void* arguments) override {
-    constexpr std::size_t shared_without_asking = std::size_t{48} << 10U;
     if (grid.blocks > INT32_MAX || grid.blocks * grid.threads > max_launch_threads) {
       fail(function, {"cannot launch a kernel of ", grid.blocks, " blocks of ", grid.threads, " threads"});
     }
@@ -178,7 +178,7 @@ class VendorStream final : public Stream {
     // The limit belongs to the kernel, so threads that launch it with different sizes must not interleave.
     static std::mutex limit_mutex;
     std::unique_lock lock(limit_mutex, std::defer_lock);
-    if (grid.shared_bytes > shared_without_asking) {
+    if (grid.shared_bytes > default_shared_bytes) {
       lock.lock();
       ignore(VENDOR(FuncSetAttribute)(kernel, VENDOR(FuncAttributeMaxDynamicSharedMemorySize),
                                       static_cast<int>(grid.shared_bytes)));

@@ -2,12 +2,10 @@
 /// Seating teams in blocks so that neighbouring threads read neighbouring memory.
 #pragma once
 
+#include "gpu/hardware.hpp"
 #include "kernels/gpu/teams.hpp"
 
 namespace weft::detail {
-
-/// The bytes that memory moves at once.
-inline constexpr index_t sector_bytes = 32;
 
 /// How the largest operand lies in memory, from its closest elements outwards.
 struct Nesting {

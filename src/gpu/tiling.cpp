@@ -4,10 +4,11 @@
 #include <bit>
 #include <cstdlib>
 
+#include "gpu/hardware.hpp"
+
 namespace weft::detail {
 namespace {
 
-constexpr index_t sector_bytes = 32;
 constexpr index_t line_bytes = 128;
 
 /// A side this long wastes little of its last tile.
@@ -15,9 +16,6 @@ constexpr index_t long_side = 512;
 
 /// Splitting a loop may cost a second launch, which less work than this does not repay.
 constexpr index_t worth_splitting = index_t{1} << 18;
-
-/// Enough for every GPU without asking, and little enough to keep several blocks resident.
-constexpr int shared_limit = 48 << 10;
 
 bool contains(unsigned loops, int loop) { return (loops >> loop & 1U) != 0; }
 
@@ -200,7 +198,7 @@ void choose_bits(const Plan& plan, int tile_bits, bool turns, TileShape& shape) 
   int best = tile_bits - tile_bits / 2;
   for (int bits = std::max(2, tile_bits - longest_bits); bits <= std::min(longest_bits, tile_bits - 2); ++bits) {
     const auto table_bytes = plan.operands.size() * sizeof(int) * ((1U << bits) + (1U << (tile_bits - bits)));
-    if (table_bytes <= shared_limit / 3 && cost_of(bits) < cost_of(best)) best = bits;
+    if (table_bytes <= default_shared_bytes / 3 && cost_of(bits) < cost_of(best)) best = bits;
   }
   shape.bits[0] = best;
   shape.bits[1] = tile_bits - best;
@@ -259,7 +257,7 @@ TileLaunch shape_tiles(const Plan& plan, int column_loops, int pack_width, bool 
   for (int k = 1; k < flagged; ++k) {
     const Operand& source = plan.operands[k];
     const int bytes = wants_staging(source) ? shape.staged_bytes(static_cast<int>(source.element_size)) : 0;
-    const bool staged = bytes > 0 && shared_bytes + bytes <= shared_limit;
+    const bool staged = bytes > 0 && shared_bytes + bytes <= default_shared_bytes;
     if (staged) shared_bytes += bytes;
     if (staged) shape.staged |= std::uint64_t{1} << k;
     if (width > 1 && moves_in_vectors(plan, shape, staged ? 1 : 0, source, width))
