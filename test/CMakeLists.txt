@@ -1,10 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-add_library(weft_test_support INTERFACE)
-target_link_libraries(weft_test_support INTERFACE weft::weft GTest::gtest_main GTest::gmock)
-target_include_directories(weft_test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
-target_compile_definitions(weft_test_support INTERFACE WEFT_TEST_DATA="${WEFT_TEST_DATA}")
+add_subdirectory(support)
 
 # Each file is a program whose tests run on both executors.
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
