@@ -120,5 +120,6 @@ using cf32 = Complex<float>;         ///< NumPy's `complex64`.
 using cf64 = Complex<double>;        ///< NumPy's `complex128`.
 using cf16 = Complex<f16>;           ///< Half-precision pairs, for storage: expressions compute in `cf32`.
 using ci16 = Complex<std::int16_t>;  ///< 16-bit IQ samples, for storage: expressions compute in `cf32`.
+using ci8 = Complex<std::int8_t>;    ///< 8-bit IQ samples, likewise.
 
 }  // namespace weft
