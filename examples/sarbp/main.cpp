@@ -2,11 +2,10 @@
 // imaging starts, and the outputs appear together at the end.
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <iomanip>
 #include <iostream>
-#include <new>
 
+#include "common/command_line.hpp"
 #include "common/memory.hpp"
 #include "common/outputs.hpp"
 #include "common/png.hpp"
@@ -18,6 +17,8 @@
 
 namespace app {
 namespace {
+
+constexpr const char* default_picture = "sarbp.png";
 
 static_assert(longest_side <= longest_png_side);
 
@@ -56,7 +57,8 @@ void run(const Options& options) {
   if (!options.reference_path.empty()) files_read.push_back(options.reference_path);
   Outputs outputs(files_read);
   OutputFile* const image_file = outputs.add(options.image_path);
-  OutputFile* const picture_file = outputs.add(options.picture_path);
+  const bool named_none = options.image_path.empty() && options.picture_path.empty() && options.reference_path.empty();
+  OutputFile* const picture_file = outputs.add(named_none ? default_picture : options.picture_path);
 
   Collection collection(options.inputs);
   const PixelGrid grid = choose_grid(options.grid, collection);
@@ -85,18 +87,11 @@ void run(const Options& options) {
 }  // namespace app
 
 int main(int argc, char** argv) {
-  // A closed pipe or a limit on file size then fails a write, which is reported and cleaned up like any other failure.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-  try {
-    const auto parsed = app::parse_options(argc, argv);
-    if (const int* status = std::get_if<int>(&parsed)) return *status;
-    app::run(std::get<app::Options>(parsed));
-    return 0;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "sarbp: out of memory\n";
-  } catch (const std::exception& error) {
-    std::cerr << "sarbp: " << error.what() << '\n';
-  }
-  return 1;
+  app::Options options;
+  app::CommandLine command(
+      "sarbp", "Forms a synthetic-aperture radar image by backprojection.",
+      app::text("With no input it simulates a scene. With none of -o, --png and --reference it writes ",
+                app::default_picture, "."));
+  app::describe(command, options);
+  return command.run(argc, argv, [&] { app::run(options); });
 }

@@ -3,20 +3,19 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
+#include "common/device.hpp"
 #include "kernels/core/config.hpp"
 
 namespace app {
 
+class CommandLine;
+
 /// The most pixels along a side of the image.
 inline constexpr weft::index_t longest_side = 1'000'000;
-
-enum class Device : std::uint8_t { automatic, cpu, gpu };
 
 /// What the user has said about the grid. The inputs decide the rest.
 struct GridOptions {
@@ -42,7 +41,7 @@ struct Options {
   std::optional<double> dynamic_range;
 };
 
-/// The options; or the exit status, once help or a mistake in them has been printed.
-std::variant<Options, int> parse_options(int argc, const char* const* argv);
+/// Adds the options to a command line, which stores them in `options`.
+void describe(CommandLine& command, Options& options);
 
 }  // namespace app
