@@ -1,0 +1,3 @@
+add_executable(figure_test figure_test.cpp)
+target_link_libraries(figure_test PRIVATE weft_program_support weft_app_common)
+gtest_discover_tests(figure_test DISCOVERY_MODE PRE_TEST)
