@@ -11,104 +11,11 @@
 /// read, so a transform can work in place.
 #pragma once
 
-#include "kernels/fft/butterfly.hpp"
-#include "kernels/fft/plan.hpp"
+#include "kernels/fft/registers.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
 
 namespace weft::detail {
-
-/// One butterfly's values in registers, and their way in and out.
-///
-/// Only `transform` is compiled once per radix. The reader and the writer, which may be whole expressions, are
-/// inlined 20 and 16 times however many radices there are.
-template <class Real>
-class ButterflyRegisters {
- public:
-  /// Reads `radix` values. A slot past the radix repeats a read, since a branch would make each load wait for the
-  /// one before.
-  template <class Read>
-  WEFT_INLINE void read(const Read& read_value, unsigned first, unsigned step, unsigned radix, Real sign) {
-    const unsigned last = first + (radix - 1) * step;
-    const auto read_slots = [&](unsigned from, unsigned to) __attribute__((always_inline)) {
-      WEFT_UNROLL
-      for (unsigned k = from; k < to; ++k) values_[k] = read_value(lesser(first + k * step, last));
-    };
-    radix > 4 ? read_slots(0, 8) : read_slots(0, 4);
-    if (radix > 8) read_slots(8, max_fft_radix);
-    WEFT_UNROLL
-    for (Complex<Real>& value : values_) value.im *= sign;
-  }
-
-  template <class Write>
-  WEFT_INLINE void write(const Write& write_value, unsigned first, unsigned step, unsigned radix, Real sign) const {
-    WEFT_UNROLL
-    for (unsigned k = 0; k < max_fft_radix; ++k) {
-      if (k >= radix) continue;
-      // Adding zero keeps a real result from getting a negative zero, and with it the phase -pi.
-      write_value(first + k * step, Complex<Real>(values_[k].re, values_[k].im * sign + Real{0}));
-    }
-  }
-
-  /// The butterfly, after a load from `slots` unless the pass is the first, and before a store unless it is the last.
-  WEFT_INLINE void transform(const BlockFftPass& pass, bool first, bool last, AlignedComplex<Real>* slots,
-                             const AlignedComplex<Real>* twiddles) {
-    const Exchange exchange{first, last, slots, pass.stride, twiddles, static_cast<unsigned>(pass.span.value)};
-    // clang-format off
-    switch (pass.radix.value) {
-      case 16: return transform<16>(exchange);
-      case 15: return transform<15>(exchange);
-      case 14: return transform<14>(exchange);
-      case 12: return transform<12>(exchange);
-      case 10: return transform<10>(exchange);
-      case 9: return transform<9>(exchange);
-      case 8: return transform<8>(exchange);
-      case 7: return transform<7>(exchange);
-      case 6: return transform<6>(exchange);
-      case 5: return transform<5>(exchange);
-      case 4: return transform<4>(exchange);
-      case 3: return transform<3>(exchange);
-      case 2: return transform<2>(exchange);
-      default: return;
-    }
-    // clang-format on
-  }
-
- private:
-  struct Exchange {
-    bool first;
-    bool last;
-    AlignedComplex<Real>* slots;
-    int slot_stride;
-    const AlignedComplex<Real>* twiddles;
-    unsigned twiddle_stride;
-  };
-
-  template <int Radix>
-  WEFT_INLINE void transform(const Exchange& exchange) {
-    if (!exchange.first) {
-      WEFT_UNROLL
-      for (int k = 0; k < Radix; ++k) values_[k] = load(exchange.slots[k * exchange.slot_stride]);
-    }
-    butterfly<Radix>(values_);
-    if (exchange.last) return;
-    Complex<Real> powers[Radix];
-    WEFT_UNROLL
-    for (int k = 1; k < Radix; ++k) {
-      if (is_stored_power(k)) powers[k] = load(exchange.twiddles[stored_power_row(k) * exchange.twiddle_stride]);
-    }
-    exchange.slots[0] = {values_[0]};
-    WEFT_UNROLL
-    for (int k = 1; k < Radix; ++k) {
-      const Complex<Real> twiddle = is_stored_power(k) ? powers[k] : powers[k % 4] * powers[k / 4 * 4];
-      exchange.slots[k * exchange.slot_stride] = {values_[k] * twiddle};
-    }
-  }
-
-  static WEFT_INLINE Complex<Real> load(AlignedComplex<Real> slot) { return slot.value; }
-
-  Complex<Real> values_[max_fft_radix];
-};
 
 /// The rows `[first, last)`. A block takes the first `plan.rows` of them.
 struct RowRange {
