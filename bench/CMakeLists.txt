@@ -2,6 +2,7 @@ find_package(benchmark REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(xtensor REQUIRED)
 find_package(xsimd REQUIRED)
+find_library(WEFT_LIQUID_LIBRARY liquid DOC "liquid-dsp, a peer of the filters" REQUIRED)
 
 # The peers get every advantage: Weft's own code is built for any x86-64.
 set(WEFT_PEER_FLAGS -O3 -march=native CACHE STRING "The compiler flags of the host peers")
@@ -10,7 +11,8 @@ add_library(weft_bench_peers OBJECT ${peer_files})
 target_compile_options(weft_bench_peers PRIVATE ${WEFT_PEER_FLAGS} $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 target_compile_definitions(weft_bench_peers PRIVATE XTENSOR_USE_XSIMD)
 target_include_directories(weft_bench_peers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(weft_bench_peers PRIVATE weft::weft benchmark::benchmark Eigen3::Eigen xtensor xsimd)
+target_link_libraries(weft_bench_peers PRIVATE weft::weft benchmark::benchmark Eigen3::Eigen xtensor xsimd
+  ${WEFT_LIQUID_LIBRARY})
 
 file(GLOB bench_files CONFIGURE_DEPENDS *_bench.cpp)
 add_executable(weft_bench)

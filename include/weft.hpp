@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dsl/axes.hpp"
+#include "dsl/channelize.hpp"
 #include "dsl/destinations.hpp"
 #include "dsl/executors.hpp"
 #include "dsl/fft.hpp"

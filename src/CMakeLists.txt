@@ -5,7 +5,8 @@ add_library(weft STATIC
   core/tile_order.cpp core/view_layouts.cpp
   core/gathers.cpp core/indices.cpp core/joins.cpp
   gpu/shared_buffer.cpp
-  host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/reduce.cpp host/scan.cpp host/streaming.cpp host/tile_reader.cpp)
+  host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/reduce.cpp host/scan.cpp host/streaming.cpp host/tile_reader.cpp
+  host/tile_writer.cpp host/workspace.cpp)
 add_library(weft::weft ALIAS weft)
 set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weft PUBLIC cxx_std_20)
@@ -45,6 +46,7 @@ elseif(WEFT_BACKEND STREQUAL HIP)
   set_source_files_properties(gpu/runtime.cpp PROPERTIES COMPILE_DEFINITIONS __HIP_PLATFORM_NVIDIA__)
 endif()
 
+add_subdirectory(channelize)
 add_subdirectory(fft)
 add_subdirectory(io)
 add_subdirectory(sar)

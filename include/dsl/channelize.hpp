@@ -146,8 +146,8 @@ auto channelize_poly(const X& x, const H& h, index_t channels, Channels which = 
 
 /// `channelize_poly` for a signal that arrives in chunks of `Rank` axes. Every D samples complete a row of channels.
 ///
-/// Chunks are converted to `T`, which is float, double, `cf32` or `cf64`, and the taps to its precision. Chunks of 8-bit
-/// and 16-bit integers are converted as they are read.
+/// Chunks are converted to `T`, which is float, double, `cf32` or `cf64`, and the taps to its precision. Chunks of
+/// 8-bit and 16-bit integers are converted as they are read.
 /// @ingroup streaming
 template <class Exec, class T, int Rank = 1>
 class Channelizer : public Streaming<Exec, detail::ChannelizerFilter<T, Rank>, Rank> {

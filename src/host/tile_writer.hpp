@@ -1,5 +1,6 @@
 /// @file
-/// Stores a transform's results, a tile at a time and while they are in the cache, through the `Map` that consumes them.
+/// Stores a transform's results, a tile at a time and while they are in the cache, through the `Map` that consumes
+/// them.
 #pragma once
 
 #include <optional>

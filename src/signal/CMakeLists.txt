@@ -1,4 +1,5 @@
 target_sources(weft PRIVATE segment.cpp)
+target_sources(weft PRIVATE stretch.cpp)
 if(WEFT_HAS_GPU)
   weft_sources(weft history.cu)
 endif()

@@ -49,7 +49,8 @@ struct ChannelizeProblem {
   index_t rotation(index_t t) const { return (signal.first_output + t) * bank.decimation % bank.channels; }
 };
 
-/// Channelizes a signal of `T`: float, double, `cf32` or `cf64`. `out` is complex, or the type of the consumer's result.
+/// Channelizes a signal of `T`: float, double, `cf32` or `cf64`. `out` is complex, or the type of the consumer's
+/// result.
 template <class T>
 void channelize(const HostEvaluation& evaluation, const ChannelizeProblem& problem,
                 const HostConsumer* consumer = nullptr);

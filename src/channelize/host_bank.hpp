@@ -1,0 +1,144 @@
+/// @file
+/// What analysis and synthesis share on the host.
+///
+/// Each works on tiles of rows, in one of two ways. By planes, vectors run along time, which suits any small bank but
+/// costs two transpositions and needs many rows. By rows, vectors run along the channels, and FFTW does the DFTs.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "channelize/host_sums.hpp"
+#include "channelize/plane_dft.hpp"
+#include "core/context.hpp"
+#include "fft/fftw_plan.hpp"
+#include "fft/plan_cache.hpp"
+#include "host/parallel.hpp"
+#include "host/tile_writer.hpp"
+#include "host/workspace.hpp"
+#include "kernels/channelize/problem.hpp"
+
+namespace weft::detail {
+
+constexpr index_t round_up(index_t count, index_t unit) { return ceil_div(count, unit) * unit; }
+
+/// An odd number of cache lines, which keeps neighbouring rows or planes in different sets of the cache.
+template <class T>
+constexpr index_t odd_pitch(index_t count) {
+  constexpr index_t line = 64 / sizeof(T);
+  return (ceil_div(count, line) | 1) * line;
+}
+
+/// The values in a tile, which keep its buffers near the first-level cache.
+template <class Real>
+inline constexpr index_t tile_values = 8192 / sizeof(Real);
+
+/// Whether to work by planes on signals of this many rows.
+template <class Real>
+bool suits_planes(const ChannelBank& bank, index_t rows) {
+  // Planes must stay in the second-level cache, unless the alternative is FFTW on an awkward length.
+  const index_t widest = is_smooth_length(bank.channels) ? 256 : 8192;
+  const index_t halo_values = bank.taps / bank.decimation * std::max(bank.channels, bank.decimation);
+  return std::max(bank.channels, bank.decimation) <= widest && rows >= plane_block<Real> / 4 && halo_values < 1 << 24;
+}
+
+template <class Real>
+std::shared_ptr<const PlaneDft<Real>> plane_dft_for(const Evaluation& evaluation, const ChannelBank& bank) {
+  using Cache = PlanCache<typename PlaneDft<Real>::Key, PlaneDft<Real>>;
+  return evaluation.context().cache<Cache>().get({bank.channels, bank.decimation % bank.channels},
+                                                 evaluation.function());
+}
+
+template <class Real>
+std::shared_ptr<const FftwPlan> row_dft_for(const Evaluation& evaluation, FftKind kind, index_t length) {
+  using Cache = PlanCache<FftwPlan::Key, FftwPlan>;
+  return evaluation.context().cache<Cache>().get({kind, sizeof(Real), length, 1}, evaluation.function());
+}
+
+/// `to[column * to_pitch + row] = from[row * from_pitch + column]`.
+template <class Real>
+void transpose_into(Real* to, index_t to_pitch, const Real* from, index_t from_pitch, BlockSize size) {
+  copy_block(reinterpret_cast<char*>(to), {1, to_pitch}, reinterpret_cast<const char*>(from), {from_pitch, 1},
+             {size.rows, size.columns}, sizeof(Real));
+}
+
+template <class Real>
+class Taps {
+ public:
+  Taps(const RawTensor& taps, bool complex)
+      : data_(reinterpret_cast<const Real*>(taps.first())),
+        parts_(complex ? 2 : 1),
+        stride_(taps.layout.strides[0] * parts_) {}
+
+  int parts() const { return parts_; }
+  Real operator()(index_t l, int part) const { return data_[l * stride_ + part]; }
+
+  /// Appends the terms that tap `l` adds to one part of a sum, whose samples have their real parts at `offset`, and
+  /// their imaginary parts, if any, `imaginary` further on.
+  Term<Real>* add_terms(Term<Real>* terms, index_t l, Real gain, index_t part, index_t offset,
+                        index_t imaginary) const {
+    for (int tap_part = 0; tap_part < parts_; ++tap_part) {
+      const bool sample_part = part != tap_part;
+      if (sample_part && imaginary == 0) continue;
+      const Real weight = (*this)(l, tap_part) * (sample_part && tap_part == 1 ? -gain : gain);
+      *terms++ = {static_cast<std::int32_t>(sample_part ? offset + imaginary : offset), weight};
+    }
+    return terms;
+  }
+
+ private:
+  const Real* data_;
+  int parts_;
+  index_t stride_;
+};
+
+/// `a += j b`, which joins the sums over the real and the imaginary parts of complex taps.
+template <class Real>
+void add_times_j(Complex<Real>* a, const Complex<Real>* b, index_t count) {
+#pragma omp simd
+  for (index_t i = 0; i < count; ++i) a[i] = {a[i].re - b[i].im, a[i].im + b[i].re};
+}
+
+/// Some rows of one member of the batch, and the memory of the thread that computes them.
+struct BankTile {
+  index_t member;
+  index_t first_row;
+  index_t rows;
+  bool follows;  ///< Whether this thread's previous tile ended where this one starts.
+  char* memory;
+};
+
+/// Divides the tiles of `members` signals of `rows` rows among threads. A `Method` has a `name`, `tile_rows()`, the
+/// layouts of its `shared` memory and of each thread's `own`, `prepare(evaluation, shared)` and `compute(tile,
+/// writer)`.
+template <class Method>
+void run_tiles(const Evaluation& evaluation, Method method, const ChannelBank& bank, index_t members, index_t rows,
+               const RawTensor& out, int own_axes, const HostConsumer* consumer) {
+  constexpr double least_work_per_thread = 1 << 19;
+  const index_t tile_rows = method.tile_rows();
+  const index_t tiles_per_member = ceil_div(rows, tile_rows);
+  const index_t tiles = members * tiles_per_member;
+  const double work = static_cast<double>(members * rows) * static_cast<double>(bank.taps + 16 * bank.channels);
+  const auto most_threads = static_cast<double>(std::min<index_t>(evaluation.context().threads(), tiles));
+  const auto team = static_cast<int>(std::clamp(work / least_work_per_thread, 1.0, most_threads));
+  if (evaluation.dry()) {
+    return evaluation.note({"kernel: ", Method::name, ", ", bank.channels, " channels, tiles of ", tile_rows, " rows, ",
+                            name_of(host_isa()), ", ", team, team == 1 ? " thread" : " threads"});
+  }
+
+  const Workspace workspace(evaluation, method.shared.bytes() + team * method.own.bytes());
+  method.prepare(evaluation, workspace.data());
+  parallel_ranges(team, tiles, [&](index_t first, index_t last) {
+    char* const memory =
+        workspace.data() + method.shared.bytes() + (team > 1 ? omp_get_thread_num() : 0) * method.own.bytes();
+    Scratch scratch;
+    TileWriter writer(out, own_axes, consumer, scratch);
+    for (index_t tile = first; tile < last; ++tile) {
+      const index_t row = tile % tiles_per_member * tile_rows;
+      method.compute({tile / tiles_per_member, row, std::min(tile_rows, rows - row), tile > first && row > 0, memory},
+                     writer);
+    }
+  });
+}
+
+}  // namespace weft::detail
