@@ -47,6 +47,7 @@ elseif(WEFT_BACKEND STREQUAL HIP)
 endif()
 
 add_subdirectory(channelize)
+add_subdirectory(conv)
 add_subdirectory(fft)
 add_subdirectory(io)
 add_subdirectory(sar)

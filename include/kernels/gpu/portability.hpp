@@ -85,6 +85,18 @@ WEFT_DEVICE void start_copy_to_shared(T* to, const T* from) {
 #endif
 }
 
+/// The same for one number, which is aligned to its size of 4, 8 or 16 bytes.
+template <class T>
+WEFT_DEVICE void start_copy_of_number(T* to, const T* from) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(static_cast<unsigned>(__cvta_generic_to_shared(to))),
+               "l"(from), "n"(sizeof(T))
+               : "memory");
+#else
+  *to = *from;
+#endif
+}
+
 /// Waits for the copies that this thread started. A barrier then shows them to the block.
 WEFT_DEVICE void finish_copies_to_shared() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800

@@ -1,0 +1,33 @@
+/// @file
+/// The ways to solve a convolution.
+#pragma once
+
+#include "kernels/conv/problem.hpp"
+
+namespace weft::detail::convolution {
+
+/// The sum as it is written, on either executor.
+void run_direct(const Evaluation& evaluation, const Problem& problem);
+
+/// Calls `body.template operator()<Sample, Tap>()` with the floating-point types that `types` stands for.
+template <class Body>
+void with_floating_types(Types types, const Body& body) {
+  const auto with_real = [&]<class Real>() {
+    using Pair = Complex<Real>;
+    if (types.complex_signal && types.complex_taps) return body.template operator()<Pair, Pair>();
+    if (types.complex_signal) return body.template operator()<Pair, Real>();
+    if (types.complex_taps) return body.template operator()<Real, Pair>();
+    body.template operator()<Real, Real>();
+  };
+  if (types.arithmetic == Arithmetic::float32) return with_real.template operator()<float>();
+  with_real.template operator()<double>();
+}
+
+/// The same with exact arithmetic too, which is unsigned so that it wraps.
+template <class Body>
+void with_types(Types types, const Body& body) {
+  if (types.arithmetic == Arithmetic::exact) return body.template operator()<std::uint64_t, std::uint64_t>();
+  with_floating_types(types, body);
+}
+
+}  // namespace weft::detail::convolution
