@@ -3,11 +3,8 @@
 #pragma once
 
 #include "dsl/axes.hpp"
-<<<<<<< HEAD
 #include "dsl/channelize.hpp"
-=======
 #include "dsl/conv.hpp"
->>>>>>> 5182580 (Add conv, corr and conv2d with direct kernels)
 #include "dsl/destinations.hpp"
 #include "dsl/executors.hpp"
 #include "dsl/fft.hpp"
