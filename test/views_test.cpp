@@ -1,6 +1,5 @@
 // Views of tensors and of expressions, and generators.
 #include <cmath>
-#include <numbers>
 
 #include "dsl/functions.hpp"
 #include "dsl/generators.hpp"
@@ -196,21 +195,6 @@ TYPED_TEST(Generators, Ramps) {
   EXPECT_ERROR("arange: the step must not be 0", arange(0, 1, 0));
   EXPECT_ERROR("not finite", arange(0, NAN));
   EXPECT_ERROR("linspace: the length must be", linspace(0, 1, -1));
-}
-
-TYPED_TEST(Generators, WindowsMatchTheirFormulas) {
-  const auto& exec = this->exec();
-  EXPECT_THAT(values(exec, hann<float>(1)), ElementsAre(1));
-  for (const index_t count : {2, 7, 1000}) {
-    const auto symmetric = values(exec, hann<float>(count));
-    const auto periodic = values(exec, hamming(count, Symmetry::periodic));
-    for (index_t i = 0; i < count; ++i) {
-      const double turn = 2 * std::numbers::pi * static_cast<double>(i);
-      EXPECT_NEAR(symmetric[i], 0.5 - 0.5 * std::cos(turn / static_cast<double>(count - 1)), 3e-7);
-      EXPECT_NEAR(periodic[i], 0.54 - 0.46 * std::cos(turn / static_cast<double>(count)), 1e-15);
-      EXPECT_EQ(symmetric[i], symmetric[count - 1 - i]);
-    }
-  }
 }
 
 }  // namespace

@@ -6,13 +6,6 @@
 
 namespace weft {
 
-/// Whether a window's last sample mirrors its first.
-/// @ingroup generators
-enum class Symmetry : std::uint8_t {
-  symmetric,  ///< It does, as in NumPy. For filter design.
-  periodic,   ///< It does not: the window is the symmetric one of n + 1 samples without its last. For spectra.
-};
-
 namespace detail {
 
 /// `function(0), function(1), ...`. Throws unless `count` is from 0 to 2^52.
@@ -55,29 +48,6 @@ struct Linspace {
     return convert<T>(Whole<T> ? math::floor(value) : value);
   }
 };
-
-/// `edge + (1 - edge) sin^2(pi i / period)`, folded so that it is exactly symmetric and accurate near its ends.
-template <class T>
-struct RaisedCosine {
-  using Real = computed_t<real_t<T>>;
-  Real edge;
-  Real radians_per_sample;
-  index_t period;
-
-  WEFT_INLINE T operator()(index_t i) const {
-    const Real sine = math::sin(index_as<Real>(lesser(i, period - i)) * radians_per_sample);
-    return convert<T>(edge + (1 - edge) * sine * sine);
-  }
-};
-
-template <class T>
-auto raised_cosine(const char* name, double edge, index_t count, Symmetry symmetry) {
-  static_assert(!Whole<real_t<T>>, "weft: a window's elements must be floating-point or complex");
-  using Real = typename RaisedCosine<T>::Real;
-  const index_t period = count <= 1 ? 1 : symmetry == Symmetry::periodic ? count : count - 1;
-  const auto step = static_cast<Real>(3.14159265358979323846 / static_cast<double>(period));
-  return generate(name, RaisedCosine<T>{static_cast<Real>(count == 1 ? 1 : edge), step, period}, count);
-}
 
 template <class T>
 struct OneAt {
@@ -170,18 +140,6 @@ auto eye(index_t rows, index_t columns, index_t offset = 0) {
 template <class T = double>
 auto eye(index_t size) {
   return eye<T>(size, size);
-}
-
-/// The Hann window, `0.5 - 0.5 cos(2 pi i / (count - 1))`.
-template <class T = double>
-auto hann(index_t count, Symmetry symmetry = Symmetry::symmetric) {
-  return detail::raised_cosine<T>("hann", 0, count, symmetry);
-}
-
-/// The Hamming window, `0.54 - 0.46 cos(2 pi i / (count - 1))`.
-template <class T = double>
-auto hamming(index_t count, Symmetry symmetry = Symmetry::symmetric) {
-  return detail::raised_cosine<T>("hamming", 0.08, count, symmetry);
 }
 
 /// @}

@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE segment.cpp)
+target_sources(weft PRIVATE filter_design.cpp segment.cpp)
 target_sources(weft PRIVATE stretch.cpp)
 if(WEFT_HAS_GPU)
   weft_sources(weft history.cu)
