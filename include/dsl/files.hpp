@@ -60,6 +60,12 @@ class OutputFile {
   /// Appends bytes.
   void write(const void* from, index_t bytes);
 
+  /// Whether `rewrite_start` works, which it does not for pipes, terminals and files that are open for appending.
+  bool can_rewrite();
+
+  /// Replaces the first bytes that were written.
+  void rewrite_start(const void* from, index_t bytes);
+
   /// Ends the writing. It does everything that can fail for lack of space, and leaves the path as it was.
   void finish();
 
@@ -79,6 +85,7 @@ class OutputFile {
   std::string target_;     // the path with its links followed; empty when writing directly
   std::string temporary_;  // empty while the temporary file has no name
   int descriptor_ = -1;
+  index_t written_ = 0;
   bool finished_ = false;
 };
 

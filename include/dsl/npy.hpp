@@ -9,6 +9,16 @@
 #include "dsl/files.hpp"
 
 namespace weft {
+
+/// What a `.npy` file says of its array.
+/// @ingroup tensors
+struct NpyHeader {
+  std::string descriptor;      ///< NumPy's string for the element type, such as `<f4`.
+  bool fortran_order = false;  ///< Whether the first axis varies fastest.
+  detail::Dims shape;          ///< It has `rank()`, and an extent at each index.
+  index_t data_offset = 0;     ///< The bytes ahead of the first element.
+};
+
 namespace detail {
 
 /// An element type as NumPy's descriptors give it: a letter for its kind, and its bytes.

@@ -11,9 +11,6 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// A descriptor without its byte order, such as `f4`.
-std::string code_of(NpyType type) { return type.kind + std::to_string(type.size); }
-
 /// NumPy's name for the type, such as `float32`.
 std::string name_of(const std::string& code) {
   const std::string bits = code.empty() ? "" : std::to_string(std::strtoul(code.c_str() + 1, nullptr, 10) * 8);
@@ -100,7 +97,7 @@ NpyArray read_npy(const std::string& path, NpyType type, int rank) {
 }
 
 void write_npy(OutputFile& file, NpyType type, const RawTensor& dense) {
-  const std::string header = format_npy_header((type.size == 1 ? '|' : '<') + code_of(type), dense.layout.shape);
+  const std::string header = format_npy_header(type, dense.layout.shape);
   file.write(header.data(), std::ssize(header));
   file.write(dense.first(), dense.layout.size() * type.size);
 }

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 #include <set>
 #include <string_view>
+
+#include "dsl/file_streams.hpp"
 
 namespace weft::detail {
 namespace {
@@ -15,7 +18,7 @@ constexpr index_t longest_header = 1 << 20;  // NumPy itself stops at 10,000 byt
 /// Parses the subset of Python that writers use: `{'descr': '<f4', 'fortran_order': False, 'shape': (2, 3), }`.
 class DictionaryParser {
  public:
-  DictionaryParser(const InputFile& file, std::string_view text) : file_(file), rest_(text) {}
+  DictionaryParser(const char* path, std::string_view text) : path_(path), rest_(text) {}
 
   NpyHeader parse() {
     NpyHeader header;
@@ -25,7 +28,7 @@ class DictionaryParser {
       const std::string key = parse_string();
       expect(":");
       if (key == "descr") {
-        if (accept("[")) file_.fail({"holds a structured type (records with named fields), which is not supported"});
+        if (accept("[")) fail(path_, {"holds a structured type (records with named fields), which is not supported"});
         header.descriptor = parse_string();
       } else if (key == "fortran_order") {
         header.fortran_order = accept("True");
@@ -42,7 +45,7 @@ class DictionaryParser {
   }
 
  private:
-  [[noreturn]] void fail_expecting(const char* what) const { file_.fail({"has a malformed header: expected ", what}); }
+  [[noreturn]] void fail_expecting(const char* what) const { fail(path_, {"has a malformed header: expected ", what}); }
 
   void skip_spaces() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
 
@@ -86,43 +89,51 @@ class DictionaryParser {
       if (error != std::errc{} || extent < 0) fail_expecting("an extent from 0 to 2^63 - 1");
       rest_.remove_prefix(end - rest_.data());
       accept("L");  // Python 2's mark for a long integer
-      if (shape.rank() == max_rank) file_.fail({"has more than ", max_rank, " axes"});
+      if (shape.rank() == max_rank) fail(path_, {"has more than ", max_rank, " axes"});
       shape.push_back(extent);
     });
     return shape;
   }
 
-  const InputFile& file_;
+  const char* path_;
   std::string_view rest_;
 };
 
-}  // namespace
-
-NpyHeader read_npy_header(const InputFile& file) {
+template <class File>
+NpyHeader peek_header(File& file, const std::string& path) {
+  const auto exactly = [&](index_t offset, index_t bytes) {
+    std::string found = file.peek(offset, bytes);
+    if (std::ssize(found) < bytes) file.fail({"is truncated: it ends within its header"});
+    return found;
+  };
   const std::string start = file.peek(0, signature.size());
   if (start.starts_with("PK")) file.fail({"is a zip archive (.npz), not a .npy file; unzip it first"});
   if (!signature.starts_with(start)) file.fail({"is not a .npy file: it lacks the signature"});
 
   unsigned char version[2] = {};
-  file.read(signature.size(), version, 2);
+  std::memcpy(version, exactly(signature.size(), 2).data(), 2);
   if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
     file.fail({"has format version ", int{version[0]}, ".", int{version[1]}, "; 1.0, 2.0 and 3.0 are supported"});
   }
 
   const index_t length_bytes = version[0] == 1 ? 2 : 4;
   std::uint32_t length = 0;
-  file.read(length_offset, &length, length_bytes);
+  std::memcpy(&length, exactly(length_offset, length_bytes).data(), length_bytes);
   const index_t text_offset = length_offset + length_bytes;
-  file.require(text_offset, length);
+  const std::string text = exactly(text_offset, std::min<index_t>(length, longest_header));
   if (length > longest_header) file.fail({"has a header of ", length, " bytes; the limit is ", longest_header});
 
-  const std::string text = file.peek(text_offset, length);
-  NpyHeader header = DictionaryParser(file, text).parse();
+  NpyHeader header = DictionaryParser(path.c_str(), text).parse();
   header.data_offset = text_offset + length;
   return header;
 }
 
-std::string format_npy_header(const std::string& descriptor, const Dims& shape) {
+}  // namespace
+
+NpyHeader read_npy_header(const InputFile& file) { return peek_header(file, file.path()); }
+
+std::string format_npy_header(NpyType type, const Dims& shape, std::size_t length) {
+  const std::string descriptor = (type.size == 1 ? '|' : '<') + code_of(type);
   std::string text = "{'descr': '" + descriptor + "', 'fortran_order': False, 'shape': (";
   for (int axis = 0; axis < shape.rank(); ++axis) text += (axis > 0 ? ", " : "") + std::to_string(shape[axis]);
   text += shape.rank() == 1 ? ",), }" : "), }";
@@ -130,10 +141,16 @@ std::string format_npy_header(const std::string& descriptor, const Dims& shape) 
   // Spaces and a newline pad it, so that a reader that maps the file finds the data aligned.
   constexpr std::size_t alignment = 64;
   constexpr std::size_t text_offset = length_offset + 2;
-  text.resize(ceil_div(text_offset + text.size() + 1, alignment) * alignment - text_offset, ' ');
+  text.resize(ceil_div(std::max(text_offset + text.size() + 1, length), alignment) * alignment - text_offset, ' ');
   text.back() = '\n';
   const std::string version_and_length{1, 0, static_cast<char>(text.size()), static_cast<char>(text.size() >> 8U)};
   return std::string(signature) + version_and_length + text;
 }
 
 }  // namespace weft::detail
+
+weft::NpyHeader weft::read_npy_header(InputStream& stream) {
+  NpyHeader header = detail::peek_header(stream, stream.name());
+  stream.skip(header.data_offset);
+  return header;
+}

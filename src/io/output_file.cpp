@@ -108,6 +108,20 @@ void OutputFile::write(const void* from, index_t bytes) {
     check(count >= 0 || errno == EINTR);
     if (count > 0) done += count;
   }
+  written_ += bytes;
+}
+
+bool OutputFile::can_rewrite() {
+  return ::lseek(descriptor(), 0, SEEK_CUR) >= 0 && (::fcntl(descriptor(), F_GETFL) & O_APPEND) == 0;
+}
+
+void OutputFile::rewrite_start(const void* from, index_t bytes) {
+  if (!can_rewrite() || bytes > written_) fail({"cannot have its first ", bytes, " bytes rewritten"});
+  const index_t end = written_;
+  check(::lseek(descriptor(), -end, SEEK_CUR) >= 0);  // standard output may not have started at 0
+  write(from, bytes);
+  check(::lseek(descriptor(), end - bytes, SEEK_CUR) >= 0);
+  written_ = end;
 }
 
 void OutputFile::finish() {
