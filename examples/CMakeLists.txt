@@ -1,4 +1,6 @@
 find_package(CLI11 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -8,6 +10,13 @@ find_library(MATIO_LIBRARY matio REQUIRED)
 add_library(weft_matio INTERFACE)
 target_include_directories(weft_matio SYSTEM INTERFACE ${MATIO_INCLUDE_DIR})
 target_link_libraries(weft_matio INTERFACE ${MATIO_LIBRARY})
+
+# Nor does Debian's libsndfile.
+find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
+add_library(weft_sndfile INTERFACE)
+target_include_directories(weft_sndfile SYSTEM INTERFACE ${SNDFILE_INCLUDE_DIR})
+target_link_libraries(weft_sndfile INTERFACE ${SNDFILE_LIBRARY})
 
 # What any of the programs needs: options, outputs, figures and progress.
 add_library(weft_app_common STATIC
@@ -22,6 +31,14 @@ add_executable(sarbp
 weft_sources(sarbp sarbp/imaging.cpp)
 target_link_libraries(sarbp PRIVATE weft_app_common weft_matio ZLIB::ZLIB)
 install(TARGETS sarbp)
+
+add_executable(channelize
+  channelize/encoding.cpp channelize/hertz.cpp channelize/main.cpp channelize/npy_source.cpp channelize/options.cpp
+  channelize/recording.cpp channelize/report.cpp channelize/sigmf_source.cpp channelize/signals.cpp
+  channelize/sound_source.cpp channelize/survey.cpp)
+weft_sources(channelize channelize/pipeline.cpp)
+target_link_libraries(channelize PRIVATE weft_app_common weft_sndfile nlohmann_json::nlohmann_json Threads::Threads)
+install(TARGETS channelize)
 
 add_executable(lattice)
 weft_sources(lattice lattice.cpp)

@@ -20,12 +20,16 @@ Progress::~Progress() {
   if (next_drawing_ > 0) std::fputs(erase_line, stderr);
 }
 
-void Progress::update(double done, double total) {
+void Progress::update(double done, std::optional<double> total) {
   const double now = seconds();
   if (!on_terminal_ || now < next_drawing_) return;
   next_drawing_ = now + seconds_between_drawings;
 
-  const double fraction = done / total;
+  if (!total) {
+    std::fprintf(stderr, "%s%s: %.1f million in %.0f s", erase_line, task_.c_str(), done / 1e6, now);
+    return;
+  }
+  const double fraction = done / *total;
   std::string bar(static_cast<std::size_t>(fraction * bar_width), '#');
   bar.resize(bar_width, '.');
   std::fprintf(stderr, "%s%s [%s] %3.0f%%", erase_line, task_.c_str(), bar.c_str(), 100 * fraction);

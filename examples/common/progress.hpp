@@ -3,6 +3,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 
 namespace app {
@@ -16,7 +17,8 @@ class Progress {
   ~Progress();
 
   /// Reports that `done` out of `total` units are complete. It is cheap enough to call for every block.
-  void update(double done, double total);
+  /// Without a total it shows the count.
+  void update(double done, std::optional<double> total);
 
   /// The time since construction.
   double seconds() const;

@@ -18,6 +18,12 @@ std::string text(const Parts&... parts) {
   return stream.str();
 }
 
+/// With its ASCII letters in lower case.
+inline std::string lower_case(std::string word) {
+  for (char& c : word) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+  return word;
+}
+
 /// Ends the run with a message for the user.
 template <class... Parts>
 [[noreturn]] void refuse(const Parts&... parts) {
