@@ -8,6 +8,7 @@
 #include "dsl/destinations.hpp"
 #include "dsl/executors.hpp"
 #include "dsl/fft.hpp"
+#include "dsl/file_streams.hpp"
 #include "dsl/filter_design.hpp"
 #include "dsl/functions.hpp"
 #include "dsl/gathers.hpp"

@@ -1,7 +1,10 @@
 #include "dsl/npy.hpp"
 
+#include <unistd.h>
+
 #include <random>
 
+#include "dsl/file_streams.hpp"
 #include "dsl/views.hpp"
 #include "support/data.hpp"
 #include "support/executors.hpp"
@@ -151,6 +154,45 @@ TEST_F(Npy, ReadsFilesFromNumPyAndOtherLibraries) {
   EXPECT_THAT(elements(load_npy<double, 1>(folder + "numpy/win64python2.npy")), ElementsAre(1, 1));
   EXPECT_ERROR("structured", load_npy<float, 1>(folder + "generated/v3_utf8_field.npy"));
   EXPECT_ERROR("Python objects", load_npy<float, 1>(folder + "numpy/py2-objarr.npy"));
+}
+
+TEST_F(Npy, RowsAreAppendedWithOrWithoutTheirNumberAhead) {
+  int values[] = {0, 1, 2, 3, 4, 5};
+  for (const auto rows : {std::optional<index_t>(), std::optional<index_t>(4)}) {
+    OutputFile file(path("a.npy"));
+    NpyWriter<int, 2> writer(file, {2}, rows);
+    writer.append(view(values, {1, 2}));
+    EXPECT_ERROR("cannot append shape (2, 3) to shape (1, 2)", writer.append(view(values, {2, 3})));
+    if (rows) {
+      EXPECT_ERROR("promised 4 rows, but 1", writer.finish());
+    }
+    writer.append(transpose(view(values, {2, 3})));
+    writer.finish();
+    file.commit();
+    EXPECT_THAT(elements(load_npy<int, 2>(path("a.npy"))), ElementsAre(0, 1, 0, 3, 1, 4, 2, 5));
+  }
+}
+
+TEST_F(Npy, PassesThroughAPipeIfItsLengthIsKnown) {
+  int ends[2] = {};
+  ASSERT_EQ(::pipe(ends), 0);
+  InputStream stream("/dev/fd/" + std::to_string(ends[0]));
+  {
+    OutputFile file("/dev/fd/" + std::to_string(ends[1]));
+    EXPECT_ERROR("unknown length", (NpyWriter<std::uint8_t, 1>(file, {})));
+    const std::uint8_t letters[] = {'a', 'b', 'c', 'd'};
+    NpyWriter<std::uint8_t, 1>(file, {}, 4).append(view(letters, {4}));
+  }
+  for (const int end : ends) ::close(end);
+
+  const NpyHeader header = read_npy_header(stream);
+  EXPECT_TRUE(header.descriptor == "|u1" && header.shape[0] == 4 && stream.position() == header.data_offset);
+  EXPECT_FALSE(stream.remaining());
+  EXPECT_EQ(stream.peek(1, 2), "bc");
+  stream.skip(1);
+  char rest[8] = {};
+  EXPECT_EQ(stream.read(rest, 7), 3);
+  EXPECT_STREQ(rest, "bcd");
 }
 
 WEFT_TEST_SUITE(NpyFrom);

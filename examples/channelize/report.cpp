@@ -49,7 +49,7 @@ std::string table_of(const std::vector<Signal>& signals, const Bank& bank, const
   for (const Signal& signal : signals) {
     const auto fixed = [](double value, int digits) { return text(std::fixed, std::setprecision(digits), value); };
     const double offset = signal.frequency * rate;
-    lines.push_back({(bank.complex && offset >= 0 ? "+" : "") + fixed(offset, decimals),
+    lines.push_back({text(bank.complex && offset >= 0 ? "+" : "", fixed(offset, decimals)),
                      fixed(signal.width * rate, decimals), fixed(signal.power, 1), fixed(signal.height, 1),
                      signal.first_channel == signal.last_channel ? text(signal.first_channel)
                                                                  : text(signal.first_channel, "-", signal.last_channel),

@@ -33,7 +33,7 @@ index_t Survey::prepare(index_t rows) {
       for (index_t j = 0; j < columns; ++j)
         lines_[line / 2 * columns + j] += std::exchange(lines_[line * columns + j], 0);
     }
-    shape_.lines = ceil_div(shape_.lines, 2);
+    shape_.lines = (shape_.lines + 1) / 2;
   }
   shape_.lines = ceil_div(rows_ + rows, shape_.rows_per_line);
   lines_.resize(shape_.lines * columns);
