@@ -33,9 +33,9 @@ target_link_libraries(sarbp PRIVATE weft_app_common weft_matio ZLIB::ZLIB)
 install(TARGETS sarbp)
 
 add_executable(channelize
-  channelize/encoding.cpp channelize/hertz.cpp channelize/main.cpp channelize/npy_source.cpp channelize/options.cpp
-  channelize/recording.cpp channelize/report.cpp channelize/sigmf_source.cpp channelize/signals.cpp
-  channelize/sound_source.cpp channelize/survey.cpp)
+  channelize/bursts.cpp channelize/encoding.cpp channelize/hertz.cpp channelize/main.cpp channelize/npy_source.cpp
+  channelize/options.cpp channelize/recording.cpp channelize/report.cpp channelize/sigmf_source.cpp
+  channelize/signals.cpp channelize/sound_source.cpp channelize/survey.cpp)
 weft_sources(channelize channelize/pipeline.cpp)
 target_link_libraries(channelize PRIVATE weft_app_common weft_sndfile nlohmann_json::nlohmann_json Threads::Threads)
 install(TARGETS channelize)

@@ -32,6 +32,11 @@ struct Bank {
     return (row + 1) * static_cast<double>(decimation) - static_cast<double>(taps + 1) / 2;
   }
 
+  /// About how many independent values a channel has in this many rows.
+  double independent(double rows) const {
+    return decimation < channels ? rows * static_cast<double>(decimation) / static_cast<double>(channels) : rows;
+  }
+
   /// The rows of `channelize_poly`.
   index_t rows_for(index_t samples) const { return ceil_div(samples, decimation); }
 };

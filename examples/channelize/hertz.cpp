@@ -34,14 +34,15 @@ std::optional<double> parse_hertz(const std::string& word) {
 }
 
 Tuning tuning_in_name(const std::string& path) {
-  std::string name = lower_case(std::filesystem::path(path).stem());
+  std::string name = std::filesystem::path(path).stem();
   std::ranges::replace_if(name, [](char c) { return c == '_' || c == '-'; }, ' ');
   Tuning tuning;
   std::vector<double> frequencies;
   std::istringstream words(name);
-  for (std::string word; words >> word;) {
+  for (std::string written; words >> written;) {
+    const std::string word = lower_case(written);
     // Plain numbers are dates and counts, and "20m" is more often a band or a duration than a frequency.
-    const bool has_unit = word.find_first_of(digits) == 0 && word.find_first_of("kmghs") != std::string::npos;
+    const bool has_unit = written.find_first_of(digits) == 0 && written.find_first_of("kKMGzZsS") != std::string::npos;
     const double value = has_unit ? parse_hertz(word).value_or(0) : 0;
     if (value <= 0) continue;
     if (word.ends_with("sps")) {

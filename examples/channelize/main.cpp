@@ -51,13 +51,14 @@ void run(const Options& options) {
            recording.encoding().name(), "?");
   }
   const Spectrum spectrum = survey.spectrum(recording.position());
-  std::vector<Signal> signals = find_signals(spectrum, bank);
+  const Waterfall waterfall = survey.waterfall();
+  std::vector<Signal> signals = find_signals(spectrum, waterfall, bank);
 
   if (picture_file != nullptr) {
     const std::string title =
         text(std::filesystem::path(recording.name()).filename().string(), ": ", description_of(recording));
     write_figure(*picture_file, {spectrum_panel(title, spectrum, bank, tuning),
-                                 waterfall_panel(description_of(bank, tuning), survey.waterfall(), bank, tuning)});
+                                 waterfall_panel(description_of(bank, tuning), waterfall, bank, tuning)});
   }
   outputs.commit();
 

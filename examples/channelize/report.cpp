@@ -4,6 +4,7 @@
 #include <cmath>
 #include <iomanip>
 
+#include "channelize/levels.hpp"
 #include "common/text.hpp"
 #include "dsl/executors.hpp"
 
@@ -30,10 +31,8 @@ Axis frequency_axis(index_t channels, const Bank& bank, const Tuning& tuning) {
 Axis colour_axis(std::vector<float> levels) {
   std::erase_if(levels, [](float level) { return !std::isfinite(level); });
   if (levels.empty()) return {"Power", "dB", -most_colour_range, 0};
-  const auto middle = levels.begin() + std::ssize(levels) / 2;
-  std::nth_element(levels.begin(), middle, levels.end());
   const float highest = std::ranges::max(levels);
-  const float lowest = std::max(*middle - 5, highest - most_colour_range);
+  const float lowest = std::max(median(levels) - 5, highest - most_colour_range);
   return {"Power", "dB", lowest, std::max(highest, lowest + least_colour_range)};
 }
 
@@ -75,7 +74,7 @@ LinePlot spectrum_panel(const std::string& title, const Spectrum& spectrum, cons
     const double step = spacing(bank, tuning);
     Curve result =
         curve_of(name, static_cast<double>(bank.lowest()) * step, step, weft::view(power.data(), {power.size()}));
-    for (double& y : result.y) y = 10 * std::log10(std::max(y, least));
+    for (double& y : result.y) y = decibels(std::max(y, least));
     result.dots = power.size() == 1;
     return result;
   };

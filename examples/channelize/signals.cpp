@@ -4,6 +4,9 @@
 #include <cmath>
 #include <numeric>
 
+#include "channelize/bursts.hpp"
+#include "channelize/levels.hpp"
+
 namespace app {
 namespace {
 
@@ -12,17 +15,6 @@ constexpr double least_height = 4;      // of a peak above the median
 constexpr double least_prominence = 4;  // of a peak above the valley between it and a higher one
 constexpr double edge_depth = 10;       // below the peak, where a signal ends
 constexpr double dynamic_range = 70;    // anything further below the highest peak may have leaked from it
-
-/// Levels that average fewer values have peaks by chance.
-constexpr double steady_average = 64;
-
-double decibels(double power) { return 10 * std::log10(power); }
-
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
 
 /// Each power as the mean of those up to `reach` places away, in decibels.
 std::vector<double> smoothed_levels(const std::vector<double>& power, index_t reach) {
@@ -46,7 +38,9 @@ class PeakSearch {
  public:
   PeakSearch(const std::vector<double>& levels, double floor) : levels_(levels), floor_(floor), taken_(levels.size()) {}
 
-  std::vector<Span> run() {
+  /// `burst_at` gives the `Burst` of a span, and `cut` turns an index here into a place for it.
+  template <class BurstAt>
+  std::vector<Span> run(const BurstAt& burst_at, index_t cut) {
     std::vector<index_t> order(levels_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, std::greater{}, [&](index_t j) { return levels_[j]; });
@@ -59,7 +53,11 @@ class PeakSearch {
       if (!joins_higher(span.first - 1, level - least_prominence) &&
           !joins_higher(span.last + 1, level - least_prominence)) {
         const double edge = std::max(level - edge_depth, (level + floor_) / 2);
-        span = spans.emplace_back(Span{edge_of(peak, -1, edge), peak, edge_of(peak, 1, edge)});
+        span = {edge_of(peak, -1, edge), peak, edge_of(peak, 1, edge)};
+        Burst burst = burst_at(span);
+        while (is_free(span.first - 1) && burst.includes(span.first - 1 + cut)) --span.first;
+        while (is_free(span.last + 1) && burst.includes(span.last + 1 + cut)) ++span.last;
+        spans.push_back(span);
       }
       std::fill(taken_.begin() + span.first, taken_.begin() + span.last + 1, true);
     }
@@ -69,6 +67,7 @@ class PeakSearch {
 
  private:
   bool is_above(index_t j, double level) const { return j >= 0 && j < std::ssize(levels_) && levels_[j] > level; }
+  bool is_free(index_t j) const { return j >= 0 && j < std::ssize(levels_) && !taken_[j]; }
   bool joins_higher(index_t j, double level) const { return is_above(j, level) && taken_[j]; }
 
   /// The furthest place that is not taken, and can be reached without falling to `level`.
@@ -90,9 +89,16 @@ class PeakSearch {
   std::vector<bool> taken_;
 };
 
+/// The span without the ends that each hold a twentieth of its power.
+Span occupied_part(Span span, const std::vector<double>& power, double total) {
+  for (double below = power[span.first]; below < total / 20; below += power[span.first]) ++span.first;
+  for (double above = power[span.last]; above < total / 20; above += power[span.last]) --span.last;
+  return span;
+}
+
 }  // namespace
 
-std::vector<Signal> find_signals(const Spectrum& spectrum, const Bank& bank) {
+std::vector<Signal> find_signals(const Spectrum& spectrum, const Waterfall& waterfall, const Bank& bank) {
   std::vector<double> peak = spectrum.peak;
   std::vector<double> mean = spectrum.mean;
   if (!(std::ranges::max(peak) > 0)) return {};
@@ -101,21 +107,28 @@ std::vector<Signal> find_signals(const Spectrum& spectrum, const Bank& bank) {
   std::ranges::rotate(peak, peak.begin() + cut);
   std::ranges::rotate(mean, mean.begin() + cut);
 
-  const auto reach = static_cast<index_t>(steady_average / std::max(spectrum.averaged, 1.0) / 2 + 0.5);
-  const std::vector<double> levels = smoothed_levels(peak, reach);
+  const std::vector<double> levels = smoothed_levels(peak, steadying_reach(spectrum.averaged));
   const double usual = std::max(median(levels), std::ranges::max(levels) - dynamic_range);
   const auto channels = static_cast<double>(bank.channels);
 
+  std::vector<double> excess;  // over the noise, which would pull a weak signal's centre towards the middle of its span
+  const double noise = median(mean);
+  for (const double power : mean) excess.push_back(std::max(power - noise, power / 1000));
+
   std::vector<Signal> signals;
-  for (const Span& span : PeakSearch(levels, usual).run()) {
+  const auto burst_at = [&](Span span) { return Burst(waterfall, bank, span.first + cut, span.last + cut); };
+  for (const Span& whole : PeakSearch(levels, usual).run(burst_at, cut)) {
     double power = 0;
+    double weight = 0;
     double moment = 0;
-    for (index_t j = span.first; j <= span.last; ++j) {
+    for (index_t j = whole.first; j <= whole.last; ++j) {
       power += mean[j];
-      moment += mean[j] * static_cast<double>(j + cut + bank.lowest());
+      weight += excess[j];
+      moment += excess[j] * static_cast<double>(j + cut + bank.lowest());
     }
-    if (power == 0) continue;
-    const double frequency = moment / power / channels;
+    if (weight == 0) continue;
+    const Span span = occupied_part(whole, excess, weight);
+    const double frequency = moment / weight / channels;
     const index_t busiest = std::max_element(mean.begin() + span.first, mean.begin() + span.last + 1) - mean.begin();
     signals.push_back({.frequency = bank.complex ? frequency - std::floor(frequency + 0.5) : frequency,
                        .width = static_cast<double>(span.last - span.first + 1) / channels,

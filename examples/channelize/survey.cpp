@@ -68,8 +68,7 @@ Spectrum Survey::spectrum(index_t samples) const {
   const double rows = signal_rows * static_cast<double>(rows_ - spoilt_rows_) / static_cast<double>(rows_);
   const double slice_rows = std::min(rows, static_cast<double>(slice_rows_));
   Spectrum spectrum;
-  spectrum.averaged =
-      slice_rows * std::min(1.0, static_cast<double>(bank_.decimation) / static_cast<double>(bank_.channels));
+  spectrum.averaged = bank_.independent(slice_rows);
   for (index_t j = 0; j < bank_.shown(); ++j) {
     spectrum.mean.push_back((total_[j] + slice_[j]) / rows);
     spectrum.peak.push_back(std::max(loudest_slice_[j], slice_[j]) / slice_rows);

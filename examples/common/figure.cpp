@@ -16,7 +16,7 @@ constexpr int right_margin = 120;
 constexpr int bottom_margin = 52;
 constexpr int tick_length = 5;
 constexpr int text_gap = 5;
-constexpr int pixels_per_x_step = 80;
+constexpr int pixels_per_x_step = 64;
 constexpr int pixels_per_y_step = 32;
 
 constexpr Colour grid_colour{228, 228, 228};
@@ -98,7 +98,10 @@ void draw_frame(Canvas& canvas, const Box& box, const std::string& title, const 
   const double fitting_scale = static_cast<double>(box.width + left_margin) / std::max(letter(title).width, 1);
   canvas.write(title, pixel(middle, box.top - top_margin / 2), {.scale = std::min(1.2, fitting_scale)});
   draw_upright_axis(canvas, box, y, -1);
-  const Scale scale = scale_of(x, box.width / pixels_per_x_step);
+  int widest = 0;
+  for (const Tick& tick : scale_of(x, box.width / pixels_per_x_step).ticks)
+    widest = std::max(widest, letter(tick.text).width);
+  const Scale scale = scale_of(x, box.width / std::max(pixels_per_x_step, widest + 4 * text_gap));
   for (const Tick& tick : scale.ticks) {
     const auto at = static_cast<int>(std::floor(position(box, tick.fraction, 0).x + 0.25));
     canvas.fill({at, box.bottom() + 1, 1, tick_length}, ink);

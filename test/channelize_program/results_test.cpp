@@ -9,6 +9,10 @@
 namespace weft::test {
 namespace {
 
+// In the picture, where it is 1024 x 512 pixels.
+constexpr int waterfall_left = 96;
+constexpr int waterfall_top = 356;
+
 using ChannelizeOnDevice = OnDevice<ChannelizeProgram>;
 WEFT_ON_EACH_DEVICE(ChannelizeOnDevice);
 
@@ -53,7 +57,8 @@ TEST_P(ChannelizeOnDevice, ListsAndDrawsTonesWhereAndWhenTheySound) {
   for (int eighth = 0; eighth < 8; ++eighth) {
     for (int place = 0; place < 64; ++place) {
       const bool sounds = (place == 48 && eighth < 2) || (place == 24 && eighth >= 4);
-      ASSERT_EQ(picture.at(356 + 64 * eighth + 32, 96 + 16 * place + 8) > 150, sounds) << eighth << ", " << place;
+      ASSERT_EQ(picture.at(waterfall_top + 64 * eighth + 32, waterfall_left + 16 * place + 8) > 150, sounds)
+          << eighth << ", " << place;
     }
   }
 }
@@ -65,6 +70,20 @@ TEST_F(ChannelizeProgram, FindsABurstAtTheVeryEndAndASignalAcrossTheBandsEdge) {
   const auto listed = listed_in(run("edge.cf32 --channels 64").out);
   ASSERT_EQ(listed.size(), 1);
   EXPECT_NEAR(listed[0].frequency, 31.5 / 64, 0.002);
+}
+
+TEST_F(ChannelizeProgram, AKeyedBurstIsOneSignalAndSteadyNeighboursAreTwo) {
+  Wave wave = with_tone(with_tone(noise(100'000), -0.25, 1, 0, 100'000), -0.23, 1, 0, 100'000);
+  const Wave bits = noise(1000);
+  double phase = 0;
+  for (int n = 0; n < 20'000; ++n) {
+    phase += 2 * std::numbers::pi * (bits[n / 25].real() < 0 ? 0.18 : 0.22);  // two tones, with a spectral line each
+    wave[40'000 + n] += std::polar(5.0, phase);
+  }
+  const auto listed = listed_in(run(write("a.cf32", bytes_of<float>(wave))).out);
+  ASSERT_EQ(listed.size(), 3);
+  EXPECT_NEAR(listed[0].frequency, 0.2, 0.003);
+  EXPECT_NEAR(listed[0].width, 0.05, 0.015);
 }
 
 TEST_F(ChannelizeProgram, NoiseListsOnlyItsBusiestChannelAndSilenceNone) {
@@ -119,15 +138,25 @@ TEST_P(ChannelizeOnDevice, FindsTheSignalsInRealRecordings) {
     EXPECT_NEAR(bursts[0].frequency, 275e3, 15e3);
     EXPECT_NEAR(bursts[1].frequency, 870e3, 15e3);
   }
-  // Each FT8 signal is 50 Hz wide, from its listed frequency up. Those that overlap are found as one.
-  const auto found = listed_in(run(folder + "ft8_20m_busy_test_01.wav --top 99 --device " + device()).out);
-  std::ifstream decoded(folder + "ft8_20m_busy_test_01.hz.txt");
-  int covered = 0;
-  for (double lowest = 0; decoded >> lowest;) {
-    covered += std::ranges::any_of(
-        found, [&](Listed signal) { return std::abs(lowest + 22 - signal.frequency) < signal.width / 2; });
-  }
-  EXPECT_GE(covered, 20);
+}
+
+TEST_P(ChannelizeOnDevice, TheWaterfallShowsEveryDecodedFt8Signal) {
+  if (data_directory().empty()) GTEST_SKIP() << "WEFT_TEST_DATA is not set";
+  const std::string name = data_directory() + "/iq/ft8_20m_busy_test_01";
+  ASSERT_EQ(run(name + ".wav --png a.png --device " + device()).status, 0);
+  const GreyLevels picture = read_png(path("a.png"));
+  // Over 50 Hz, and from the 4th second to the 12th of 15.
+  const auto brightness = [&](double lowest) {
+    const int first = waterfall_left + static_cast<int>((lowest * 1024 / 12000 + 0.5) * 1024 / 513);
+    double sum = 0;
+    for (int i = 0; i < 8 * 256; ++i) sum += picture.at(waterfall_top + 140 + i / 8, first + i % 8);
+    return sum / (8 * 256);
+  };
+  const double noise = brightness(3200);
+  std::ifstream decoded(name + ".hz.txt");
+  int signals = 0;
+  for (double lowest = 0; decoded >> lowest; ++signals) EXPECT_GT(brightness(lowest), 2 * noise) << lowest << " Hz";
+  EXPECT_EQ(signals, 24);
 }
 
 }  // namespace
