@@ -94,6 +94,8 @@ class Pipeline {
     const auto read = [this](int slot) {
       return std::async(std::launch::async, [this, slot] { return read_block(inputs_[slot]); });
     };
+    // The longer the waterfall's lines are from the start, the more summing is left to the executor.
+    if (const auto length = recording_.length()) survey.prepare(bank_.rows_for(*length));
     std::future<void> writing;
     std::future<index_t> reading = read(0);
     index_t samples = 0;

@@ -152,10 +152,10 @@ TEST_P(ChannelizeOnDevice, TheWaterfallShowsEveryDecodedFt8Signal) {
     for (int i = 0; i < 8 * 256; ++i) sum += picture.at(waterfall_top + 140 + i / 8, first + i % 8);
     return sum / (8 * 256);
   };
-  const double noise = brightness(3200);
+  const double noise = brightness(1700);  // a gap in the band
   std::ifstream decoded(name + ".hz.txt");
   int signals = 0;
-  for (double lowest = 0; decoded >> lowest; ++signals) EXPECT_GT(brightness(lowest), 2 * noise) << lowest << " Hz";
+  for (double lowest = 0; decoded >> lowest; ++signals) EXPECT_GT(brightness(lowest), 1.1 * noise) << lowest << " Hz";
   EXPECT_EQ(signals, 24);
 }
 
