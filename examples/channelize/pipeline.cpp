@@ -167,7 +167,8 @@ class Pipeline {
       const Tensor<cf32, 3> groups(result.data() + done * columns_, {count, size, shown},
                                    {size * columns_, columns_, 1}, result.buffer());
       sums_.resize(count * shown);
-      exec_.copy(view(sums_.data(), {count, shown}), exec_.eval(sum(abs2(groups), {1})));
+      const Shape<2> shape{count, shown};
+      exec_.copy(view(sums_.data(), shape), exec_.eval(sum(abs2(groups), {1})));
       for (index_t i = 0; i < count; ++i) survey.add(sums_.data() + i * shown, size);
       done += count * size;
     }
@@ -175,7 +176,8 @@ class Pipeline {
 
   void write_block(const Ferry<Exec, cf32>& ferry, index_t rows) {
     ferry.fetch(rows * columns_);
-    writer_->append(view(ferry.here(), {rows, columns_}));
+    const Shape<2> shape{rows, columns_};
+    writer_->append(view(ferry.here(), shape));
   }
 
   Exec exec_;
@@ -194,8 +196,8 @@ class Pipeline {
 index_t rows_per_block(const Recording& recording, const Bank& bank, index_t values) {
   constexpr index_t most_values = 1 << 24;
   const index_t row = std::max(bank.channels, bank.decimation);
-  // A block that is shorter than the filter would spend its time on the history.
-  const index_t rows = std::max<index_t>(std::clamp(2 * bank.taps, values, most_values) / row, 1);
+  // A block that is not much longer than the filter would spend its time on the history.
+  const index_t rows = std::max<index_t>(std::clamp(8 * bank.taps, values, most_values) / row, 1);
   const index_t needed = recording.length() ? bank.rows_for(*recording.length() + bank.delay()) : rows;
   return static_cast<index_t>(std::min(std::bit_floor<std::uint64_t>(rows), std::bit_ceil<std::uint64_t>(needed)));
 }
