@@ -10,6 +10,7 @@
 #include "dsl/fft.hpp"
 #include "dsl/file_streams.hpp"
 #include "dsl/filter_design.hpp"
+#include "dsl/fir.hpp"
 #include "dsl/functions.hpp"
 #include "dsl/gathers.hpp"
 #include "dsl/generators.hpp"

@@ -29,7 +29,10 @@ struct Convolution {
   void run(Run& evaluation, const Tensor<value_type, Rank>& out, const X& x, const H& h) const {
     const HeldSegment signal = segment_of<Sample>(evaluation, x);
     const auto taps = materialize<Tap>(evaluation, h, "a filter's taps");
-    convolution::convolve(evaluation, spec, convolution::types_of<Sample, Tap>, raw(out), signal, raw(taps));
+    convolution::Types types = convolution::types_of<Sample, Tap>;
+    types.signal_bits = 8 * sizeof(typename X::value_type);
+    types.tap_bits = 8 * sizeof(typename H::value_type);
+    convolution::convolve(evaluation, spec, types, raw(out), signal, raw(taps));
   }
 };
 

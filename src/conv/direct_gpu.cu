@@ -2,11 +2,20 @@
 /// Direct convolution on the GPU: the shape of the tiles, and the launches.
 #include <bit>
 
-#ifndef VARIANT
-#define VARIANT 0
+#ifndef RUN
+#define RUN 7
 #endif
 #ifndef RESIDENT
-#define RESIDENT 3
+#define RESIDENT 6
+#endif
+#ifndef TBITS
+#define TBITS 7
+#endif
+#ifndef UNROLL
+#define UNROLL 8
+#endif
+#ifndef HASH
+#define HASH 1
 #endif
 #include "conv/gpu_tiles.hpp"
 #include "kernels/gpu/launch.hpp"
@@ -26,16 +35,15 @@ struct Sizes {
 
 int bits_for(index_t count) { return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count - 1))); }
 
-CopyTeams teams_for(int threads, int rows, int columns, bool down) {
-  const int bits = bits_for(threads);
-  // A team covers whole lines of memory, and takes enough of them to pay for finding its row.
-  const int lane_bits = down ? bits - lesser(bits_for(rows), 5)
-                             : greater(bits - bits_for(rows), lesser(knob_lanes ? knob_lanes : 5, greater(bits_for(columns) - 2, 3)));
-  return {bits - lane_bits, lane_bits, down};
+CopyTeams teams_for(int rows, int columns, bool down) {
+  if (down) return {tile_thread_bits - lesser(bits_for(rows), 5), true};
+  const bool wide = columns >= 4 * tile_threads || rows == 1;
+  return {wide ? tile_thread_bits : narrow_lane_bits, false};
 }
 
 /// Fills in the launch for tiles of at most `threads` runs, and gives its grid.
-Grid plan_tiles(TileLaunch& launch, Sizes sizes, int threads) {
+Grid plan_tiles(TileLaunch& launch, Sizes sizes) {
+  constexpr int threads = tile_threads;
   const Planes& planes = launch.planes;
   const int per_pack = pack_bytes / sizes.sample;
   const int run = run_packs * per_pack;
@@ -54,13 +62,15 @@ Grid plan_tiles(TileLaunch& launch, Sizes sizes, int threads) {
     // With a halo of whole rounds of the banks, the runs of a short row go on into the next.
     launch.pitch = runs * run + per_pack * (runs % 8 == 0 ? halo_packs | 1 : ceil_div(halo_packs, 8) * 8);
     launch.tap_pitch = (padded_taps * sizes.tap / pack_bytes | 1) * pack_bytes / sizes.tap;
-    launch.sample_bytes = (rows + launch.pass_rows - 1) * launch.pitch * sizes.sample;
-    const int tap_bytes = (planes.own_taps_step != 0 ? rows : launch.pass_rows) * launch.tap_pitch * sizes.tap;
-    if (launch.sample_bytes + tap_bytes <= shared_budget || launch.pass_rows * launch.pass_columns == 1) {
-      launch.loads = teams_for(threads, rows, runs * run, planes.samples_run_down());
-      launch.stores = teams_for(threads, rows, runs * run, planes.outputs_run_down());
-      const int bytes = greater(launch.sample_bytes + tap_bytes, rows * launch.pitch * sizes.out);
-      return {launch.grid.count(), threads, static_cast<std::size_t>(bytes)};
+    launch.taps_at = (rows + launch.pass_rows - 1) * launch.pitch * sizes.sample;
+    const int tap_rows = planes.own_taps_step != 0 ? rows : launch.pass_rows;
+    const int tap_bytes = tap_rows * launch.tap_pitch * sizes.tap;
+    if (launch.taps_at + tap_bytes <= shared_budget || launch.pass_rows * launch.pass_columns == 1) {
+      launch.loads = teams_for(rows, runs * run, planes.samples_run_down());
+      launch.stores = teams_for(rows, runs * run, planes.outputs_run_down());
+      launch.tap_loads = teams_for(tap_rows, launch.pass_columns, false);
+      launch.pass_at = greater(launch.taps_at + tap_bytes, rows * launch.pitch * sizes.out);
+      return {launch.grid.count(), threads, launch.pass_at + sizeof(Pass)};
     }
     int& longer = launch.pass_columns > 4 * launch.pass_rows || launch.pass_rows == 1 ? launch.pass_columns : launch.pass_rows;
     longer = ceil_div(longer, 2);
@@ -81,7 +91,7 @@ void run_direct_on_gpu(const Evaluation& evaluation, const Planes& planes, Types
   });
   TileLaunch arguments{};
   arguments.planes = planes;
-  Grid grid = plan_tiles(arguments, sizes, knob_threads ? knob_threads : planes.rows.taps > 8 ? 256 : 128);
+  Grid grid = plan_tiles(arguments, sizes);
   evaluation.note({"kernel: direct convolution, ", grid.blocks, " tiles"});
   const index_t tiles = grid.blocks;
   for (; arguments.first_tile < tiles; arguments.first_tile += grid.blocks) {

@@ -93,7 +93,9 @@ class TileFilter {
       }
     }
     if (!in_place) store(plane, tile);
-    if (!finite_taps) redo_edges(plane, tile);
+    for (index_t row = tile.row; !finite_taps && row < tile.row + tile.size.rows; ++row) {
+      plane.redo_edges(row, tile.column, static_cast<int>(tile.size.columns), plane.out(row, tile.column), planes_.columns.out_step);
+    }
   }
 
  private:
@@ -206,14 +208,6 @@ class TileFilter {
     }
     copy_block(reinterpret_cast<char*>(out), {planes_.columns.out_step, planes_.rows.out_step},
                static_cast<const char*>(results), {1, sum_pitch_}, tile.size, sizeof(Out));
-  }
-
-  void redo_edges(const Plane<Sample, Tap>& plane, const Area& tile) const {
-    for (index_t row = tile.row; row < tile.row + tile.size.rows; ++row) {
-      for (index_t column = tile.column; column < tile.column + tile.size.columns; ++column) {
-        if (planes_.is_edge(row, column)) *plane.out(row, column) = plane.sum_of_terms(row, column);
-      }
-    }
   }
 
   const Planes& planes_;

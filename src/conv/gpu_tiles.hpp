@@ -1,33 +1,19 @@
 /// @file
-/// The direct kernel. A block stages a tile's samples in shared memory, and a thread sums a run of outputs in registers.
+/// The direct kernel. A block stages a tile's samples in shared memory, for as many taps at a time as fit.
 #pragma once
 
-#include "conv/planes.hpp"
-#include "kernels/gpu/portability.hpp"
+#include "conv/gpu_runs.hpp"
 
 namespace weft::detail::convolution {
 
-inline constexpr int most_tile_threads = 256;
+inline constexpr int tile_thread_bits = TBITS;
+inline constexpr int tile_threads = 1 << tile_thread_bits;
+inline constexpr int narrow_lane_bits = 4;
 
-/// Shared memory is read in packs of this many bytes.
-inline constexpr int pack_bytes = 16;
-
-/// The packs of samples in a thread's run. The number is odd, so neighbouring threads read different banks.
-#ifndef RUN
-#define RUN 5
-#endif
-inline constexpr int run_packs = RUN;
-
-/// How a block's threads share the rows of a tile as they copy it: in teams, each with a row at a time.
+/// How a block's threads share the copying of a rectangle: in teams, each with a row at a time.
 struct CopyTeams {
-  int team_bits;
   int lane_bits;
-  bool down;  ///< Whether neighbouring threads belong to different teams.
-
-#if WEFT_GPU_COMPILER
-  WEFT_DEVICE int team() const { return static_cast<int>(down ? threadIdx.x & ((1U << team_bits) - 1) : threadIdx.x >> lane_bits); }
-  WEFT_DEVICE int lane() const { return static_cast<int>(down ? threadIdx.x >> team_bits : threadIdx.x & ((1U << lane_bits) - 1)); }
-#endif
+  bool down;  ///< Whether neighbouring threads belong to different teams, because memory runs down the columns.
 };
 
 struct TileLaunch {
@@ -37,222 +23,227 @@ struct TileLaunch {
   Divider<std::uint32_t> runs;  ///< In a row of the tile.
   int pass_rows;                ///< The most taps that are staged at a time.
   int pass_columns;
-  int pitch;         ///< Of the staged samples.
-  int tap_pitch;     ///< Of the staged taps.
-  int sample_bytes;  ///< Of shared memory, after which come the taps.
+  int pitch;      ///< Of the staged samples, and then of the results.
+  int tap_pitch;  ///< Of the staged taps.
+  int taps_at;    ///< The samples come first in shared memory. This and the next are in bytes.
+  int pass_at;
   CopyTeams loads;
+  CopyTeams tap_loads;
   CopyTeams stores;
 };
 
+/// A rectangle in global memory, and its place in shared memory.
+template <class Global, class Staged>
+struct Rectangle {
+  Global* global;
+  index_t row_step;
+  index_t step;
+  Staged* staged;
+  int pitch;
+  int rows;
+  int columns;
+
+  /// Calls `move(global, staged)` for each element.
+  template <int Unroll, class Move>
+  WEFT_DEVICE void walk(CopyTeams teams, index_t stride, const Move& move) const {
+    const auto thread = static_cast<int>(threadIdx.x);
+    const int lanes = 1 << teams.lane_bits;
+    const int team_count = tile_threads >> teams.lane_bits;
+    const int lane = teams.down ? thread >> (tile_thread_bits - teams.lane_bits) : thread & (lanes - 1);
+    WEFT_NO_UNROLL
+    for (int row = teams.down ? thread & (team_count - 1) : thread >> teams.lane_bits; row < rows; row += team_count) {
+      Global* far = global + (row * row_step + lane * stride);
+      Staged* near = staged + (row * pitch + lane);
+      WEFT_NO_UNROLL
+      for (int left = columns - lane; left > 0; left -= Unroll * lanes) {
+        WEFT_UNROLL
+        for (int k = 0; k < Unroll; ++k, far += lanes * stride, near += lanes) {
+          if (left > k * lanes) move(far, near);
+        }
+      }
+    }
+  }
+
+  /// The same, with constant offsets for contiguous rows. Otherwise addresses cost as much as ten taps.
+  template <class Move>
+  WEFT_DEVICE void walk_quickly(CopyTeams teams, const Move& move) const {
+    const CopyTeams narrow{narrow_lane_bits, false};
+    const CopyTeams whole{tile_thread_bits, false};
+    if (step != 1 || teams.down) return walk<4>(teams, step, move);
+    if (teams.lane_bits == narrow_lane_bits) return walk<UNROLL>(narrow, 1, move);
+    walk<UNROLL>(whole, 1, move);
+  }
+};
+
 template <class T>
-struct alignas(pack_bytes) Packed {
-  static constexpr int size = pack_bytes / sizeof(T);
-  T values[size];
+WEFT_DEVICE T load_aligned(const T* from) {
+  return MemorySource<T>{const_cast<T*>(from)}.load(0);
+}
+
+/// Where a block is. One thread works it out for all, since that takes hundreds of instructions.
+///
+/// It holds offsets, because a pointer that passes through shared memory is no longer known to be global.
+struct Pass {
+  TilePlace tile;
+  index_t out;
+  index_t down;  ///< The last tap of the pass, which is staged first.
+  index_t across;
+  index_t taps;
+  int tap_rows;
+  int tap_columns;
+  bool is_last;
+  index_t top;  ///< Of the window of samples.
+  index_t left;
+  bool has_border;  ///< Whether part of the window lies outside the block of samples.
+  index_t inside;
+  int inside_at;  ///< In shared memory.
+  int inside_rows;
+  int inside_columns;
 };
 
-/// The sums of one thread's consecutive outputs.
 template <class Sample, class Tap>
-class RunSums {
- public:
-  using Out = product_t<Sample, Tap>;
-  static constexpr int length = run_packs * Packed<Sample>::size;
+WEFT_DEVICE void plan_pass(const TileLaunch& launch, Pass& shared, bool is_first) {
+  const Axis& rows = launch.planes.rows;
+  const Axis& columns = launch.planes.columns;
+  Pass pass;
+  const TilePlace tile = pass.tile = launch.grid[launch.first_tile + blockIdx.x];
+  const Plane<Sample, Tap> plane(launch.planes, tile.plane);
+  const Interval downs = rows.taps_for(tile.row, tile.rows);
+  const Interval acrosses = columns.taps_for(tile.column, tile.columns);
+  const bool goes_on = !is_first && shared.across - launch.pass_columns >= acrosses.begin;
+  pass.down = is_first ? downs.end - 1 : shared.down - (goes_on ? 0 : launch.pass_rows);
+  pass.across = goes_on ? shared.across - launch.pass_columns : acrosses.end - 1;
+  pass.out = plane.out_offset(tile.row, tile.column);
+  pass.taps = plane.tap_offset(tile.row, pass.down, pass.across);
+  pass.tap_rows = static_cast<int>(lesser<index_t>(launch.pass_rows, pass.down + 1 - downs.begin));
+  pass.tap_columns = static_cast<int>(lesser<index_t>(launch.pass_columns, pass.across + 1 - acrosses.begin));
+  pass.is_last = pass.down - pass.tap_rows < downs.begin && pass.across - pass.tap_columns < acrosses.begin;
 
-  /// `sums[i] += taps[k] samples[i + k]` for k below `count`. Both are aligned, and may be read on to a whole pack.
-  WEFT_DEVICE void add(const Sample* samples, const Tap* taps, int count) {
-    WEFT_NO_UNROLL
-    for (; count > 0; count -= chunk, samples += chunk, taps += chunk) {
-      Sample window[length + chunk];
-      load<length>(window, samples);
-      add_groups<0>(window, samples, taps, count);
-    }
-  }
+  pass.top = rows.first + tile.row - pass.down;
+  pass.left = columns.first + tile.column - pass.across;
+  const int height = tile.rows + pass.tap_rows - 1;
+  const int width = tile.columns + pass.tap_columns - 1;
+  const index_t row = greater<index_t>(pass.top, 0);
+  const index_t column = greater<index_t>(pass.left, 0);
+  pass.inside = plane.sample_offset(row, column);
+  pass.inside_at = static_cast<int>((row - pass.top) * launch.pitch + (column - pass.left));
+  pass.inside_rows = static_cast<int>(lesser(pass.top + height, rows.samples) - row);
+  pass.inside_columns = static_cast<int>(greater<index_t>(lesser(pass.left + width, columns.samples) - column, 0));
+  pass.has_border = pass.inside_rows != height || pass.inside_columns != width;
+  shared = pass;
+}
 
-  WEFT_DEVICE void store(Out* to) const {
-    WEFT_UNROLL
-    for (int i = 0; i < length; i += Packed<Out>::size) {
-      Packed<Out> pack;
-      WEFT_UNROLL
-      for (int j = 0; j < Packed<Out>::size; ++j) pack.values[j] = sums_[i + j];
-      *reinterpret_cast<Packed<Out>*>(to + i) = pack;
-    }
-  }
-
- private:
-  /// Taps that are whole packs, and that move the window on by whole packs.
-  static constexpr int group = greater(Packed<Sample>::size, Packed<Tap>::size);
-  static constexpr int chunk = 4 * Packed<Tap>::size;
-
-  template <int Count, class T>
-  static WEFT_DEVICE void load(T* to, const T* from) {
-    WEFT_UNROLL
-    for (int i = 0; i < Count; i += Packed<T>::size) {
-      const Packed<T> pack = *reinterpret_cast<const Packed<T>*>(from + i);
-      WEFT_UNROLL
-      for (int j = 0; j < Packed<T>::size; ++j) to[i + j] = pack.values[j];
-    }
-  }
-
-  WEFT_DEVICE void add_tap(const Sample* window, const Tap& tap) {
-    WEFT_UNROLL
-    for (int i = 0; i < length; ++i) add_product(sums_[i], tap, window[i]);
-  }
-
-  /// The last taps are skipped by branches, not padded with zeros, which would carry a NaN to further outputs.
-  template <int First>
-  WEFT_DEVICE void add_groups(Sample* window, const Sample* samples, const Tap* taps, int count) {
-    Tap weights[group];
-    load<group>(weights, taps + First);
-    load<group>(window + length + First, samples + length + First);
-#if VARIANT == 1
-    if (count > First + group) {
-      WEFT_UNROLL
-      for (int k = 0; k < group; ++k) add_tap(window + First + k, weights[k]);
-      if constexpr (First + group < chunk) add_groups<First + group>(window, samples, taps, count);
-    } else {
-      add_tap(window + First, weights[0]);
-      WEFT_UNROLL
-      for (int k = 1; k < group; ++k) {
-        if (count > First + k) add_tap(window + First + k, weights[k]);
-      }
-    }
-#else
-    add_tap(window + First, weights[0]);
-    if (count >= First + group) {
-      WEFT_UNROLL
-      for (int k = 1; k < group; ++k) add_tap(window + First + k, weights[k]);
-      if constexpr (First + group < chunk) {
-        if (count > First + group) add_groups<First + group>(window, samples, taps, count);
-      }
-    } else {
-      WEFT_UNROLL
-      for (int k = 1; k < group - 1; ++k) {
-        if (count > First + k) add_tap(window + First + k, weights[k]);
-      }
-    }
-#endif
-  }
-
-  Out sums_[length] = {};
-};
-
-/// Stages `rows` x `columns` samples from (`top`, `left`) on.
 template <class Sample, class Tap>
-WEFT_DEVICE void stage_samples(const TileLaunch& launch, const Plane<Sample, Tap>& plane, index_t top, index_t left,
-                               int rows, int columns) {
-  const int lanes = 1 << launch.loads.lane_bits;
-  const int lane = launch.loads.lane();
+WEFT_DEVICE void stage_border(const TileLaunch& launch, const Pass& pass) {
+  const auto thread = static_cast<int>(threadIdx.x);
+  for (int k = thread; k < launch.taps_at / pack_bytes; k += tile_threads) shared_memory<Packed<int>>()[k] = {};
+  __syncthreads();
+  if (launch.planes.columns.history == 0 || pass.left >= 0) return;
+  const Plane<Sample, Tap> plane(launch.planes, pass.tile.plane);
+  const index_t begin = greater(pass.left, -launch.planes.columns.history);
+  const index_t end = lesser<index_t>(pass.left + pass.tile.columns + pass.tap_columns - 1, 0);
+  const Rectangle<const Sample, Sample> earlier{plane.samples(pass.top).history_end + begin,
+                                                launch.planes.history_row_step,
+                                                1,
+                                                shared_memory<Sample>() + (begin - pass.left),
+                                                launch.pitch,
+                                                pass.tile.rows,
+                                                static_cast<int>(end - begin)};
+  earlier.template walk<1>(launch.loads, 1, [](const Sample* from, Sample* to) { start_copy_of_number(to, from); });
+}
+
+template <class Stored, class Sample>
+WEFT_DEVICE void stage_inside(const TileLaunch& launch, const Pass& pass) {
+  const Rectangle<const Stored, Sample> inside{reinterpret_cast<const Stored*>(launch.planes.block) + pass.inside,
+                                               launch.planes.rows.sample_step,
+                                               launch.planes.columns.sample_step,
+                                               shared_memory<Sample>() + pass.inside_at,
+                                               launch.pitch,
+                                               pass.inside_rows,
+                                               pass.inside_columns};
+  if constexpr (std::is_same_v<Stored, Sample>) {
+    inside.walk_quickly(launch.loads, [](const Sample* from, Sample* to) { start_copy_of_number(to, from); });
+  } else {
+    inside.template walk<8>(launch.loads, inside.step, [](const Stored* from, Sample* to) {
+      *to = convert<Sample>(load_aligned(from));
+    });
+  }
+}
+
+/// Stages a pass's taps in reverse, and says whether those that this thread met are finite.
+template <class Tap>
+WEFT_DEVICE bool stage_taps(const TileLaunch& launch, const Pass& pass, Tap* staged) {
   const Planes& planes = launch.planes;
-  const auto clamped = [](index_t index, int count) { return static_cast<int>(lesser<index_t>(greater<index_t>(index, 0), count)); };
-  const int first_row = clamped(-top, rows);
-  const int end_row = clamped(planes.rows.samples - top, rows);
-  const int begin = clamped(-left, columns);
-  const int end = planes.format == SampleFormat::computed ? clamped(planes.columns.samples - left, columns) : begin;
-  Sample* const staged = shared_memory<Sample>();
-
-  // Plain samples first, whose copies then run beside the rest.
-  const index_t step = planes.columns.sample_step;
-  const Sample* const corner = plane.corner() + (top * planes.rows.sample_step + (left + begin + lane) * step);
-  WEFT_NO_UNROLL
-  for (int row = first_row + launch.loads.team(); row < end_row; row += 1 << launch.loads.team_bits) {
-    const Sample* from = corner + row * planes.rows.sample_step;
-    Sample* to = staged + row * launch.pitch + begin + lane;
-    Sample* const last = staged + row * launch.pitch + end;
-    WEFT_NO_UNROLL
-    for (; to < last; to += 4 * lanes) {
-      WEFT_UNROLL
-      for (int k = 0; k < 4; ++k, from += lanes * step) {
-        if (to + k * lanes < last) start_copy_of_number(to + k * lanes, from);
-      }
-    }
-  }
-  if (first_row == 0 && end_row == rows && begin == 0 && end == columns) return;
-  WEFT_NO_UNROLL
-  for (int row = launch.loads.team(); row < rows; row += 1 << launch.loads.team_bits) {
-    const Samples<Sample> samples = plane.samples(top + row);
-    const int copied = row >= first_row && row < end_row ? end - begin : 0;
-    for (int k = lane; k < columns - copied; k += lanes) {
-      const int column = k < begin ? k : k + copied;
-      staged[row * launch.pitch + column] = samples[left + column];
-    }
-  }
-}
-
-template <class Out>
-WEFT_DEVICE void store_tile(const TileLaunch& launch, const TilePlace& tile, Out* corner, int pitch) {
-  const int lanes = 1 << launch.stores.lane_bits;
-  const int lane = launch.stores.lane();
-  const index_t step = launch.planes.columns.out_step;
-  const MemorySource<Out> staged{shared_memory<Out>()};
-  WEFT_NO_UNROLL
-  for (int row = launch.stores.team(); row < tile.rows; row += 1 << launch.stores.team_bits) {
-    MemorySource<Out> to{corner + (row * launch.planes.rows.out_step + lane * step)};
-    WEFT_NO_UNROLL
-    for (int column = lane; column < tile.columns; column += run_packs * lanes) {
-      WEFT_UNROLL
-      for (int k = 0; k < run_packs; ++k, to.data += lanes * step) {
-        if (column + k * lanes < tile.columns) to.store(0, staged.load(row * pitch + column + k * lanes));
-      }
-    }
-  }
+  const bool own = planes.own_taps_step != 0;
+  const Rectangle<const Tap, Tap> taps{static_cast<const Tap*>(planes.taps) + pass.taps,
+                                       own ? planes.own_taps_step : -planes.rows.tap_step,
+                                       -planes.columns.tap_step,
+                                       staged,
+                                       launch.tap_pitch,
+                                       own ? pass.tile.rows : pass.tap_rows,
+                                       pass.tap_columns};
+  bool finite = true;
+  taps.template walk<1>(launch.tap_loads, taps.step, [&](const Tap* from, Tap* to) {
+    const Tap tap = load_aligned(from);
+    *to = tap;
+    finite = finite && is_finite(tap);
+  });
+  return finite;
 }
 
 template <class Sample, class Tap>
-WEFT_KERNEL_RESIDENT(most_tile_threads, RESIDENT)
+WEFT_KERNEL_RESIDENT(tile_threads, RESIDENT)
 convolve_tiles(const TileLaunch launch) {
   using Sums = RunSums<Sample, Tap>;
   using Out = typename Sums::Out;
   const Planes& planes = launch.planes;
-  const TilePlace tile = launch.grid[launch.first_tile + blockIdx.x];
-  const Plane<Sample, Tap> plane(planes, tile.plane);
-  const auto thread = static_cast<int>(threadIdx.x);
+  Pass& pass = *reinterpret_cast<Pass*>(shared_memory<char>() + launch.pass_at);
+  Tap* const taps = reinterpret_cast<Tap*>(shared_memory<char>() + launch.taps_at);
   const auto row = static_cast<int>(launch.runs.quotient(threadIdx.x));
-  const int column = (thread - row * static_cast<int>(launch.runs.divisor)) * Sums::length;
-  const bool works = row < tile.rows && column < tile.columns;
-  const bool own_taps = planes.own_taps_step != 0;
-  Tap* const taps = reinterpret_cast<Tap*>(shared_memory<char>() + launch.sample_bytes);
+  const int column = static_cast<int>(threadIdx.x - row * launch.runs.divisor) * Sums::length;
+  // A hash picks the planner, so that the work does not always fall to the same scheduler.
+  const bool plans = threadIdx.x == (HASH ? blockIdx.x * 0x9E3779B9U >> (32 - tile_thread_bits) : 0);
 
   Sums sums;
+  bool works = false;
   bool spoiled = false;
-  const Interval downs = planes.rows.taps_for(tile.row, tile.rows);
-  const Interval acrosses = planes.columns.taps_for(tile.column, tile.columns);
-  // The taps are staged in reverse, from the last of the pass.
-  for (index_t down = downs.end - 1; down >= downs.begin; down -= launch.pass_rows) {
-    for (index_t across = acrosses.end - 1; across >= acrosses.begin; across -= launch.pass_columns) {
-      const auto rows = static_cast<int>(lesser<index_t>(launch.pass_rows, down + 1 - downs.begin));
-      const auto columns = static_cast<int>(lesser<index_t>(launch.pass_columns, across + 1 - acrosses.begin));
-      stage_samples(launch, plane, planes.rows.first + tile.row - down, planes.columns.first + tile.column - across,
-                    tile.rows + rows - 1, tile.columns + columns - 1);
-      bool finite = true;
-      WEFT_NO_UNROLL
-      for (int k = thread; k < (own_taps ? tile.rows : rows) * columns; k += static_cast<int>(blockDim.x)) {
-        const int line = k / columns;
-        const int place = k - line * columns;
-        const Tap tap = *plane.taps(tile.row + line, own_taps ? down : down - line, across - place);
-        taps[line * launch.tap_pitch + place] = tap;
-        finite = finite && is_finite(tap);
-      }
-      finish_copies_to_shared();
-      spoiled = __syncthreads_or(static_cast<int>(!finite)) != 0 || spoiled;
-      if (works) {
-        const Sample* const samples = shared_memory<Sample>() + row * launch.pitch + column;
-        const Tap* const mine = taps + (own_taps ? row * launch.tap_pitch : 0);
-        WEFT_NO_UNROLL
-        for (int line = 0; line < rows; ++line) sums.add(samples + line * launch.pitch, mine + line * launch.tap_pitch, columns);
-      }
-      __syncthreads();
+  for (bool is_first = true, is_last = false; !is_last; is_first = false) {
+    if (plans) plan_pass<Sample, Tap>(launch, pass, is_first);
+    __syncthreads();
+    if (pass.has_border) stage_border<Sample, Tap>(launch, pass);
+    if (planes.format == SampleFormat::computed) {
+      stage_inside<Sample, Sample>(launch, pass);
+    } else if (planes.format == SampleFormat::int16) {
+      stage_inside<typename Samples<Sample>::template With<std::int16_t>, Sample>(launch, pass);
+    } else {
+      stage_inside<typename Samples<Sample>::template With<std::int8_t>, Sample>(launch, pass);
     }
+    const bool finite = stage_taps(launch, pass, taps);
+    finish_copies_to_shared();
+    spoiled = __syncthreads_or(static_cast<int>(!finite)) != 0 || spoiled;
+    is_last = pass.is_last;
+    works = row < pass.tile.rows && column < pass.tile.columns;
+    const Sample* samples = shared_memory<Sample>() + (row * launch.pitch + column);
+    const Tap* weights = taps + (planes.own_taps_step != 0 ? row * launch.tap_pitch : 0);
+    const int count = pass.tap_columns;
+    WEFT_NO_UNROLL
+    for (int left = works ? pass.tap_rows : 0; left > 0; --left, samples += launch.pitch, weights += launch.tap_pitch) {
+      sums.add(samples, weights, count);
+    }
+    __syncthreads();
   }
 
-  Out* const results = shared_memory<Out>() + row * launch.pitch + column;
+  const TilePlace& tile = pass.tile;
+  Out* const results = shared_memory<Out>() + (row * launch.pitch + column);
   if (works) sums.store(results);
   if (works && spoiled) {
-    WEFT_NO_UNROLL
-    for (int i = 0; i < lesser(Sums::length, tile.columns - column); ++i) {
-      if (planes.is_edge(tile.row + row, tile.column + column + i)) results[i] = plane.sum_of_terms(tile.row + row, tile.column + column + i);
-    }
+    const Plane<Sample, Tap> plane(planes, tile.plane);
+    plane.redo_edges(tile.row + row, tile.column + column, lesser(int{Sums::length}, tile.columns - column), results, 1);
   }
   __syncthreads();
-  store_tile(launch, tile, plane.out(tile.row, tile.column), launch.pitch);
+  const Rectangle<Out, Out> outputs{static_cast<Out*>(planes.out) + pass.out, planes.rows.out_step, planes.columns.out_step,
+                                    shared_memory<Out>(), launch.pitch, tile.rows, tile.columns};
+  outputs.walk_quickly(launch.stores, [](Out* to, Out* from) { MemorySource<Out>{to}.store(0, load_aligned(from)); });
 }
 
 }  // namespace weft::detail::convolution

@@ -9,6 +9,23 @@ namespace weft::detail::convolution {
 /// The sum as it is written, on either executor.
 void run_direct(const Evaluation& evaluation, const Problem& problem);
 
+/// Overlap-save along two axes, in floating point.
+void run_fft2d(const Evaluation& evaluation, const Problem& problem);
+
+/// The elements of the tiles that `run_fft2d` transforms, there and back.
+double fft2d_elements(const Problem& problem, bool on_gpu);
+
+/// An exact convolution as several in double, each of digits so short that rounding gives the exact sum.
+struct DigitPlan {
+  int signal_bits = 0;  ///< In a digit.
+  int tap_bits = 0;
+  int products = 0;  ///< The convolutions that are needed.
+
+  explicit DigitPlan(const Problem& problem);
+};
+
+void run_by_digits(const Evaluation& evaluation, const Problem& problem);
+
 /// Calls `body.template operator()<Sample, Tap>()` with the floating-point types that `types` stands for.
 template <class Body>
 void with_floating_types(Types types, const Body& body) {

@@ -1,5 +1,6 @@
 #include "conv/planes.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <utility>
 
@@ -42,14 +43,19 @@ Planes::Planes(const Problem& problem)
     rows = axis_of(problem, problem.last_axis() - 1, problem.first_row);
   } else {
     rows.outputs = rows.samples = std::exchange(batch.extents[0], 1);
-    rows.sample_step = table[0].strides[0];
-    history_row_step = table[1].strides[0];
-    rows.out_step = table[2].strides[0];
-    own_taps_step = rows.outputs > 1 ? table[3].strides[0] : 0;
+    rows.sample_step = table[of_block].strides[0];
+    history_row_step = table[of_history].strides[0];
+    rows.out_step = table[of_out].strides[0];
+    own_taps_step = rows.outputs > 1 ? table[of_taps].strides[0] : 0;
   }
   count = batch.size();
   loops.set(batch);
   for (int k = 0; k < operands; ++k) steps[k].set(table[k]);
+}
+
+bool Planes::shares_taps() const {
+  const index_t* const strides = steps[of_taps].strides;
+  return count == 1 || std::all_of(strides, strides + loops.rank, [](index_t stride) { return stride == 0; });
 }
 
 bool Planes::samples_run_down() const {

@@ -28,16 +28,19 @@ struct Axis {
     return {greater<index_t>(first + output - (samples - 1), 0), lesser(taps, first + output + count + history)};
   }
 
+  /// The first sample that an output reads.
+  WEFT_INLINE index_t window(index_t output) const { return first + output - (taps - 1); }
+
   /// Whether some tap meets no sample in this output.
   WEFT_INLINE bool is_edge(index_t output) const {
-    return first + output - (taps - 1) < -history || first + output >= samples;
+    return window(output) < -history || first + output >= samples;
   }
 };
 
 /// A convolution along one axis has a batch axis for its rows, and one tap along them. So short signals fill a tile,
 /// and a tile can follow memory when the convolved axis does not.
 struct Planes {
-  static constexpr int operands = 4;  ///< The block, the history, the output and the taps.
+  enum Role : std::uint8_t { of_block, of_history, of_out, of_taps, operands };
   Axis rows;
   Axis columns;
   index_t history_row_step = 0;
@@ -56,7 +59,11 @@ struct Planes {
   Planes() = default;
   explicit Planes(const Problem& problem);
 
-  WEFT_INLINE bool is_edge(index_t row, index_t column) const { return rows.is_edge(row) || columns.is_edge(column); }
+  /// Where one operand's plane starts.
+  WEFT_INLINE index_t offset(Role operand, index_t plane) const { return offsets_at<1>(loops, steps + operand, plane)[0]; }
+
+  /// Whether every plane has the same taps.
+  bool shares_taps() const;
 
   /// Whether neighbouring rows are closer in memory than neighbouring columns.
   bool samples_run_down() const;
@@ -135,32 +142,43 @@ class Plane {
   WEFT_INLINE Plane(const Planes& planes, index_t number)
       : all_(planes), offsets_(offsets_at<Planes::operands>(planes.loops, planes.steps, number)) {}
 
-  /// Sample (0, 0), if the format is `computed`.
-  WEFT_INLINE const Sample* corner() const { return reinterpret_cast<const Sample*>(all_.block) + offsets_[0]; }
+  WEFT_INLINE index_t sample_offset(index_t row, index_t column) const {
+    return offsets_[Planes::of_block] + row * all_.rows.sample_step + column * all_.columns.sample_step;
+  }
 
-  /// A row outside the plane has no samples.
+  WEFT_INLINE index_t out_offset(index_t row, index_t column) const {
+    return offsets_[Planes::of_out] + row * all_.rows.out_step + column * all_.columns.out_step;
+  }
+
+  /// Of a tap of the outputs in `row`.
+  WEFT_INLINE index_t tap_offset(index_t row, index_t down, index_t across) const {
+    return offsets_[Planes::of_taps] + row * all_.own_taps_step + down * all_.rows.tap_step + across * all_.columns.tap_step;
+  }
+
   WEFT_INLINE Samples<Sample> samples(index_t row) const {
     const Axis& columns = all_.columns;
-    if (row < 0 || row >= all_.rows.samples) return {all_.block, 1, 0, nullptr, 0, all_.format};
-    return {all_.block + (offsets_[0] + row * all_.rows.sample_step) * all_.sample_size,
+    return {all_.block + sample_offset(row, 0) * all_.sample_size,
             columns.sample_step,
             columns.samples,
-            static_cast<const Sample*>(all_.history) + (offsets_[1] + row * all_.history_row_step + columns.history),
+            static_cast<const Sample*>(all_.history) + (offsets_[Planes::of_history] + row * all_.history_row_step + columns.history),
             columns.history,
             all_.format};
   }
 
-  WEFT_INLINE Out* out(index_t row, index_t column) const {
-    return static_cast<Out*>(all_.out) + (offsets_[2] + row * all_.rows.out_step + column * all_.columns.out_step);
-  }
+  WEFT_INLINE Out* out(index_t row, index_t column) const { return static_cast<Out*>(all_.out) + out_offset(row, column); }
 
-  /// A tap of the outputs in `row`.
   WEFT_INLINE const Tap* taps(index_t row, index_t down, index_t across) const {
-    const index_t own = row * all_.own_taps_step + down * all_.rows.tap_step + across * all_.columns.tap_step;
-    return static_cast<const Tap*>(all_.taps) + (offsets_[3] + own);
+    return static_cast<const Tap*>(all_.taps) + tap_offset(row, down, across);
   }
 
-  /// One output, term by term. Tiles multiply taps by the zeros round a signal, which is wrong if a tap is not finite.
+  /// Tiles multiply taps by the zeros round a signal, which is wrong if a tap is not finite. This mends `count` outputs.
+  WEFT_INLINE void redo_edges(index_t row, index_t column, int count, Out* results, index_t step) const {
+    WEFT_NO_UNROLL
+    for (int i = 0; i < count; ++i) {
+      if (all_.rows.is_edge(row) || all_.columns.is_edge(column + i)) results[i * step] = sum_of_terms(row, column + i);
+    }
+  }
+
   WEFT_INLINE Out sum_of_terms(index_t row, index_t column) const {
     const Interval downs = all_.rows.taps_for(row, 1);
     const Interval acrosses = all_.columns.taps_for(column, 1);

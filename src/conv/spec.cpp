@@ -37,18 +37,6 @@ RawTensor arranged(const Spec& spec, const RawTensor& operand) {
   return result;
 }
 
-index_t output_count(const char* function, Mode mode, index_t samples, index_t taps) {
-  if (samples == 0 || mode == Mode::same) return samples;
-  if (mode == Mode::valid) return std::abs(samples - taps) + 1;
-  if (taps - 1 > INT64_MAX - samples) fail(function, {samples, " samples and ", taps, " taps have too many outputs"});
-  return samples + (taps - 1);
-}
-
-/// The number of the mode's first output among those of mode `full`.
-index_t first_output(Mode mode, index_t samples, index_t taps) {
-  return mode == Mode::full ? 0 : mode == Mode::same ? (taps - 1) / 2 : lesser(samples, taps) - 1;
-}
-
 /// Drops the elements of `operand` along `axis` that meet none of the `others` in the `outputs` from `first` on.
 void trim(Layout& operand, int axis, index_t others, index_t outputs, index_t& first) {
   const index_t start = greater<index_t>(first - (others - 1), 0);
@@ -58,6 +46,15 @@ void trim(Layout& operand, int axis, index_t others, index_t outputs, index_t& f
 }
 
 }  // namespace
+
+index_t output_count(Mode mode, index_t samples, index_t taps) {
+  if (samples == 0 || mode == Mode::same) return samples;
+  return mode == Mode::valid ? std::abs(samples - taps) + 1 : samples + (taps - 1);
+}
+
+index_t first_output(Mode mode, index_t samples, index_t taps) {
+  return mode == Mode::full ? 0 : mode == Mode::same ? (taps - 1) / 2 : lesser(samples, taps) - 1;
+}
 
 Spec specify(const char* function, const Dims& signal, const Dims& taps, int axes, index_t axis, Mode mode,
              ConvMethod method) {
@@ -78,7 +75,8 @@ Spec specify(const char* function, const Dims& signal, const Dims& taps, int axe
   for (int k = 0; k < wider.rank(); ++k) {
     if (is_convolved(spec, k)) {
       if (h[k] == 0) refuse("there are no taps");
-      spec.shape[k] = output_count(function, mode, x[k], h[k]);
+      if (h[k] - 1 > INT64_MAX - x[k]) refuse("there are too many outputs");
+      spec.shape[k] = output_count(mode, x[k], h[k]);
       signal_covers = signal_covers && x[k] >= h[k];
       taps_cover = taps_cover && h[k] >= x[k];
     } else {
@@ -89,6 +87,15 @@ Spec specify(const char* function, const Dims& signal, const Dims& taps, int axe
   if (mode == Mode::valid && !signal_covers && !taps_cover) refuse("mode valid needs one to cover the other");
   checked_size(function, spec.shape);
   return spec;
+}
+
+void check_stream(const char* function, const Dims& chunk, const Dims& taps) {
+  for (int back = 2; back <= taps.rank(); ++back) {
+    const index_t extent = taps[taps.rank() - back];
+    if (extent != 1 && extent != chunk[chunk.rank() - back]) {
+      fail(function, {"taps of shape ", taps, " do not broadcast to the batch of a chunk of shape ", chunk});
+    }
+  }
 }
 
 void convolve(const Evaluation& evaluation, const Spec& spec, Types types, const RawTensor& out, const Segment& signal,
@@ -117,8 +124,23 @@ void convolve(const Evaluation& evaluation, const Spec& spec, Types types, const
   if (tap_count > sample_count && signal.format == SampleFormat::computed) {
     std::swap(problem.signal.block, problem.taps);
     std::swap(problem.types.complex_signal, problem.types.complex_taps);
+    std::swap(problem.types.signal_bits, problem.types.tap_bits);
   }
   solve(evaluation, problem, spec.method);
+}
+
+void convolve_chunk(const Evaluation& evaluation, Mode mode, ConvMethod method, Types types, const RawTensor& out,
+                    const Segment& signal, const RawTensor& taps) {
+  const int last = out.layout.rank() - 1;
+  Problem problem{.out = out, .signal = signal, .taps = arranged({out.layout.shape, last}, taps), .types = types};
+  const index_t skipped = first_output(mode, signal.position + signal.length(), problem.tap_count());
+  problem.first = skipped + signal.first_output - signal.position;
+  // What comes before the stream's start is no sample, even to a tap that is not finite.
+  Layout& history = problem.signal.history.layout;
+  const index_t unfilled = greater<index_t>(history.shape[last] - signal.position, 0);
+  history.offset += unfilled;
+  history.shape[last] -= unfilled;
+  solve(evaluation, problem, method);
 }
 
 }  // namespace weft::detail::convolution

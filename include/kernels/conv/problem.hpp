@@ -29,6 +29,8 @@ struct Types {
   Arithmetic arithmetic = Arithmetic::float32;
   bool complex_signal = false;
   bool complex_taps = false;
+  int signal_bits = 64;  ///< Of the integers that were widened for exact arithmetic.
+  int tap_bits = 64;
 
   bool complex_out() const { return complex_signal || complex_taps; }
 };
@@ -75,9 +77,22 @@ struct Spec {
 Spec specify(const char* function, const Dims& signal, const Dims& taps, int axes, index_t axis, Mode mode,
              ConvMethod method);
 
+/// Throws unless the taps' leading axes broadcast to those of a stream's chunk.
+void check_stream(const char* function, const Dims& chunk, const Dims& taps);
+
+/// How many outputs a mode keeps along one axis.
+index_t output_count(Mode mode, index_t samples, index_t taps);
+
+/// The number of the mode's first output among those of mode `full`.
+index_t first_output(Mode mode, index_t samples, index_t taps);
+
 /// Runs `spec` on operands with the shapes that it was made from.
 void convolve(const Evaluation& evaluation, const Spec& spec, Types types, const RawTensor& out, const Segment& signal,
               const RawTensor& taps);
+
+/// The same for the next outputs of a stream, along the last axis.
+void convolve_chunk(const Evaluation& evaluation, Mode mode, ConvMethod method, Types types, const RawTensor& out,
+                    const Segment& signal, const RawTensor& taps);
 
 /// Runs `problem`, choosing the method if that is `automatic`.
 void solve(const Evaluation& evaluation, const Problem& problem, ConvMethod method);

@@ -1,0 +1,99 @@
+/// @file
+/// Exact convolution of integers through FFTs in double.
+#include <cmath>
+
+#include "conv/digit_steps.hpp"
+#include "conv/methods.hpp"
+#include "conv/steps.hpp"
+
+namespace weft::detail::convolution {
+namespace {
+
+/// Calls `body(signal's shift, taps' shift)` for each pair of digits whose product reaches the low 64 bits.
+template <class Body>
+void for_each_product(Types types, int signal_bits, int tap_bits, const Body& body) {
+  for (int low = 0; low < types.signal_bits; low += signal_bits) {
+    for (int other = 0; other < types.tap_bits && low + other < 64; other += tap_bits) body(low, other);
+  }
+}
+
+/// A dense tensor of 8-byte numbers with the shape of `like`, that shares the same batch axes.
+struct Dense {
+  Handle<Buffer> owner;
+  RawTensor distinct;
+  RawTensor whole;
+
+  Dense(const Evaluation& evaluation, const RawTensor& like) {
+    Dims shape = like.layout.shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = like.layout.strides[axis] == 0 ? 1 : shape[axis];
+    owner = evaluation.temporary(shape, sizeof(double), "the digits of an exact convolution");
+    distinct = whole = {owner->data(), sizeof(double), dense_layout(evaluation.function(), shape), owner.get()};
+    whole.layout = broadcast_layout(evaluation.function(), distinct.layout, like.layout.shape);
+  }
+
+  template <class T>
+  T* as() const {
+    return static_cast<T*>(distinct.data);
+  }
+  index_t size() const { return distinct.layout.size(); }
+  index_t lines() const { return ceil_div(size(), digit_line); }
+};
+
+struct Digits {
+  Dense integers;
+  Dense digit;
+
+  Digits(const Evaluation& evaluation, RawTensor operand) : integers(evaluation, operand), digit(evaluation, operand) {
+    operand.layout.shape = integers.distinct.layout.shape;
+    evaluation.copy(integers.distinct, operand);
+  }
+
+  void take(const Evaluation& evaluation, int shift, int bits, int all_bits) const {
+    const std::int64_t mask = shift + bits < all_bits ? (std::int64_t{1} << bits) - 1 : -1;
+    const TakeDigit step{integers.as<std::int64_t>(), digit.as<double>(), digit.size(), shift, mask};
+    run_step(evaluation, "take a digit", step, digit.lines(), digit_line);
+  }
+};
+
+}  // namespace
+
+// An FFT of n points convolves x and h to within 12 log2(n) 2^-53 |x| |h| in the L2 norms (Percival's bound), which is
+// at most 2^-44 |x| |h|. That must stay below a half, even if two signals share a transform.
+DigitPlan::DigitPlan(const Problem& problem) {
+  double terms = 2;
+  for (int axis = problem.last_axis(); axis > problem.last_axis() - problem.axes; --axis) {
+    terms *= static_cast<double>(problem.signal.block.layout.shape[axis]) * static_cast<double>(problem.taps.layout.shape[axis]);
+  }
+  const int room = greater(43 - static_cast<int>(std::ceil(std::log2(terms) / 2)), 2);
+  for (int bits = 1; bits < room; ++bits) {
+    int count = 0;
+    for_each_product(problem.types, bits, room - bits, [&](int /*low*/, int /*other*/) { ++count; });
+    if (products != 0 && count >= products) continue;
+    signal_bits = bits;
+    tap_bits = room - bits;
+    products = count;
+  }
+}
+
+void run_by_digits(const Evaluation& evaluation, const Problem& problem) {
+  const DigitPlan plan(problem);
+  const Digits signal(evaluation, problem.signal.block);
+  const Digits taps(evaluation, problem.taps);
+  const Dense product(evaluation, problem.out);
+  const Dense sums(evaluation, problem.out);
+  Problem part = problem;
+  part.out = product.whole;
+  part.signal.block = signal.digit.whole;
+  part.taps = taps.digit.whole;
+  part.types.arithmetic = Arithmetic::float64;
+  for_each_product(problem.types, plan.signal_bits, plan.tap_bits, [&](int low, int other) {
+    if (other == 0) signal.take(evaluation, low, plan.signal_bits, problem.types.signal_bits);
+    taps.take(evaluation, other, plan.tap_bits, problem.types.tap_bits);
+    solve(evaluation, part, ConvMethod::fft);
+    const AddDigitProduct step{product.as<double>(), sums.as<std::uint64_t>(), sums.size(), low + other};
+    run_step(evaluation, "add a product of digits", step, sums.lines(), digit_line);
+  });
+  evaluation.copy(problem.out, sums.whole);
+}
+
+}  // namespace weft::detail::convolution
