@@ -22,9 +22,10 @@ class FirPolicy {
     using Stored = typename H::value_type;
     static_assert(H::rank >= 1 && H::rank <= Rank && Number<Stored>,
                   "weft: a FirFilter's taps must be numbers, with at least one axis and no more than its chunks");
-    static_assert(!is_complex<Stored> || is_complex<value_type>,
-                  "weft: real samples with complex taps need FirFilter<Exec, float, Rank, cf32>, or the same in double");
-    convolution::specify(name, Shape<1>{1}, h.shape(), 1, -1, mode, method);
+    static_assert(
+        !is_complex<Stored> || is_complex<value_type>,
+        "weft: real samples with complex taps need FirFilter<Exec, float, Rank, cf32>, or the same in double");
+    convolution::check_taps(name, h.shape());
     using Kept = Either<is_complex<Stored>, Complex<real_t<T>>, Tap>;
     const auto taps = exec.template empty<Kept>(h.shape());
     if constexpr (is_stored<H>) {
@@ -69,9 +70,9 @@ class FirPolicy {
 
 /// `conv` along the last axis of a signal that arrives in chunks of `Rank` axes.
 ///
-/// Chunks are converted to `T`, which is float, double, `cf32` or `cf64`, and the taps to its precision. The outputs are
-/// `T`s too, unless `Tap` is complex, which real samples with complex taps need. In mode `full` each sample completes an
-/// output, and `flush` gives the filter's tail.
+/// Chunks are converted to `T`, which is float, double, `cf32` or `cf64`, and the taps to its precision. The outputs
+/// are `T`s too, unless `Tap` is complex, which real samples with complex taps need. In mode `full` each sample
+/// completes an output, and `flush` gives the filter's tail.
 /// @ingroup streaming
 template <class Exec, class T, int Rank = 1, class Tap = detail::real_t<T>>
 class FirFilter : public Streaming<Exec, detail::FirPolicy<T, Rank, Tap>, Rank> {

@@ -2,22 +2,22 @@
 /// The steps that cut dense integers into digits, and put their products together again.
 #pragma once
 
-#include "kernels/core/config.hpp"
+#include "kernels/signal/segment.hpp"
 
 namespace weft::detail::convolution {
 
 inline constexpr index_t digit_line = 1024;
 
 struct TakeDigit {
-  const std::int64_t* from;
+  Samples<std::int64_t> from;
   double* to;
-  index_t count;
   int shift;
   std::int64_t mask;  ///< All ones for the top digit, which keeps the sign.
 
   WEFT_INLINE void operator()(index_t line, index_t lane, index_t lanes) const {
-    const index_t end = lesser(count, (line + 1) * digit_line);
-    for (index_t i = line * digit_line + lane; i < end; i += lanes) to[i] = static_cast<double>(from[i] >> shift & mask);
+    const index_t end = lesser(from.length, (line + 1) * digit_line);
+    for (index_t i = line * digit_line + lane; i < end; i += lanes)
+      to[i] = static_cast<double>(from.inside(i) >> shift & mask);
   }
 };
 

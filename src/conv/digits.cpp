@@ -17,17 +17,17 @@ void for_each_product(Types types, int signal_bits, int tap_bits, const Body& bo
   }
 }
 
-/// A dense tensor of 8-byte numbers with the shape of `like`, that shares the same batch axes.
+/// A dense tensor with the shape of `like`, that shares the same batch axes.
 struct Dense {
   Handle<Buffer> owner;
   RawTensor distinct;
   RawTensor whole;
 
-  Dense(const Evaluation& evaluation, const RawTensor& like) {
+  Dense(const Evaluation& evaluation, const RawTensor& like, index_t element_size = sizeof(double)) {
     Dims shape = like.layout.shape;
     for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = like.layout.strides[axis] == 0 ? 1 : shape[axis];
-    owner = evaluation.temporary(shape, sizeof(double), "the digits of an exact convolution");
-    distinct = whole = {owner->data(), sizeof(double), dense_layout(evaluation.function(), shape), owner.get()};
+    owner = evaluation.temporary(shape, element_size, "the digits of an exact convolution");
+    distinct = whole = {owner->data(), element_size, dense_layout(evaluation.function(), shape), owner.get()};
     whole.layout = broadcast_layout(evaluation.function(), distinct.layout, like.layout.shape);
   }
 
@@ -42,15 +42,18 @@ struct Dense {
 struct Digits {
   Dense integers;
   Dense digit;
+  SampleFormat format;
 
-  Digits(const Evaluation& evaluation, RawTensor operand) : integers(evaluation, operand), digit(evaluation, operand) {
+  Digits(const Evaluation& evaluation, RawTensor operand, SampleFormat stored)
+      : integers(evaluation, operand, operand.element_size), digit(evaluation, operand), format(stored) {
     operand.layout.shape = integers.distinct.layout.shape;
     evaluation.copy(integers.distinct, operand);
   }
 
   void take(const Evaluation& evaluation, int shift, int bits, int all_bits) const {
     const std::int64_t mask = shift + bits < all_bits ? (std::int64_t{1} << bits) - 1 : -1;
-    const TakeDigit step{integers.as<std::int64_t>(), digit.as<double>(), digit.size(), shift, mask};
+    const TakeDigit step{
+        {integers.distinct.data, 1, digit.size(), nullptr, 0, format}, digit.as<double>(), shift, mask};
     run_step(evaluation, "take a digit", step, digit.lines(), digit_line);
   }
 };
@@ -62,7 +65,8 @@ struct Digits {
 DigitPlan::DigitPlan(const Problem& problem) {
   double terms = 2;
   for (int axis = problem.last_axis(); axis > problem.last_axis() - problem.axes; --axis) {
-    terms *= static_cast<double>(problem.signal.block.layout.shape[axis]) * static_cast<double>(problem.taps.layout.shape[axis]);
+    terms *= static_cast<double>(problem.signal.block.layout.shape[axis]) *
+             static_cast<double>(problem.taps.layout.shape[axis]);
   }
   const int room = greater(43 - static_cast<int>(std::ceil(std::log2(terms) / 2)), 2);
   for (int bits = 1; bits < room; ++bits) {
@@ -77,13 +81,13 @@ DigitPlan::DigitPlan(const Problem& problem) {
 
 void run_by_digits(const Evaluation& evaluation, const Problem& problem) {
   const DigitPlan plan(problem);
-  const Digits signal(evaluation, problem.signal.block);
-  const Digits taps(evaluation, problem.taps);
+  const Digits signal(evaluation, problem.signal.block, problem.signal.format);
+  const Digits taps(evaluation, problem.taps, SampleFormat::computed);
   const Dense product(evaluation, problem.out);
   const Dense sums(evaluation, problem.out);
   Problem part = problem;
   part.out = product.whole;
-  part.signal.block = signal.digit.whole;
+  part.signal = {signal.digit.whole};
   part.taps = taps.digit.whole;
   part.types.arithmetic = Arithmetic::float64;
   for_each_product(problem.types, plan.signal_bits, plan.tap_bits, [&](int low, int other) {

@@ -80,8 +80,12 @@ class TileFilter {
     bool finite_taps = true;
     // Passes start at multiples of their size, so that neighbouring tiles can use the same groups.
     for (index_t down = downs.begin / most.rows * most.rows; down < downs.end; down += most.rows) {
-      for (index_t across = acrosses.begin / most.columns * most.columns; across < acrosses.end; across += most.columns) {
-        const Area pass{down, across, {lesser(most.columns, planes_.columns.taps - across), lesser(most.rows, planes_.rows.taps - down)}};
+      for (index_t across = acrosses.begin / most.columns * most.columns; across < acrosses.end;
+           across += most.columns) {
+        const Area pass{
+            down,
+            across,
+            {lesser(most.columns, planes_.columns.taps - across), lesser(most.rows, planes_.rows.taps - down)}};
         group_taps(plane, tile.row, pass);
         finite_taps = finite_taps && finite_groups_;
         const Sample* const samples = window(plane, tile, pass);
@@ -94,7 +98,8 @@ class TileFilter {
     }
     if (!in_place) store(plane, tile);
     for (index_t row = tile.row; !finite_taps && row < tile.row + tile.size.rows; ++row) {
-      plane.redo_edges(row, tile.column, static_cast<int>(tile.size.columns), plane.out(row, tile.column), planes_.columns.out_step);
+      plane.redo_edges(row, tile.column, static_cast<int>(tile.size.columns), plane.out(row, tile.column),
+                       planes_.columns.out_step);
     }
   }
 
@@ -244,7 +249,8 @@ void run_direct_on_host(const Evaluation& evaluation, const Planes& given, Types
   const Axis& columns = planes.columns;
   const double products = static_cast<double>(planes.count * rows.outputs * columns.outputs) *
                           static_cast<double>(rows.taps * columns.taps + 16);
-  const auto threads = static_cast<int>(std::clamp<double>(products / products_per_thread, 1, evaluation.context().threads()));
+  const auto threads =
+      static_cast<int>(std::clamp<double>(products / products_per_thread, 1, evaluation.context().threads()));
   evaluation.note({"kernel: direct convolution, ", name_of(host_isa()), ", on ", threads, " threads"});
   if (evaluation.dry()) return;
   with_types(types, [&]<class Sample, class Tap>() {

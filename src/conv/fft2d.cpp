@@ -23,7 +23,8 @@ struct Side {
         if (candidate < taps) continue;
         const index_t count = ceil_div(outputs, (candidate - taps + 1) * layers);
         const auto side = static_cast<double>(candidate);
-        const double each = side * (std::log2(side) + (candidate == power ? 16 : 18) + 6 * std::log2(greater(side / cached, 1.0)));
+        const double each =
+            side * (std::log2(side) + (candidate == power ? 16 : 18) + 6 * std::log2(greater(side / cached, 1.0)));
         const double cost = (static_cast<double>(count) + 0.25) * each;
         if (cost >= least) continue;
         least = cost;
@@ -82,7 +83,8 @@ class Fft2d {
       fft(signals, count, FftKind::inverse);
       step("store the tiles of a convolution", Scatter<Real>{planes_, grid_, tiles}, count);
     }
-    for (const AddWild<Real>& add : {AddWild<Real>{planes_, signal_, taps_, flag()}, {planes_, taps_, signal_, flag()}}) {
+    for (const AddWild<Real>& add :
+         {AddWild<Real>{planes_, signal_, taps_, flag()}, {planes_, taps_, signal_, flag()}}) {
       run_step(evaluation_, "add the terms that are not finite, if any", add, planes_.count * add.wild.rows, 0);
     }
   }
@@ -92,15 +94,23 @@ class Fft2d {
     const int count = complex ? 2 : 1;
     const Layout& layout = tensor.layout;
     const int last = layout.rank() - 1;
-    return {tensor.first(), format, tensor.element_size / count, count, role, layout.shape[last - 1],
-            layout.shape[last], layout.strides[last - 1], layout.strides[last]};
+    return {tensor.first(),
+            format,
+            tensor.element_size / count,
+            count,
+            role,
+            layout.shape[last - 1],
+            layout.shape[last],
+            layout.strides[last - 1],
+            layout.strides[last]};
   }
 
   int* flag() const { return static_cast<int*>(met_wild_->data()); }
 
   /// As many as stay in the cache from one step to the next.
   index_t tiles_at_a_time() const {
-    const index_t bytes = evaluation_.on_gpu() ? index_t{getenv("MB") ? atoi(getenv("MB")) : 128} << 20 : index_t{evaluation_.context().threads()} << 19;
+    const index_t bytes = evaluation_.on_gpu() ? index_t{getenv("MB") ? atoi(getenv("MB")) : 128} << 20
+                                               : index_t{evaluation_.context().threads()} << 19;
     return greater<index_t>(bytes / (tiling_.rows.length * tiling_.columns.length * sizeof(Complex<Real>)), 1);
   }
 
@@ -121,7 +131,8 @@ class Fft2d {
 
   void fft(const Handle<Buffer>& buffer, index_t count, FftKind kind) const {
     const Dims shape = shape_of(count);
-    const RawTensor tiles{buffer->data(), sizeof(Complex<Real>), dense_layout(evaluation_.function(), shape), buffer.get()};
+    const RawTensor tiles{buffer->data(), sizeof(Complex<Real>), dense_layout(evaluation_.function(), shape),
+                          buffer.get()};
     run_fft(evaluation_, {kind, sizeof(Real), Shape<2>{1, 2}, Shape<2>{shape[1], shape[2]}}, tiles, tiles);
   }
 

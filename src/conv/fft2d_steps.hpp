@@ -166,7 +166,8 @@ struct AddWild {
         const Interval rows = reaching(planes.rows, row, other.rows, above);
         const Interval columns = reaching(planes.columns, column, other.columns, column - last_nan);
         for (index_t down = rows.begin; down < rows.end; ++down) {
-          const index_t start = Plane<Real, Real>(planes, plane).out_offset(row + down - planes.rows.first, column - planes.columns.first);
+          const index_t start = Plane<Real, Real>(planes, plane)
+                                    .out_offset(row + down - planes.rows.first, column - planes.columns.first);
           add_terms(value, part, plane, down, {columns.begin + lane, columns.end}, lanes, start);
         }
         if (is_nan(value)) last_nan = column;

@@ -10,9 +10,6 @@ namespace weft::detail::convolution {
 /// Shared memory is read in packs of this many bytes.
 inline constexpr int pack_bytes = 16;
 
-/// The packs of samples in a run. The number is odd, so neighbouring threads read different banks.
-inline constexpr int run_packs = RUN;
-
 template <class T>
 struct alignas(pack_bytes) Packed {
   static constexpr int size = pack_bytes / sizeof(T);
@@ -24,7 +21,9 @@ template <class Sample, class Tap>
 class RunSums {
  public:
   using Out = product_t<Sample, Tap>;
-  static constexpr int length = run_packs * Packed<Sample>::size;
+
+  /// An odd number of packs, so that neighbouring threads read different banks.
+  static constexpr int length = (sizeof(Out) > sizeof(Sample) ? 5 : 9) * Packed<Sample>::size;
 
   /// `sums[i] += taps[k] samples[i + k]` for k below `count`. Both are aligned, and may be read on to a whole pack.
   WEFT_DEVICE void add(const Sample* samples, const Tap* taps, int count) {

@@ -6,7 +6,7 @@
 
 namespace weft::detail::convolution {
 
-inline constexpr int tile_thread_bits = TBITS;
+inline constexpr int tile_thread_bits = 7;
 inline constexpr int tile_threads = 1 << tile_thread_bits;
 inline constexpr int narrow_lane_bits = 4;
 
@@ -70,8 +70,8 @@ struct Rectangle {
     const CopyTeams narrow{narrow_lane_bits, false};
     const CopyTeams whole{tile_thread_bits, false};
     if (step != 1 || teams.down) return walk<4>(teams, step, move);
-    if (teams.lane_bits == narrow_lane_bits) return walk<UNROLL>(narrow, 1, move);
-    walk<UNROLL>(whole, 1, move);
+    if (teams.lane_bits == narrow_lane_bits) return walk<8>(narrow, 1, move);
+    walk<8>(whole, 1, move);
   }
 };
 
@@ -164,9 +164,8 @@ WEFT_DEVICE void stage_inside(const TileLaunch& launch, const Pass& pass) {
   if constexpr (std::is_same_v<Stored, Sample>) {
     inside.walk_quickly(launch.loads, [](const Sample* from, Sample* to) { start_copy_of_number(to, from); });
   } else {
-    inside.template walk<8>(launch.loads, inside.step, [](const Stored* from, Sample* to) {
-      *to = convert<Sample>(load_aligned(from));
-    });
+    inside.template walk<8>(launch.loads, inside.step,
+                            [](const Stored* from, Sample* to) { *to = convert<Sample>(load_aligned(from)); });
   }
 }
 
@@ -192,7 +191,7 @@ WEFT_DEVICE bool stage_taps(const TileLaunch& launch, const Pass& pass, Tap* sta
 }
 
 template <class Sample, class Tap>
-WEFT_KERNEL_RESIDENT(tile_threads, RESIDENT)
+WEFT_KERNEL_RESIDENT(tile_threads, 5)
 convolve_tiles(const TileLaunch launch) {
   using Sums = RunSums<Sample, Tap>;
   using Out = typename Sums::Out;
@@ -201,14 +200,12 @@ convolve_tiles(const TileLaunch launch) {
   Tap* const taps = reinterpret_cast<Tap*>(shared_memory<char>() + launch.taps_at);
   const auto row = static_cast<int>(launch.runs.quotient(threadIdx.x));
   const int column = static_cast<int>(threadIdx.x - row * launch.runs.divisor) * Sums::length;
-  // A hash picks the planner, so that the work does not always fall to the same scheduler.
-  const bool plans = threadIdx.x == (HASH ? blockIdx.x * 0x9E3779B9U >> (32 - tile_thread_bits) : 0);
 
   Sums sums;
   bool works = false;
   bool spoiled = false;
   for (bool is_first = true, is_last = false; !is_last; is_first = false) {
-    if (plans) plan_pass<Sample, Tap>(launch, pass, is_first);
+    if (threadIdx.x == 0) plan_pass<Sample, Tap>(launch, pass, is_first);
     __syncthreads();
     if (pass.has_border) stage_border<Sample, Tap>(launch, pass);
     if (planes.format == SampleFormat::computed) {
@@ -238,11 +235,17 @@ convolve_tiles(const TileLaunch launch) {
   if (works) sums.store(results);
   if (works && spoiled) {
     const Plane<Sample, Tap> plane(planes, tile.plane);
-    plane.redo_edges(tile.row + row, tile.column + column, lesser(int{Sums::length}, tile.columns - column), results, 1);
+    plane.redo_edges(tile.row + row, tile.column + column, lesser(int{Sums::length}, tile.columns - column), results,
+                     1);
   }
   __syncthreads();
-  const Rectangle<Out, Out> outputs{static_cast<Out*>(planes.out) + pass.out, planes.rows.out_step, planes.columns.out_step,
-                                    shared_memory<Out>(), launch.pitch, tile.rows, tile.columns};
+  const Rectangle<Out, Out> outputs{static_cast<Out*>(planes.out) + pass.out,
+                                    planes.rows.out_step,
+                                    planes.columns.out_step,
+                                    shared_memory<Out>(),
+                                    launch.pitch,
+                                    tile.rows,
+                                    tile.columns};
   outputs.walk_quickly(launch.stores, [](Out* to, Out* from) { MemorySource<Out>{to}.store(0, load_aligned(from)); });
 }
 

@@ -20,7 +20,8 @@ struct TapGroup {
   Real weights[most];
 };
 
-/// Blocks of vectors that lie side by side. A block's vectors follow each other along a row, or lie one below the other.
+/// Blocks of vectors that lie side by side. A block's vectors follow each other along a row, or lie one below the
+/// other.
 template <class Real>
 struct Sweep {
   std::span<const TapGroup<Real>> groups;

@@ -32,9 +32,7 @@ struct Axis {
   WEFT_INLINE index_t window(index_t output) const { return first + output - (taps - 1); }
 
   /// Whether some tap meets no sample in this output.
-  WEFT_INLINE bool is_edge(index_t output) const {
-    return window(output) < -history || first + output >= samples;
-  }
+  WEFT_INLINE bool is_edge(index_t output) const { return window(output) < -history || first + output >= samples; }
 };
 
 /// A convolution along one axis has a batch axis for its rows, and one tap along them. So short signals fill a tile,
@@ -60,7 +58,9 @@ struct Planes {
   explicit Planes(const Problem& problem);
 
   /// Where one operand's plane starts.
-  WEFT_INLINE index_t offset(Role operand, index_t plane) const { return offsets_at<1>(loops, steps + operand, plane)[0]; }
+  WEFT_INLINE index_t offset(Role operand, index_t plane) const {
+    return offsets_at<1>(loops, steps + operand, plane)[0];
+  }
 
   /// Whether every plane has the same taps.
   bool shares_taps() const;
@@ -152,7 +152,8 @@ class Plane {
 
   /// Of a tap of the outputs in `row`.
   WEFT_INLINE index_t tap_offset(index_t row, index_t down, index_t across) const {
-    return offsets_[Planes::of_taps] + row * all_.own_taps_step + down * all_.rows.tap_step + across * all_.columns.tap_step;
+    return offsets_[Planes::of_taps] + row * all_.own_taps_step + down * all_.rows.tap_step +
+           across * all_.columns.tap_step;
   }
 
   WEFT_INLINE Samples<Sample> samples(index_t row) const {
@@ -160,18 +161,22 @@ class Plane {
     return {all_.block + sample_offset(row, 0) * all_.sample_size,
             columns.sample_step,
             columns.samples,
-            static_cast<const Sample*>(all_.history) + (offsets_[Planes::of_history] + row * all_.history_row_step + columns.history),
+            static_cast<const Sample*>(all_.history) +
+                (offsets_[Planes::of_history] + row * all_.history_row_step + columns.history),
             columns.history,
             all_.format};
   }
 
-  WEFT_INLINE Out* out(index_t row, index_t column) const { return static_cast<Out*>(all_.out) + out_offset(row, column); }
+  WEFT_INLINE Out* out(index_t row, index_t column) const {
+    return static_cast<Out*>(all_.out) + out_offset(row, column);
+  }
 
   WEFT_INLINE const Tap* taps(index_t row, index_t down, index_t across) const {
     return static_cast<const Tap*>(all_.taps) + tap_offset(row, down, across);
   }
 
-  /// Tiles multiply taps by the zeros round a signal, which is wrong if a tap is not finite. This mends `count` outputs.
+  /// Tiles multiply taps by the zeros round a signal, which is wrong if a tap is not finite. This mends `count`
+  /// outputs.
   WEFT_INLINE void redo_edges(index_t row, index_t column, int count, Out* results, index_t step) const {
     WEFT_NO_UNROLL
     for (int i = 0; i < count; ++i) {

@@ -61,8 +61,6 @@ Spec specify(const char* function, const Dims& signal, const Dims& taps, int axe
   const auto refuse = [&](const char* reason) {
     fail(function, {"a signal of shape ", signal, " and taps of shape ", taps, ": ", reason});
   };
-  if (mode > Mode::valid) fail(function, {static_cast<int>(mode), " is not a Mode"});
-  if (method > ConvMethod::fft) fail(function, {static_cast<int>(method), " is not a ConvMethod"});
   const Dims& wider = signal.rank() >= taps.rank() ? signal : taps;
   Spec spec{.shape = wider, .axis = checked_axis(function, axis, wider), .axes = axes, .mode = mode, .method = method};
   const int least_rank = lesser(signal.rank(), taps.rank());
@@ -87,6 +85,10 @@ Spec specify(const char* function, const Dims& signal, const Dims& taps, int axe
   if (mode == Mode::valid && !signal_covers && !taps_cover) refuse("mode valid needs one to cover the other");
   checked_size(function, spec.shape);
   return spec;
+}
+
+void check_taps(const char* function, const Dims& taps) {
+  if (taps[taps.rank() - 1] == 0) fail(function, {"taps of shape ", taps, " are empty"});
 }
 
 void check_stream(const char* function, const Dims& chunk, const Dims& taps) {

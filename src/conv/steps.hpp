@@ -27,7 +27,8 @@ void run_step(const Evaluation& evaluation, const char* name, const Step& step, 
     if (evaluation.on_gpu()) return run_step_on_gpu(evaluation, step, lines);
   }
   const index_t threads = lesser<index_t>(evaluation.context().threads(), lines * length / elements_per_thread);
-  parallel_ranges(static_cast<int>(threads), lines, [&](index_t first, index_t last) { run_lines(&step, first, last); });
+  parallel_ranges(static_cast<int>(threads), lines,
+                  [&](index_t first, index_t last) { run_lines(&step, first, last); });
 }
 
 }  // namespace weft::detail::convolution

@@ -77,6 +77,9 @@ struct Spec {
 Spec specify(const char* function, const Dims& signal, const Dims& taps, int axes, index_t axis, Mode mode,
              ConvMethod method);
 
+/// Throws if a stream has no taps.
+void check_taps(const char* function, const Dims& taps);
+
 /// Throws unless the taps' leading axes broadcast to those of a stream's chunk.
 void check_stream(const char* function, const Dims& chunk, const Dims& taps);
 
