@@ -28,8 +28,12 @@ struct Tiling {
     const Axis& columns = planes.columns;
     const bool short_rows = columns.outputs * sample_size < short_row_bytes && rows.outputs >= 8;
     down = rows.taps > 1 || (short_rows && planes.own_taps_step == 0);
-    tile.columns = lesser(columns.outputs, (down ? 2048 : 16384) / sample_size);
-    tile.rows = down ? lesser(rows.outputs, 16 * std::clamp<index_t>(1024 / (tile.columns * sample_size), 1, 8)) : 1;
+    const bool turns = planes.samples_run_down() || planes.outputs_run_down();
+    tile.columns = lesser(columns.outputs, (down || turns ? 2048 : 16384) / sample_size);
+    // A long row is read where it lies. Others are staged together, in whole blocks and whole cache lines.
+    const index_t row_bytes = tile.columns * sample_size;
+    const bool staged = down || turns || row_bytes <= 2048;
+    tile.rows = staged ? lesser(rows.outputs, 16 * std::clamp<index_t>(1024 / row_bytes, 1, 8)) : 1;
     pass = {lesser<index_t>(columns.taps, down ? 64 : 1024), lesser<index_t>(rows.taps, 32)};
   }
 };
@@ -86,12 +90,17 @@ class TileFilter {
             down,
             across,
             {lesser(most.columns, planes_.columns.taps - across), lesser(most.rows, planes_.rows.taps - down)}};
-        group_taps(plane, tile.row, pass);
-        finite_taps = finite_taps && finite_groups_;
         const Sample* const samples = window(plane, tile, pass);
-        for (int part = 0; part < tap_parts; ++part) {
-          void* const sums = in_place ? static_cast<void*>(plane.out(tile.row, tile.column)) : sums_[part];
-          sweep(part, samples, static_cast<Real*>(sums), in_place ? planes_.rows.out_step : sum_pitch_, tile.size, add);
+        const BlockSize swept{tile.size.columns, tiling_.down ? tile.size.rows : 1};
+        for (index_t row = 0; row < tile.size.rows; row += swept.rows) {
+          group_taps(plane, tile.row + row, pass);
+          finite_taps = finite_taps && finite_groups_;
+          for (int part = 0; part < tap_parts; ++part) {
+            void* const sums =
+                in_place ? static_cast<void*>(plane.out(tile.row + row, tile.column)) : sums_[part] + row * sum_pitch_;
+            sweep(part, samples + row * pitch_, static_cast<Real*>(sums), in_place ? planes_.rows.out_step : sum_pitch_,
+                  swept, add);
+          }
         }
         add = true;
       }
@@ -155,7 +164,7 @@ class TileFilter {
     const Interval columns{greater<index_t>(left, 0), lesser(left + width, planes_.columns.samples)};
     const BlockSize inside{columns.end - columns.begin, rows.end - rows.begin};
     const Samples<Sample> first = plane.samples(rows.begin);
-    if (!tiling_.down && first.is_plain() && first.holds(left, width)) return first.plain() + left;
+    if (height == 1 && first.is_plain() && first.holds(left, width)) return first.plain() + left;
 
     if (inside != BlockSize{width, height}) std::memset(staged_, 0, height * pitch_ * sizeof(Sample));
     const auto place = [&](index_t row, index_t column) { return staged_ + (row - top) * pitch_ + (column - left); };

@@ -109,7 +109,7 @@ class Fft2d {
 
   /// As many as stay in the cache from one step to the next.
   index_t tiles_at_a_time() const {
-    const index_t bytes = evaluation_.on_gpu() ? index_t{getenv("MB") ? atoi(getenv("MB")) : 128} << 20
+    const index_t bytes = evaluation_.on_gpu() ? index_t{128} << 20
                                                : index_t{evaluation_.context().threads()} << 19;
     return greater<index_t>(bytes / (tiling_.rows.length * tiling_.columns.length * sizeof(Complex<Real>)), 1);
   }
