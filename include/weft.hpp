@@ -28,6 +28,7 @@
 #include "dsl/shifts.hpp"
 #include "dsl/sorting.hpp"
 #include "dsl/statistics.hpp"
+#include "dsl/synthesize.hpp"
 #include "dsl/tensor.hpp"
 #include "dsl/views.hpp"
 #include "dsl/windows.hpp"

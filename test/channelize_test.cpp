@@ -31,16 +31,6 @@ constexpr BankCase varied_cases[] = {
     {1, 1, 9, 700},      {2, 5, 3, 300, 2},  {4, 4, 68, 2501, 3}, {10, 5, 73, 900},      {13, 9, 40, 800, 2},
     {64, 64, 449, 4500}, {48, 36, 100, 300}, {7, 300, 70, 5000},  {300, 150, 901, 2900}, {521, 521, 600, 1100}};
 
-BankCase random_case(Random& random) {
-  const auto small_or = [&](index_t most) { return between(random, 1, between(random, 0, 2) > 0 ? 20 : most); };
-  const index_t channels = small_or(400);
-  const index_t ratios[] = {channels, (channels + 1) / 2, between(random, 1, channels), small_or(3 * channels)};
-  const index_t decimation = ratios[between(random, 0, 3)];
-  const index_t taps = between(random, 0, 1) == 0 ? channels * between(random, 1, 6) : small_or(9 * channels);
-  return {channels, decimation, taps, small_or(120) * decimation - between(random, 0, decimation - 1),
-          between(random, 1, 2)};
-}
-
 WEFT_TEST_SUITE(ChannelizePoly);
 
 TYPED_TEST(ChannelizePoly, GivesTheWorkedExample) {
@@ -80,7 +70,7 @@ TYPED_TEST(ChannelizePoly, TakesVeryWideBanksAndLargeBatches) {
 TYPED_TEST(ChannelizePoly, MatchesTheFormulaOnRandomBanksAndViews) {
   Random random(5);
   for (int trial = 0; trial < 120; ++trial) {
-    BankCase c = random_case(random);
+    BankCase c = random_bank_case(random);
     const Shape<3> shape{c.batch, between(random, 1, 2), c.samples};
     c.batch *= shape[1];
     const auto x = random_view<cf32>(this->exec(), random, shape).tensor;
@@ -92,9 +82,7 @@ TYPED_TEST(ChannelizePoly, MatchesTheFormulaOnRandomBanksAndViews) {
     this->exec().assign(out.tensor, channelize_poly(x, h, c.channels, c.decimation));
     const auto y = elements(out.tensor);
     ASSERT_LT(analysis_error(c, samples, widened(elements(h)), widened(y), c.channels), bank_tolerance<cf32>) << c;
-    auto value = y.begin();
-    for_each_index(out.tensor.shape(), [&](const Shape<4>& index) { out.at(index) = *value++; });
-    ASSERT_TRUE(elements(out.storage) == out.mirror) << "it wrote outside the view: " << c;
+    ASSERT_TRUE(only_the_view_changed(out)) << c;
   }
 }
 
@@ -102,7 +90,7 @@ TYPED_TEST(ChannelizePoly, StoresThroughAConsumer) {
   Random random(6);
   const auto& exec = this->exec();
   for (int trial = 0; trial < 30; ++trial) {
-    const BankCase c = trial == 0 ? BankCase{3000, 3000, 4000, 9000} : random_case(random);
+    const BankCase c = trial == 0 ? BankCase{3000, 3000, 4000, 9000} : random_bank_case(random);
     const auto x = noise<cf32>(random, c.batch * c.samples);
     const auto y = channelize_poly(exec.copy(view(x.data(), {c.batch, c.samples})),
                                    vector_on(exec, noise<float>(random, c.taps)), c.channels, c.decimation);
@@ -206,7 +194,7 @@ auto stream_through(Stream& stream, const Exec& exec, Random& random, const Bank
 
 template <class T, class Sample, class Tap, class Exec>
 void expect_any_chunking(const Exec& exec, Random& random, Channels which) {
-  const BankCase c = random_case(random);
+  const BankCase c = random_bank_case(random);
   const auto x = noise<Sample>(random, c.batch * c.samples);
   const auto h = noise<Tap>(random, c.taps);
   const auto signals = exec.copy(view(x.data(), {c.batch, c.samples}));

@@ -1,5 +1,5 @@
 // The sizes that a filter bank accepts.
-#include "kernels/channelize/problem.hpp"
+#include "kernels/channelize/synthesis.hpp"
 
 namespace weft::detail {
 
@@ -15,6 +15,15 @@ ChannelBank specify_bank(const char* function, index_t channels, index_t decimat
     fail(function, {"Channels::non_negative needs a real signal and real taps: otherwise no channel is redundant"});
   }
   return {channels, decimation, taps, which == Channels::all ? channels : channels / 2 + 1};
+}
+
+ChannelBank specify_synthesis(const Dims& shape, index_t channels, index_t decimation, index_t taps) {
+  const char* const function = "synthesize_poly";
+  const ChannelBank bank = specify_bank(function, channels, decimation, taps, Channels::all, false);
+  if (shape[shape.rank() - 1] != channels) fail(function, {"shape ", shape, " does not end in ", channels, " channels"});
+  if (decimation > channels) fail(function, {"the decimation ", decimation, " exceeds the ", channels, " channels"});
+  checked_size(function, Shape<2>{shape[shape.rank() - 2], channels});
+  return bank;
 }
 
 }  // namespace weft::detail

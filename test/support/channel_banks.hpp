@@ -27,6 +27,16 @@ struct BankCase {
   }
 };
 
+inline BankCase random_bank_case(Random& random) {
+  const auto small_or = [&](index_t most) { return between(random, 1, between(random, 0, 2) > 0 ? 20 : most); };
+  const index_t channels = small_or(400);
+  const index_t ratios[] = {channels, (channels + 1) / 2, between(random, 1, channels), small_or(3 * channels)};
+  const index_t decimation = ratios[between(random, 0, 3)];
+  const index_t taps = between(random, 0, 1) == 0 ? channels * between(random, 1, 6) : small_or(9 * channels);
+  return {channels, decimation, taps, small_or(120) * decimation - between(random, 0, decimation - 1),
+          between(random, 1, 2)};
+}
+
 /// Whole numbers from -100 to 100, which every type of sample holds exactly.
 template <class T>
 std::vector<T> noise(Random& random, index_t count) {
@@ -48,6 +58,14 @@ std::vector<Exact> widened(const std::vector<T>& values) {
   wide.reserve(values.size());
   for (const T& value : values) wide.push_back(detail::convert<cf64>(value));
   return wide;
+}
+
+template <class T, int Rank>
+bool only_the_view_changed(Embedded<T, Rank>& out) {
+  const auto written = elements(out.tensor);
+  auto value = written.begin();
+  for_each_index(out.tensor.shape(), [&](const Shape<Rank>& index) { out.at(index) = *value++; });
+  return elements(out.storage) == out.mirror;
 }
 
 /// `exp(2 pi j n / order)` for any whole n.
