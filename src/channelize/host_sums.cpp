@@ -79,7 +79,7 @@ struct PlaneKernel {
       for (index_t column = 0; column < a.columns; column += vectors * V::count) {
         V totals[vectors] = {};
         for (const Term<Real>* term = first; term != last; ++term) {
-          const V weight(term->weight);
+          const Real weight = term->weight;
           const Real* const in = a.in + column + term->offset;
 #pragma GCC unroll 8
           for (int v = 0; v < vectors; ++v) totals[v].add_product(weight, V::load(in + v * V::count));

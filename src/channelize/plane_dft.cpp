@@ -47,7 +47,9 @@ template <class Real, class V>
 struct DftKernel {
   using Value = Complex<V>;
 
-  static WEFT_INLINE Value spread(Complex<Real> z) { return {V(z.re), V(z.im)}; }
+  static WEFT_INLINE Value times(const Value& a, const Complex<Real>& b) {
+    return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
+  }
   static WEFT_INLINE Value conjugate(const Value& z) { return {z.re, -z.im}; }
 
   /// Joins groups of `Radix` transforms of length `span`.
@@ -61,7 +63,7 @@ struct DftKernel {
         for (int r = 0; r < Radix; ++r) x[r] = group[j + r * span];
         if (j > 0) {
 #pragma GCC unroll 8
-          for (int r = 1; r < Radix; ++r) x[r] = x[r] * spread(twiddles[j * r * groups]);
+          for (int r = 1; r < Radix; ++r) x[r] = times(x[r], twiddles[j * r * groups]);
         }
         butterfly<Radix>(x);
 #pragma GCC unroll 8
@@ -94,8 +96,7 @@ struct DftKernel {
     index_t power = 0;
 
     WEFT_INLINE Value next() {
-      const Value factor =
-          Value(V::load(lane_roots), V::load(lane_roots + PlaneDft<Real>::line)) * spread(roots[power]);
+      const Value factor = times(Value(V::load(lane_roots), V::load(lane_roots + PlaneDft<Real>::line)), roots[power]);
       lane_roots += 2 * PlaneDft<Real>::line;
       power += power + rotation < length ? rotation : rotation - length;
       return factor;
@@ -116,21 +117,21 @@ struct DftKernel {
     for (index_t n = 0; n < length; ++n) {
       Value x(V::load(data + 2 * n * pitch), V::load(data + (2 * n + 1) * pitch));
       if (a.mixing == Mixing::before) x = x * conjugate(mixer.next());
-      if (convolves) x = x * spread(chirp[n]);
+      if (convolves) x = times(x, chirp[n]);
       values[places[n]] = x;
     }
-    for (index_t n = length; n < inner; ++n) values[places[n]] = spread({0, 0});
+    for (index_t n = length; n < inner; ++n) values[places[n]] = Value(V(0), V(0));
     for (bool again = convolves;; again = false) {
       passes(plan, values);
       if (!again) break;
       // The inverse transform is the forward one between two conjugations.
       const Complex<Real>* const response = plan.response.data();
-      for (index_t k = 0; k < inner; ++k) values[inner + places[k]] = conjugate(values[k] * spread(response[k]));
+      for (index_t k = 0; k < inner; ++k) values[inner + places[k]] = conjugate(times(values[k], response[k]));
       values += inner;
     }
     for (index_t k = 0; k < a.kept; ++k) {
       Value y = values[k];
-      if (convolves) y = conjugate(y) * spread(chirp[k]);
+      if (convolves) y = times(conjugate(y), chirp[k]);
       if (a.mixing == Mixing::after) y = y * mixer.next();
       y.re.store(data + 2 * k * pitch);
       y.im.store(data + (2 * k + 1) * pitch);

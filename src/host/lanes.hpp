@@ -18,7 +18,7 @@ struct Lanes {
   Lanes() = default;
   WEFT_INLINE constexpr explicit Lanes(const Vector& values) : vector(values) {}
 
-  /// The same number in every lane.
+  /// The same constant in every lane. GCC would spread a variable through memory, so multiply by one as a number.
   template <class Number>
     requires std::is_arithmetic_v<Number>
   WEFT_INLINE constexpr explicit Lanes(Number number) : vector(static_cast<Real>(number) - Vector{}) {}
@@ -35,11 +35,13 @@ struct Lanes {
   }
 
   WEFT_INLINE void add_product(const Lanes& a, const Lanes& b) { vector += a.vector * b.vector; }
+  WEFT_INLINE void add_product(Real a, const Lanes& b) { vector += a * b.vector; }
 
   friend WEFT_INLINE Lanes operator-(const Lanes& a) { return Lanes(-a.vector); }
   friend WEFT_INLINE Lanes operator+(const Lanes& a, const Lanes& b) { return Lanes(a.vector + b.vector); }
   friend WEFT_INLINE Lanes operator-(const Lanes& a, const Lanes& b) { return Lanes(a.vector - b.vector); }
   friend WEFT_INLINE Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(a.vector * b.vector); }
+  friend WEFT_INLINE Lanes operator*(const Lanes& a, Real b) { return Lanes(a.vector * b); }
 };
 
 /// `Kernel<Real, Lanes<Real, Bytes>>::run`, for the widest registers that this processor has.
