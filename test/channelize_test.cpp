@@ -27,9 +27,10 @@ void expect_formula(const Exec& exec, const BankCase& c, Channels which = Channe
 }
 
 /// Small and large, smooth and prime, critical, oversampled and undersampled, with few rows and with many.
-constexpr BankCase varied_cases[] = {
-    {1, 1, 9, 700},      {2, 5, 3, 300, 2},  {4, 4, 68, 2501, 3}, {10, 5, 73, 900},      {13, 9, 40, 800, 2},
-    {64, 64, 449, 4500}, {48, 36, 100, 300}, {7, 300, 70, 5000},  {300, 150, 901, 2900}, {521, 521, 600, 1100}};
+constexpr BankCase varied_cases[] = {{1, 1, 9, 700},       {2, 5, 3, 300, 2},    {4, 4, 68, 2501, 3},
+                                     {10, 5, 73, 900},     {13, 9, 40, 800, 2},  {64, 64, 449, 4500},
+                                     {48, 36, 100, 300},   {7, 300, 70, 5000},   {300, 150, 901, 2900},
+                                     {128, 64, 512, 3000}, {521, 521, 600, 1100}};
 
 WEFT_TEST_SUITE(ChannelizePoly);
 
@@ -162,7 +163,7 @@ TEST(ChannelizePolyOnHost, ChoosesItsMethodAndGivesTheSameOnAnyThreads) {
   Random random(8);
   const auto x = vector_on(Host{1}, noise<cf32>(random, 1 << 17));
   const auto h = vector_on(Host{1}, noise<float>(random, 2048));
-  for (const auto& [channels, method] : {std::pair{64, "by planes"}, {509, "by planes"}, {2048, "by rows"}}) {
+  for (const auto& [channels, method] : {std::pair{32, "by planes"}, {509, "by planes"}, {2048, "by rows"}}) {
     const auto y = channelize_poly(x, h, channels);
     EXPECT_THAT(Host{3}.explain(y), testing::AllOf(HasSubstr(method), HasSubstr("3 threads")));
     EXPECT_TRUE(values(Host{3}, y) == values(Host{1}, y)) << channels;

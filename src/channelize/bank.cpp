@@ -20,7 +20,8 @@ ChannelBank specify_bank(const char* function, index_t channels, index_t decimat
 ChannelBank specify_synthesis(const Dims& shape, index_t channels, index_t decimation, index_t taps) {
   const char* const function = "synthesize_poly";
   const ChannelBank bank = specify_bank(function, channels, decimation, taps, Channels::all, false);
-  if (shape[shape.rank() - 1] != channels) fail(function, {"shape ", shape, " does not end in ", channels, " channels"});
+  if (shape[shape.rank() - 1] != channels)
+    fail(function, {"shape ", shape, " does not end in ", channels, " channels"});
   if (decimation > channels) fail(function, {"the decimation ", decimation, " exceeds the ", channels, " channels"});
   checked_size(function, Shape<2>{shape[shape.rank() - 2], channels});
   return bank;

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "kernels/channelize/synthesis.hpp"
-#include "kernels/fft/problem.hpp"
 #include "kernels/fft/plan.hpp"
+#include "kernels/fft/problem.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
 
@@ -32,9 +32,9 @@ struct Interpolation {
   index_t rows;
   index_t period;
   Count per_period;  ///< K.
-  index_t runs;                           ///< In all, each of `run_length` periods.
+  index_t runs;      ///< In all, each of `run_length` periods.
   Divider<std::uint64_t> runs_per_member;
-  Count strip;                            ///< A block takes this many neighbouring samples of a period, in a few runs.
+  Count strip;  ///< A block takes this many neighbouring samples of a period, in a few runs.
   int runs_per_block;
   Divider<std::uint64_t> strips;
   index_t first_block;
@@ -45,10 +45,18 @@ struct Interpolation {
 template <class Real, class Tap>
 WEFT_DEVICE void slide(Complex<Real> (&sums)[run_length], const Tap* tap, index_t tap_step, int count,
                        const AlignedComplex<Real>* column, index_t step, int lowest, int highest) {
+  const auto value = [=](int i, const AlignedComplex<Real>* place) {
+    return i >= lowest && i <= highest ? AlignedComplex<Real>(*place).value : Complex<Real>{};
+  };
   Complex<Real> window[run_length];
   WEFT_UNROLL
-  for (int i = 1; i < run_length; ++i) {
-    window[i] = i >= lowest && i <= highest ? AlignedComplex<Real>(column[i * step]).value : Complex<Real>{};
+  for (int i = 1; i < run_length; ++i) window[i] = value(i, column + i * step);
+  if (count == 1) {  // as for every set when the period is long
+    const Tap weight = *tap;
+    window[0] = value(0, column);
+    WEFT_UNROLL
+    for (int i = 0; i < run_length; ++i) sums[i] += window[i] * weight;
+    return;
   }
   WEFT_NO_UNROLL
   for (int first = 0; first < count; first += run_length) {
@@ -58,7 +66,7 @@ WEFT_DEVICE void slide(Complex<Real> (&sums)[run_length], const Tap* tap, index_
     for (int k = 0; k < run_length; ++k, tap += tap_step, column -= step) {
       const int n = first + k;
       weights[k] = n < count ? *tap : Tap{};
-      arriving[k] = n < count && -n >= lowest && -n <= highest ? AlignedComplex<Real>(*column).value : Complex<Real>{};
+      arriving[k] = n < count ? value(-n, column) : Complex<Real>{};
     }
     WEFT_UNROLL
     for (int k = 0; k < run_length; ++k) {
@@ -79,12 +87,14 @@ interpolation_kernel(const Interpolation<Real, Tap> a) {
   const index_t block = a.first_block + blockIdx.x;
   const auto block_row = static_cast<index_t>(a.strips.quotient(block));
   const int run_in_block = a.strip.quotient(static_cast<int>(threadIdx.x));
-  const index_t place = (block - block_row * static_cast<index_t>(a.strips.divisor) - run_in_block) * a.strip.value + threadIdx.x;
+  const index_t place =
+      (block - block_row * static_cast<index_t>(a.strips.divisor) - run_in_block) * a.strip.value + threadIdx.x;
   const index_t run = block_row * a.runs_per_block + run_in_block;
   if (run_in_block >= a.runs_per_block || run >= a.runs || place >= a.period) return;
 
   const auto member = static_cast<index_t>(a.runs_per_member.quotient(run));
-  const index_t first = (run - member * static_cast<index_t>(a.runs_per_member.divisor)) * run_length * a.period + place;
+  const index_t first =
+      (run - member * static_cast<index_t>(a.runs_per_member.divisor)) * run_length * a.period + place;
   const auto row = static_cast<index_t>(a.decimation.quotient(first));
   if (row >= a.rows) return;
   const index_t turned = a.rotation + place;
@@ -96,7 +106,8 @@ interpolation_kernel(const Interpolation<Real, Tap> a) {
   WEFT_NO_UNROLL
   for (int back = 0; back < lesser(a.per_period.value, tap_rows); ++back) {
     // Rows row - back + i K exist for these i. Few matter, so the bounds are clipped to 32 bits.
-    const auto before = static_cast<int>(lesser<index_t>(row - back + a.per_period.value, max_bank_taps + a.per_period.value));
+    const auto before =
+        static_cast<int>(lesser<index_t>(row - back + a.per_period.value, max_bank_taps + a.per_period.value));
     const auto after = static_cast<int>(lesser<index_t>(a.rows - 1 - row + back, run_length * a.per_period.value));
     slide(sums, a.taps + (phase + back * decimation) * a.tap_stride, a.period * a.tap_stride,
           a.per_period.quotient(tap_rows - 1 - back) + 1, a.u + ((member * a.rows + row - back) * channels + column),
@@ -107,7 +118,8 @@ interpolation_kernel(const Interpolation<Real, Tap> a) {
   WEFT_UNROLL
   for (int i = 0; i < run_length; ++i) {
     const index_t n = first + i * a.period;
-    if (n < a.rows * decimation) MemorySource<Complex<Real>>{out}.store(n * a.out_stride, sums[i] * static_cast<Real>(decimation));
+    if (n < a.rows * decimation)
+      MemorySource<Complex<Real>>{out}.store(n * a.out_stride, sums[i] * static_cast<Real>(decimation));
   }
 }
 
@@ -138,7 +150,8 @@ void interpolate(const Evaluation& evaluation, const SynthesisProblem& problem, 
   a.per_period = Count(static_cast<int>(period / bank.decimation));
   a.runs = batch.count * runs_per_member;
   a.runs_per_member = Divider<std::uint64_t>(runs_per_member);
-  const index_t wanted = places <= 2 * sector_strip ? places : sector_strip * ceil_div<index_t>(threads / sector_strip, a.runs);
+  const index_t wanted =
+      places <= 2 * sector_strip ? places : sector_strip * ceil_div<index_t>(threads / sector_strip, a.runs);
   a.strip = Count(static_cast<int>(wanted));
   a.runs_per_block = threads / a.strip.value;
   a.strips = Divider<std::uint64_t>(ceil_div(places, wanted));
@@ -161,7 +174,8 @@ void synthesize(const GpuEvaluation& evaluation, const SynthesisProblem& problem
   const RawTensor u{memory->data(), sizeof(Complex<Real>), dense_layout(function, shape), memory.get()};
   evaluation.use(u, Access::write);
   const FftAxis last_axis{-1, {}};
-  run_fft(evaluation, specify_fft(function, FftKind::inverse, sizeof(Real), shape, {last_axis}, Norm::forward), u, problem.in);
+  run_fft(evaluation, specify_fft(function, FftKind::inverse, sizeof(Real), shape, {last_axis}, Norm::forward), u,
+          problem.in);
   if (problem.complex_taps) return interpolate<Real, Complex<Real>>(evaluation, problem, u);
   interpolate<Real, Real>(evaluation, problem, u);
 }

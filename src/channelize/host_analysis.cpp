@@ -5,6 +5,15 @@
 namespace weft::detail {
 namespace {
 
+/// The samples that the next tile adds, if they are an array of `T`.
+template <class T>
+Upcoming next_samples(const ChannelizeProblem& problem, const Samples<T>& samples, const BankTile& tile) {
+  const index_t first = problem.newest(tile.first_row + tile.rows - 1) + 1;
+  if (!samples.is_plain() || first >= samples.length || problem.bank.decimation > problem.bank.taps) return {};
+  return upcoming_values(samples.plain() + first,
+                         std::min(tile.rows * problem.bank.decimation, samples.length - first));
+}
+
 /// Deals the samples to D planes, so that what a tap meets in consecutive rows is consecutive in one plane.
 template <class T>
 class AnalysisByPlanes {
@@ -61,13 +70,16 @@ class AnalysisByPlanes {
     Real* const in = in_.in(tile.memory);
     Real* const branches = branches_.in(tile.memory);
     const index_t width = parts * bank_.decimation;
-    const T* const samples = stretch(signals_[tile.member].samples, problem_.newest(tile.first_row - halo_ - 1) + 1,
+    const Samples<T> signal = signals_[tile.member].samples;
+    const TileResults<Real> results(writer, tile.member, tile.first_row, 0, {bank_.kept, tile.rows}, passing);
+    const T* const samples = stretch(signal, problem_.newest(tile.first_row - halo_ - 1) + 1,
                                      (tile.rows + halo_) * bank_.decimation, reinterpret_cast<T*>(passing));
     transpose_into(in, in_pitch_, reinterpret_cast<const Real*>(samples), width, {width, tile.rows + halo_});
-    sum_planes<Real>({branches, pitch_, 2 * bank_.channels, tile.rows, in, terms_.in(memory_), starts_.in(memory_)});
+    sum_planes<Real>({branches, pitch_, 2 * bank_.channels, tile.rows, in, terms_.in(memory_), starts_.in(memory_),
+                      next_samples(problem_, signal, tile), results.upcoming()});
     dft_->run({branches, pitch_, tile.rows}, bank_.kept, Mixing::after, problem_.rotation(tile.first_row), passing);
-    transpose_into(reinterpret_cast<Real*>(passing), 2 * bank_.kept, branches, pitch_, {tile.rows, 2 * bank_.kept});
-    writer.write(tile.member, tile.first_row, 0, passing, {bank_.kept, tile.rows});
+    transpose_into(results.parts(), 2 * bank_.kept, branches, pitch_, {tile.rows, 2 * bank_.kept});
+    results.finish();
   }
 
  private:
@@ -136,20 +148,23 @@ class AnalysisByRows {
   }
 
   void compute(const BankTile& tile, TileWriter& writer) const {
-    find_windows(tile);
+    const Samples<T> signal = signals_[tile.member].samples;
+    const TileResults<Real> results(writer, tile.member, tile.first_row, 0, {bank_.kept, tile.rows},
+                                    results_.in(tile.memory));
+    find_windows(tile, signal);
     T* const sums = sums_.in(tile.memory);
     const index_t count = width_ * parts;
     for (int part = 0; part < taps_.parts(); ++part) {
       sum_rows<Real>({reinterpret_cast<Real*>(sums + part * tile_rows_ * pitch_), pitch_ * parts,
                       windows_.in(tile.memory), tile.rows, count, weights_.in(memory_) + part * weight_count_, count,
-                      bank_.taps / width_, count - bank_.taps % width_ * parts, count});
+                      bank_.taps / width_, count - bank_.taps % width_ * parts, count,
+                      next_samples(problem_, signal, tile), results.upcoming()});
     }
-    Value* const results = results_.in(tile.memory);
     for (index_t row = 0; row < tile.rows; ++row) {
       fold_row(tile, sums + row * pitch_, problem_.rotation(tile.first_row + row));
-      transform(tile, results + row * bank_.kept);
+      transform(tile, results.values() + row * bank_.kept);
     }
-    writer.write(tile.member, tile.first_row, 0, results, {bank_.kept, tile.rows});
+    results.finish();
   }
 
  private:
@@ -160,8 +175,7 @@ class AnalysisByRows {
   bool is_real() const { return parts == 1 && taps_.parts() == 1; }
 
   /// Points at the last `width_` samples of each row's window. What lies between windows is never read.
-  void find_windows(const BankTile& tile) const {
-    const Samples<T> samples = signals_[tile.member].samples;
+  void find_windows(const BankTile& tile, const Samples<T>& samples) const {
     const index_t first = problem_.newest(tile.first_row) + 1 - bank_.taps;
     const index_t together = advance_ == bank_.decimation ? tile.rows : 1;
     for (index_t row = 0; row < tile.rows; row += together) {

@@ -6,9 +6,10 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
+#include <bit>
 
 #include "channelize/host_sums.hpp"
+#include "channelize/host_transpose.hpp"
 #include "channelize/plane_dft.hpp"
 #include "core/context.hpp"
 #include "fft/fftw_plan.hpp"
@@ -36,10 +37,12 @@ inline constexpr index_t tile_values = 8192 / sizeof(Real);
 /// Whether to work by planes on signals of this many rows.
 template <class Real>
 bool suits_planes(const ChannelBank& bank, index_t rows) {
-  // Planes must stay in the second-level cache, unless the alternative is FFTW on an awkward length.
-  const index_t widest = is_smooth_length(bank.channels) ? 256 : 8192;
-  const index_t halo_values = bank.taps / bank.decimation * std::max(bank.channels, bank.decimation);
-  return std::max(bank.channels, bank.decimation) <= widest && rows >= plane_block<Real> / 4 && halo_values < 1 << 24;
+  const index_t widest = std::max(bank.channels, bank.decimation);
+  if (rows < plane_block<Real> / 4 || widest > 8192 || bank.taps / bank.decimation * widest >= 1 << 24) return false;
+  // FFTW is slow on awkward lengths, and at its best on powers of two. Otherwise planes must stay in the cache.
+  if (!is_smooth_length(bank.channels) && bank.decimation <= 8 * bank.channels) return true;
+  const bool suits_fftw = std::has_single_bit<std::uint64_t>(bank.channels) && bank.channels >= 64;
+  return !suits_fftw && widest <= 256;
 }
 
 template <class Real>
@@ -53,13 +56,6 @@ template <class Real>
 std::shared_ptr<const FftwPlan> row_dft_for(const Evaluation& evaluation, FftKind kind, index_t length) {
   using Cache = PlanCache<FftwPlan::Key, FftwPlan>;
   return evaluation.context().cache<Cache>().get({kind, sizeof(Real), length, 1}, evaluation.function());
-}
-
-/// `to[column * to_pitch + row] = from[row * from_pitch + column]`.
-template <class Real>
-void transpose_into(Real* to, index_t to_pitch, const Real* from, index_t from_pitch, BlockSize size) {
-  copy_block(reinterpret_cast<char*>(to), {1, to_pitch}, reinterpret_cast<const char*>(from), {from_pitch, 1},
-             {size.rows, size.columns}, sizeof(Real));
 }
 
 template <class Real>
@@ -99,6 +95,13 @@ void add_times_j(Complex<Real>* a, const Complex<Real>* b, index_t count) {
   for (index_t i = 0; i < count; ++i) a[i] = {a[i].re - b[i].im, a[i].im + b[i].re};
 }
 
+/// Nothing if the values would push the work in hand out of the second-level cache.
+template <class T>
+Upcoming upcoming_values(const T* first, index_t count) {
+  const index_t bytes = count * index_t{sizeof(T)};
+  return {first, bytes <= index_t{256} << 10 ? bytes : 0};
+}
+
 /// Some rows of one member of the batch, and the memory of the thread that computes them.
 struct BankTile {
   index_t member;
@@ -106,6 +109,36 @@ struct BankTile {
   index_t rows;
   bool follows;  ///< Whether this thread's previous tile ended where this one starts.
   char* memory;
+};
+
+/// Where a tile's results are computed: in the destination if they can be, and otherwise in `buffer`.
+template <class Real>
+class TileResults {
+ public:
+  TileResults(TileWriter& writer, index_t member, index_t row, index_t column, BlockSize size, void* buffer)
+      : writer_(writer),
+        member_(member),
+        row_(row),
+        column_(column),
+        size_(size),
+        place_(writer.place(member, row, column, size)),
+        data_(place_ != nullptr ? place_ : buffer) {}
+
+  Complex<Real>* values() const { return static_cast<Complex<Real>*>(data_); }
+  Real* parts() const { return static_cast<Real*>(data_); }
+  Upcoming upcoming() const {
+    return upcoming_values(static_cast<Complex<Real>*>(place_), place_ != nullptr ? size_.columns * size_.rows : 0);
+  }
+  void finish() const { writer_.write(member_, row_, column_, data_, size_); }
+
+ private:
+  TileWriter& writer_;
+  index_t member_;
+  index_t row_;
+  index_t column_;
+  BlockSize size_;
+  void* place_;
+  void* data_;
 };
 
 /// Divides the tiles of `members` signals of `rows` rows among threads. A `Method` has a `name`, `tile_rows()`, the

@@ -6,6 +6,12 @@
 
 namespace weft::detail {
 
+/// Memory that is needed next. A loop of sums fetches it bit by bit, so that the wait is hidden behind the arithmetic.
+struct Upcoming {
+  const void* start = nullptr;
+  index_t bytes = 0;
+};
+
 /// Sums with vectors along a row, for a few rows that share their taps:
 ///
 ///     out[r * out_pitch + j] = sum over p of taps[p * count + j] * in[r][j - p * in_step]
@@ -24,6 +30,8 @@ struct RowSums {
   index_t terms;
   index_t longer_first;
   index_t longer_last;
+  Upcoming input;
+  Upcoming output;
 };
 
 template <class Real>
@@ -35,7 +43,7 @@ struct Term {
   Real weight;
 };
 
-/// `sum_planes` works on whole blocks of this many columns.
+/// `sum_planes` needs room for whole blocks of this many columns.
 template <class Real>
 inline constexpr index_t plane_block = 256 / sizeof(Real);
 
@@ -51,6 +59,8 @@ struct PlaneSums {
   const Real* in;
   const Term<Real>* terms;
   const std::int32_t* starts;
+  Upcoming input;
+  Upcoming output;
 };
 
 template <class Real>

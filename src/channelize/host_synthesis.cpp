@@ -26,8 +26,17 @@ class ChannelRows {
     const bool dense = (stride_ == 1 || channels_ == 1) && (column.stride == channels_ || count == 1);
     const Value* const start = column.plain() + first * column.stride;
     if (dense) return start;
-    copy_block(reinterpret_cast<char*>(buffer), {1, channels_}, reinterpret_cast<const char*>(start), {stride_, column.stride}, {channels_, count}, sizeof(Value));
+    copy_block(reinterpret_cast<char*>(buffer), {1, channels_}, reinterpret_cast<const char*>(start),
+               {stride_, column.stride}, {channels_, count}, sizeof(Value));
     return buffer;
+  }
+
+  /// The rows after the tile, if they are dense.
+  Upcoming after(const BankTile& tile) const {
+    const Samples<Value> column = members_[tile.member].samples;
+    const index_t first = tile.first_row + tile.rows;
+    if (stride_ != 1 || column.stride != channels_) return {};
+    return upcoming_values(column.plain() + first * channels_, std::min(tile.rows, column.length - first) * channels_);
   }
 
  private:
@@ -69,8 +78,8 @@ class SynthesisByPlanes {
     terms_ = shared.add<Term<Real>>(std::min(bank_.taps, (halo_ + 1) * bank_.decimation) * 2 * taps_.parts());
     starts_ = shared.add<std::int32_t>(2 * bank_.decimation + 1);
     // The staged rows, the DFT's scratch and the results each last for one step, so they share their memory.
-    passing_ = own.add<char>(std::max(tile_rows_ * bank_.channels * index_t{sizeof(Value)},
-                                      PlaneDft<Real>::scratch_bytes(bank_.channels)));
+    passing_ = own.add<char>(
+        std::max(tile_rows_ * bank_.channels * index_t{sizeof(Value)}, PlaneDft<Real>::scratch_bytes(bank_.channels)));
     in_ = own.add<Real>(2 * bank_.channels * in_pitch_);
     phases_ = own.add<Real>(2 * bank_.decimation * pitch_);
   }
@@ -98,7 +107,8 @@ class SynthesisByPlanes {
   void compute(const BankTile& tile, TileWriter& writer) const {
     Real* const in = in_.in(tile.memory);
     Real* const phases = phases_.in(tile.memory);
-    Real* const results = reinterpret_cast<Real*>(passing_.in(tile.memory));
+    const TileResults<Real> results(writer, tile.member, 0, tile.first_row * bank_.decimation,
+                                    {tile.rows * bank_.decimation}, passing_.in(tile.memory));
     if (!tile.follows && tile.first_row > 0) transform(tile, tile.first_row - tile_rows_, tile_rows_);
     for (Real* plane = in; plane != in + 2 * bank_.channels * in_pitch_; plane += in_pitch_) {
       if (tile.first_row == 0) {
@@ -109,9 +119,10 @@ class SynthesisByPlanes {
     }
     transform(tile, tile.first_row, tile.rows);
     const index_t width = 2 * bank_.decimation;
-    sum_planes<Real>({phases, pitch_, width, tile.rows, in, terms_.in(memory_), starts_.in(memory_)});
-    transpose_into(results, width, phases, pitch_, {tile.rows, width});
-    writer.write(tile.member, 0, tile.first_row * bank_.decimation, results, {tile.rows * bank_.decimation});
+    sum_planes<Real>({phases, pitch_, width, tile.rows, in, terms_.in(memory_), starts_.in(memory_), input_.after(tile),
+                      results.upcoming()});
+    transpose_into(results.parts(), width, phases, pitch_, {tile.rows, width});
+    results.finish();
   }
 
  private:
@@ -193,13 +204,23 @@ class SynthesisByRows {
     Value* const sums = sums_.in(tile.memory);
     const index_t width = 2 * bank_.decimation;
     const index_t samples = tile.rows * bank_.decimation;
+    const TileResults<Real> results(writer, tile.member, 0, tile.first_row * bank_.decimation, {samples}, sums);
     for (int part = 0; part < taps_.parts(); ++part) {
-      sum_rows<Real>({reinterpret_cast<Real*>(sums + part * samples), width, runs, tile.rows, 2 * pitch_,
-                      weights_.in(memory_) + 2 * part * used_taps_, width, used_taps_ / bank_.decimation, 0,
-                      2 * (used_taps_ % bank_.decimation)});
+      sum_rows<Real>({reinterpret_cast<Real*>(part == 0 ? results.values() : sums + samples),
+                      width,
+                      runs,
+                      tile.rows,
+                      2 * pitch_,
+                      weights_.in(memory_) + 2 * part * used_taps_,
+                      width,
+                      used_taps_ / bank_.decimation,
+                      0,
+                      2 * (used_taps_ % bank_.decimation),
+                      input_.after(tile),
+                      {}});
     }
-    if (taps_.parts() == 2) add_times_j(sums, sums + samples, samples);
-    writer.write(tile.member, 0, tile.first_row * bank_.decimation, sums, {samples});
+    if (taps_.parts() == 2) add_times_j(results.values(), sums + samples, samples);
+    results.finish();
   }
 
  private:

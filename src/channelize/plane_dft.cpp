@@ -25,11 +25,11 @@ std::vector<Complex<Real>> roots_of_unity(index_t order) {
 }
 
 /// The length itself, or one that holds Bluestein's convolution. A multiple of 8 needs fewer passes than its
-/// neighbours.
+/// neighbours, but a multiple of 256 would put a butterfly's values in one set of the cache.
 index_t inner_length(index_t length) {
   if (is_smooth_length(length)) return length;
   index_t inner = ceil_div<index_t>(2 * length - 1, 8) * 8;
-  while (!is_smooth_length(inner)) inner += 8;
+  while (!is_smooth_length(inner) || inner % 256 == 0) inner += 8;
   return inner;
 }
 

@@ -30,25 +30,37 @@ index_t TileWriter::offset_of(const index_t* strides, const index_t* index) cons
   return offset;
 }
 
-void TileWriter::write(index_t member, index_t row, index_t column, const void* results, BlockSize size) {
+char* TileWriter::address_of(const index_t* index) const {
+  return out_.first() + offset_of(out_.layout.strides.begin(), index) * out_.element_size;
+}
+
+void TileWriter::locate(index_t* index, index_t member, index_t row, index_t column) const {
   const int rank = out_.layout.rank();
-  index_t index[max_rank] = {};
   for (int axis = rank - own_axes_ - 1; axis >= 0; --axis) {
     index[axis] = member % out_.layout.shape[axis];
     member /= out_.layout.shape[axis];
   }
-  const auto move_to = [&](index_t down, index_t across) {
-    if (own_axes_ > 1) index[rank - 2] = row + down;
-    index[rank - 1] = column + across;
-  };
+  if (own_axes_ > 1) index[rank - 2] = row;
+  index[rank - 1] = column;
+}
 
+void* TileWriter::place(index_t member, index_t row, index_t column, BlockSize size) const {
+  const BlockSteps steps = steps_of(out_.layout.strides.begin());
+  const bool dense = (steps.column == 1 || size.columns == 1) && (steps.row == size.columns || size.rows == 1);
+  if (consumer_ != nullptr || !dense) return nullptr;
+  index_t index[max_rank] = {};
+  locate(index, member, row, column);
+  return address_of(index);
+}
+
+void TileWriter::write(index_t member, index_t row, index_t column, const void* results, BlockSize size) {
+  index_t index[max_rank] = {};
   if (consumer_ == nullptr) {
-    move_to(0, 0);
-    BlockSteps steps = steps_of(out_.layout.strides.begin());
-    if (size.columns == 1) steps.column = steps.row != 0 ? steps.row : 1;
-    if (steps.row == size.columns * steps.column) size = {size.columns * size.rows, 1};
-    return copy_block(out_.first() + offset_of(out_.layout.strides.begin(), index) * out_.element_size, steps,
-                      static_cast<const char*>(results), {1, size.columns}, size, out_.element_size);
+    locate(index, member, row, column);
+    char* const to = address_of(index);
+    if (to == results) return;
+    return copy_block(to, steps_of(out_.layout.strides.begin()), static_cast<const char*>(results), {1, size.columns},
+                      size, out_.element_size);
   }
 
   result_->object = const_cast<void*>(results);
@@ -56,7 +68,7 @@ void TileWriter::write(index_t member, index_t row, index_t column, const void* 
   const index_t rows = capacity_ / columns;
   for (index_t down = 0; down < size.rows; down += rows) {
     for (index_t across = 0; across < size.columns; across += columns) {
-      move_to(down, across);
+      locate(index, member, row + down, column + across);
       consume(index, down * size.columns + across, size.columns,
               {std::min(columns, size.columns - across), std::min(rows, size.rows - down)});
     }
@@ -74,7 +86,7 @@ void TileWriter::consume(const index_t* index, index_t first_result, index_t pit
   reader.offset(result_number_) = first_result;
 
   const BlockSteps steps = steps_of(out_.layout.strides.begin());
-  char* const to = out_.first() + offset_of(out_.layout.strides.begin(), index) * out_.element_size;
+  char* const to = address_of(index);
   if (is_in_place({out_.element_size, to}, steps, size)) return reader.read_into(to, steps.row, size);
   reader.read_into(stage_, size.columns, size);
   copy_block(to, steps, stage_, {1, size.columns}, size, out_.element_size);

@@ -19,9 +19,15 @@ class TileWriter {
   /// Stores dense `results` from `row` and `column` on, in the batch's member of this row-major number.
   void write(index_t member, index_t row, index_t column, const void* results, BlockSize size);
 
+  /// Where such a tile is stored, if its results go there unchanged and without gaps, and otherwise null. Results that
+  /// were computed there need no `write`, which then does nothing.
+  void* place(index_t member, index_t row, index_t column, BlockSize size) const;
+
  private:
+  void locate(index_t* index, index_t member, index_t row, index_t column) const;
   BlockSteps steps_of(const index_t* strides) const;
   index_t offset_of(const index_t* strides, const index_t* index) const;
+  char* address_of(const index_t* index) const;
   void consume(const index_t* index, index_t first_result, index_t pitch, BlockSize size);
 
   const RawTensor& out_;
