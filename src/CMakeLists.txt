@@ -48,6 +48,7 @@ endif()
 
 add_subdirectory(channelize)
 add_subdirectory(conv)
+add_subdirectory(analysis)
 add_subdirectory(fft)
 add_subdirectory(io)
 add_subdirectory(sar)

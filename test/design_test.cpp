@@ -74,7 +74,7 @@ TYPED_TEST(Design, FirwinMatchesScipy) {
   EXPECT_ERROR("firwin: there must be from 1 to 2^30 taps", firwin(kaiser(index_t{1} << 40, 5), 0.5));
   EXPECT_ERROR("firwin: the cutoff 1 is not between", firwin(11, 1));
   EXPECT_ERROR("firwin: the cutoffs must ascend", firwin(11, {0.5, 0.2}));
-  EXPECT_ERROR("firwin: there must be a cutoff", firwin(11, {}));
+  EXPECT_ERROR("firwin: there must be a cutoff", firwin(11, std::vector<double>()));
   EXPECT_ERROR("firwin: the sample rate", firwin(11, 0.5, {.fs = 0}));
   EXPECT_ERROR("firwin: the window gives the passband a gain of 0", firwin(bartlett<float>(2), 0.5));
 }

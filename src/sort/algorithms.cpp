@@ -1,56 +1,12 @@
 // Lays operands out densely, and composes each function from the back ends' sort, selection and steps.
 #include "kernels/sort/algorithms.hpp"
 
+#include "core/dense.hpp"
 #include "host/parallel.hpp"
-#include "kernels/core/view_layouts.hpp"
 #include "sort/back_ends.hpp"
 
 namespace weft::detail::sorting {
 namespace {
-
-/// A tensor's elements in row-major order without gaps: its own memory if that will do, and otherwise a temporary.
-class Dense {
- public:
-  Dense(const Evaluation& evaluation, const RawTensor& tensor, Access access)
-      : evaluation_(evaluation), tensor_(tensor), dense_(tensor) {
-    if (tensor.layout.size() == 0 || is_dense(tensor.layout)) return;
-    const Dims& shape = tensor.layout.shape;
-    stage_ = evaluation.temporary(shape, tensor.element_size, "a dense copy");
-    dense_ = {stage_->data(), tensor.element_size, dense_layout(evaluation.function(), shape), stage_.get()};
-    if (access == Access::read) evaluation.copy(dense_, tensor);
-  }
-
-  template <class T = char>
-  T* data() const {
-    return reinterpret_cast<T*>(dense_.first());
-  }
-
-  index_t size() const { return dense_.layout.size(); }
-  void clear() const { evaluation_.clear(dense_); }
-
-  /// Passes on to the tensor what has been written.
-  void finish() const {
-    if (stage_) evaluation_.copy(tensor_, dense_);
-  }
-
- private:
-  const Evaluation& evaluation_;
-  RawTensor tensor_;
-  RawTensor dense_;
-  Handle<Buffer> stage_;
-};
-
-/// The tensor with the axes whose bits are set moved to the end.
-RawTensor with_axes_last(RawTensor tensor, unsigned axes) {
-  Dims order;
-  for (const unsigned chosen : {0U, 1U}) {
-    for (int axis = 0; axis < tensor.layout.rank(); ++axis) {
-      if ((axes >> axis & 1U) == chosen) order.push_back(axis);
-    }
-  }
-  tensor.layout = permuted("sort", tensor.layout, order);
-  return tensor;
-}
 
 template <class Step>
 void run_step(const Evaluation& evaluation, index_t count, const Step& step) {

@@ -2,23 +2,10 @@
 /// What each executor provides for sorting and searching. All arrays are dense.
 #pragma once
 
+#include "core/dense.hpp"
 #include "sort/steps.hpp"
 
 namespace weft::detail::sorting {
-
-/// A temporary array.
-template <class T>
-class Work {
- public:
-  Work(const Evaluation& evaluation, index_t count, const char* purpose)
-      : buffer_(count > 0 ? evaluation.temporary(Shape<1>{count}, sizeof(T), purpose) : Handle<Buffer>()) {}
-
-  /// Null for an empty array, and in a dry run.
-  T* data() const { return buffer_ ? static_cast<T*>(buffer_->data()) : nullptr; }
-
- private:
-  Handle<Buffer> buffer_;
-};
 
 /// The sort is stable. There is at least one element.
 void sort_on_host(const Evaluation& evaluation, const Rows& rows);
