@@ -7,6 +7,10 @@
 
 namespace weft::detail {
 
+/// `Real`, or `Complex<Real>` if `Stored` is complex.
+template <class Stored, class Real>
+using in_precision_t = Either<is_complex<Stored>, Complex<Real>, Real>;
+
 /// The format in which a filter that computes in `T` can read a tensor of `Stored`.
 template <class T, class Stored>
 inline constexpr SampleFormat format_for = is_complex<T> != is_complex<Stored>            ? SampleFormat::computed

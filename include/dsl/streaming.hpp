@@ -14,6 +14,18 @@ void check_chunk(const char* name, const Dims& chunk, const Dims& history);
 /// Throws unless `room` is `outputs` but for having as many or more along `time_axis`.
 void check_room(const char* name, const Dims& room, const Dims& outputs, int time_axis);
 
+/// The values of `h`, which may be a tensor in any memory, as `T`s in a new tensor of the executor's.
+template <class T, class Exec, class H>
+Tensor<T, H::rank> kept_copy(const Exec& exec, const H& h) {
+  const auto kept = exec.template empty<T>(h.shape());
+  if constexpr (is_stored<H>) {
+    exec.assign(kept, exec.copy(h));
+  } else {
+    exec.assign(kept, h);
+  }
+  return kept;
+}
+
 template <class Filter, class... Arguments>
 concept Starts = requires(Filter& filter, const Arguments&... arguments) { filter.start(arguments...); };
 

@@ -104,6 +104,13 @@ WEFT_DEVICE void finish_copies_to_shared() {
 #endif
 }
 
+/// Asks for the 128 bytes around an address to be brought into the last-level cache.
+WEFT_DEVICE void prefetch_line([[maybe_unused]] const void* address) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
+}
+
 /// The value of an IEEE half's bits.
 WEFT_DEVICE float half_to_float(std::uint16_t bits) {
 #ifdef __HIP__

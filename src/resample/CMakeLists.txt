@@ -1,0 +1,5 @@
+target_sources(weft PRIVATE default_taps.cpp host.cpp resample.cpp)
+if(WEFT_HAS_GPU)
+  target_sources(weft PRIVATE gpu_plan.cpp)
+  weft_sources(weft gpu.cu)
+endif()

@@ -1,0 +1,302 @@
+/// @file
+/// A block's work on the tiles of the banded product.
+#pragma once
+
+#include "kernels/gpu/portability.hpp"
+#include "resample/gpu_plan.hpp"
+
+namespace weft::detail::resampling {
+
+template <class Sample, class Tap>
+struct TiledResampling {
+  Polyphase<Sample, Tap> problem;
+  Tiling tiling;
+  Divider<std::uint64_t> row_frames;  ///< With the halo.
+};
+
+template <class Sample, class Tap>
+class TileWorker {
+ public:
+  WEFT_DEVICE explicit TileWorker(const TiledResampling<Sample, Tap>& job)
+      : job_(job),
+        problem_(job.problem),
+        tiling_(job.tiling),
+        first_group_(blockIdx.x % static_cast<unsigned>(tiling_.group_tiles) * index_t{tiling_.groups}),
+        first_column_(tiling_.bands.first_column(first_group_) & -index_t{tiling_.line_alignment}) {}
+
+  WEFT_DEVICE void run() const {
+    for (int group = thread(); group < tiling_.groups; group += threads()) describe_group(group);
+    __syncthreads();
+    const int team = thread() / team_threads;
+    const int group = team % tiling_.groups;
+    const int slice = team / tiling_.groups % tiling_.slices;
+    const int frame = team / (tiling_.groups * tiling_.slices) * team_frames + thread() % team_threads;
+    const bool busy = frame < tiling_.frames;
+    const int start = windows()[group].pack + slice * tiling_.run;
+    const int line = frame + start / tiling_.line_packs;
+    const int place = start % tiling_.line_packs;
+
+    const auto group_tiles = static_cast<unsigned>(tiling_.group_tiles);
+    const index_t first_tile = blockIdx.x / group_tiles;
+    for (index_t tile = first_tile; tile < tiling_.frame_tiles; tile += gridDim.x / group_tiles) {
+      Sums sums[frames_per_thread] = {};
+      for (int pass = 0; pass < tiling_.passes; ++pass) {
+        const index_t column = index_t{pass} * tiling_.slices * tiling_.run * pack;
+        describe_frames(tile, column);
+        __syncthreads();
+        stage_samples(tile, column);
+        if (tiling_.passes > 1 || tile == first_tile) stage_taps(column);
+        if (tiling_.passes == 1 && tiling_.prefetch) prefetch(tile + gridDim.x / group_tiles);
+        finish_copies_to_shared();
+        __syncthreads();
+        if (busy) multiply(sums, line, place, group * tiling_.slices + slice);
+        __syncthreads();
+      }
+      if (busy) {
+        WEFT_UNROLL
+        for (int f = 0; f < frames_per_thread; ++f) {
+          Pack* const row = packs() + (slice * tiling_.frames + frame + f * team_threads) * tiling_.sum_pitch;
+          reinterpret_cast<Sums*>(row)[group] = sums[f];
+        }
+      }
+      __syncthreads();
+      store_outputs(tile);
+      __syncthreads();
+    }
+  }
+
+ private:
+  static constexpr int pack = pack_bytes / sizeof(Sample);
+  static constexpr int group_outputs = column_bytes / sizeof(Tap);
+
+  template <class T, int Count>
+  struct alignas(lesser<int>(pack_bytes, Count * sizeof(T))) Aligned {
+    T values[Count];
+  };
+  using Single = Aligned<Sample, 1>;
+  using Pack = Aligned<Sample, pack>;
+  using Sums = Aligned<Sample, group_outputs>;
+  using Column = Aligned<Tap, group_outputs>;
+
+  struct alignas(pack_bytes) Window {
+    index_t tap;  ///< Of the group's first output, in the window's first column.
+    int pack;     ///< Where it starts in a line.
+  };
+
+  /// The part from `begin` to `end` of a line of samples or outputs is in memory. `offset` is that of its place 0.
+  struct alignas(pack_bytes) Line {
+    index_t offset;
+    int begin;
+    int end;
+  };
+
+  struct Frame {
+    index_t row;
+    index_t sample;  ///< That starts its line.
+    index_t output;  ///< Its first in this tile.
+  };
+
+  static WEFT_DEVICE int thread() { return static_cast<int>(threadIdx.x); }
+  static WEFT_DEVICE int threads() { return static_cast<int>(blockDim.x); }
+  static WEFT_DEVICE int within(index_t n, int most) { return static_cast<int>(lesser<index_t>(greater<index_t>(n, 0), most)); }
+  static WEFT_DEVICE Pack* packs() { return shared_memory<Pack>(); }
+  WEFT_DEVICE Window* windows() const { return shared_memory<Window>() + tiling_.tables_at; }
+  WEFT_DEVICE Line* output_lines() const { return shared_memory<Line>() + tiling_.tables_at + tiling_.groups; }
+  WEFT_DEVICE Line* sample_lines() const { return output_lines() + tiling_.frames; }
+  WEFT_DEVICE Column* columns(int slice) const {
+    return reinterpret_cast<Column*>(packs() + tiling_.taps_at + slice * tiling_.tap_pitch);
+  }
+
+  WEFT_DEVICE void describe_group(int group) const {
+    const index_t column = tiling_.bands.first_column(first_group_ + group) / pack * pack;
+    windows()[group].tap = tiling_.bands.tap_at((first_group_ + group) * group_outputs, column);
+    windows()[group].pack = static_cast<int>(column - first_column_) / pack;
+  }
+
+  WEFT_DEVICE Frame frame_at(index_t tile, int line) const {
+    const Bands& bands = tiling_.bands;
+    const auto number = static_cast<std::uint64_t>(tile * tiling_.frames + line);
+    const std::uint64_t row = job_.row_frames.quotient(number);
+    const auto frame = static_cast<index_t>(number - row * job_.row_frames.divisor);
+    return Frame{static_cast<index_t>(row), bands.origin + frame * bands.frame_samples + first_column_,
+                 frame * bands.frame_outputs + first_group_ * group_outputs};
+  }
+
+  WEFT_DEVICE void describe_frames(index_t tile, index_t column) const {
+    const int samples = tiling_.line_packs * pack;
+    const int outputs = within(tiling_.bands.frame_outputs - first_group_ * group_outputs, tiling_.groups * group_outputs);
+    for (int line = thread(); line < tiling_.frames + tiling_.halo; line += threads()) {
+      const Frame frame = frame_at(tile, line);
+      Line in{};
+      Line out{};
+      if (frame.row < problem_.rows) {
+        const auto row = problem_.signals[frame.row];
+        const index_t n = frame.sample + column;
+        if (row.samples.format == SampleFormat::computed) {
+          in.offset = reinterpret_cast<index_t>(row.samples.block) + n * problem_.sample_stride * index_t{sizeof(Sample)};
+        }
+        in.begin = within(problem_.oldest - n, samples);
+        in.end = within(row.samples.length - n, samples);
+        // A line that cannot be copied as it lies is marked by an offset of 0.
+        if (n < 0 && problem_.oldest < 0) in.offset = 0;
+        out.offset = row.out + frame.output * problem_.out_stride;
+        out.end = within(problem_.outputs - frame.output, outputs);
+      }
+      sample_lines()[line] = in;
+      if (line < tiling_.frames) output_lines()[line] = out;
+    }
+  }
+
+  WEFT_DEVICE void stage_samples(index_t tile, index_t column) const {
+    const int lanes = 1 << tiling_.load_shift;
+    const int lane = thread() & (lanes - 1);
+    const int width = tiling_.line_packs * pack;
+    for (int line = thread() >> tiling_.load_shift; line < tiling_.frames + tiling_.halo; line += threads() >> tiling_.load_shift) {
+      const Line from = sample_lines()[line];
+      Pack* const to = packs() + line * tiling_.line_pitch;
+      Single* const singles = reinterpret_cast<Single*>(to);
+      if (from.end - from.begin == width && from.offset != 0 && from.offset % pack_bytes == 0 && problem_.sample_stride == 1) {
+        _Pragma("unroll 2")
+        for (int p = lane; p < tiling_.line_packs; p += lanes) start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.offset) + p);
+      } else if (from.offset != 0 || from.end == 0) {
+        _Pragma("unroll 2")
+        for (int n = lane; n < width; n += lanes) {
+          if (n >= from.begin && n < from.end) {
+            start_copy_of_number(singles + n, reinterpret_cast<const Single*>(from.offset) + n * problem_.sample_stride);
+          } else {
+            singles[n] = Single{};
+          }
+        }
+      } else {
+        const Frame frame = frame_at(tile, line);
+        const Samples<Sample> x = problem_.signals[frame.row].samples;
+        _Pragma("unroll 2")
+        for (int n = lane; n < width; n += lanes) singles[n].values[0] = x[frame.sample + column + n];
+      }
+    }
+  }
+
+  /// Keeps memory busy while this tile is multiplied.
+  WEFT_DEVICE void prefetch(index_t tile) const {
+    constexpr int sharers = 2;
+    constexpr int cache_line = 128 / sizeof(Sample);
+    for (int line = thread() / sharers; line < tiling_.frames + tiling_.halo; line += threads() / sharers) {
+      const Frame frame = frame_at(tile, line);
+      if (frame.row >= problem_.rows) return;
+      const Samples<Sample> x = problem_.signals[frame.row].samples;
+      const int width = tiling_.line_packs * pack;
+      if (!x.is_plain() || !x.holds(frame.sample, width)) continue;
+      for (int n = thread() % sharers * cache_line; n < width; n += sharers * cache_line) prefetch_line(x.plain() + frame.sample + n);
+    }
+  }
+
+  WEFT_DEVICE void stage_taps(index_t column) const {
+    const int length = tiling_.run * pack;
+    const int output = thread() % group_outputs;
+    constexpr int step = shuffle_threads / group_outputs;
+    for (int slice = thread() / shuffle_threads; slice < tiling_.groups * tiling_.slices; slice += threads() / shuffle_threads) {
+      const index_t start = column + slice % tiling_.slices * length;
+      const index_t first = windows()[slice / tiling_.slices].tap + output * problem_.down - start * problem_.up;
+      _Pragma("unroll 2")
+      for (int c = thread() % shuffle_threads / group_outputs; c < length; c += step) {
+        const index_t k = first - c * problem_.up;
+        Tap* const to = columns(slice)[c].values + output;
+        if (problem_.has_tap(k)) {
+          start_copy_of_number(to, problem_.filter + k * problem_.tap_stride);
+        } else {
+          *to = Tap{};
+        }
+      }
+    }
+  }
+
+  WEFT_DEVICE void multiply(Sums (&sums)[frames_per_thread], int line, int place, int slice) const {
+    const Pack* samples = packs() + line * tiling_.line_pitch + place;
+    const Column* taps = columns(slice);
+#ifdef UN
+#pragma unroll 2
+#else
+#pragma unroll 1
+#endif
+    for (int step = 0; step < tiling_.run; ++step, taps += pack) {
+      Pack x[frames_per_thread];
+      WEFT_UNROLL
+      for (int f = 0; f < frames_per_thread; ++f) x[f] = samples[f * team_threads * tiling_.line_pitch];
+      WEFT_UNROLL
+      for (int c = 0; c < pack; ++c) {
+        const Column h = taps[c];
+        WEFT_UNROLL
+        for (int f = 0; f < frames_per_thread; ++f) {
+          WEFT_UNROLL
+          for (int r = 0; r < group_outputs; ++r) add_product(sums[f].values[r], h.values[r], x[f].values[c]);
+        }
+      }
+      ++samples;
+      if (++place == tiling_.line_packs) {
+        place = 0;
+        samples += tiling_.line_pitch - tiling_.line_packs;
+      }
+    }
+  }
+
+  WEFT_DEVICE void store_outputs(index_t tile) const {
+    const int lanes = 1 << tiling_.store_shift;
+    const int lane = thread() & (lanes - 1);
+    for (int line = thread() >> tiling_.store_shift; line < tiling_.frames; line += threads() >> tiling_.store_shift) {
+      const Line to = output_lines()[line];
+      Sample* const out = problem_.out + to.offset;
+      const Pack* const sums = packs() + line * tiling_.sum_pitch;
+      const bool packed = tiling_.stores_packs && problem_.out_stride == 1 && to.end % pack == 0 &&
+                          reinterpret_cast<std::size_t>(out) % pack_bytes == 0;
+      if (packed ? store_line<pack>(out, 1, to.end, sums, lane) : store_line<1>(out, problem_.out_stride, to.end, sums, lane)) continue;
+      const Frame frame = frame_at(tile, line);
+      const int unit = packed ? pack : 1;
+      WEFT_NO_UNROLL
+      for (int m = 0; m < to.end; ++m) {
+        if ((m / unit & (lanes - 1)) == lane) problem_.repair(frame.row, frame.output + m, out[m * problem_.out_stride]);
+      }
+    }
+  }
+
+  /// Adds up the slices, and stores `Count` outputs at a time. Returns whether they were all finite.
+  template <int Count>
+  WEFT_DEVICE bool store_line(Sample* out, index_t stride, int outputs, const Pack* sums, int lane) const {
+    using Unit = Aligned<Sample, Count>;
+    const int slice_pitch = tiling_.frames * tiling_.sum_pitch * (pack / Count);
+    Sample zero{};
+    const auto store = [&](int i, Unit unit) {
+      WEFT_UNROLL
+      for (Sample& value : unit.values) {
+        value = value * problem_.gain;
+        add_product(zero, real_t<Sample>{0}, value);
+      }
+      reinterpret_cast<Unit*>(out)[i * stride] = unit;
+    };
+    const Unit* const parts = reinterpret_cast<const Unit*>(sums);
+    if (tiling_.slices == 1) {
+      _Pragma("unroll 2")
+      for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) store(i, parts[i]);
+    } else {
+      WEFT_NO_UNROLL
+      for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) {
+        Unit total{};
+        _Pragma("unroll 2")
+        for (int slice = 0; slice < tiling_.slices; ++slice) {
+          const Unit part = parts[i + slice * slice_pitch];
+          WEFT_UNROLL
+          for (int k = 0; k < Count; ++k) total.values[k] += part.values[k];
+        }
+        store(i, total);
+      }
+    }
+    return zero == Sample{};
+  }
+
+  const TiledResampling<Sample, Tap>& job_;
+  const Polyphase<Sample, Tap>& problem_;
+  const Tiling& tiling_;
+  index_t first_group_;
+  index_t first_column_;
+};
+
+}  // namespace weft::detail::resampling

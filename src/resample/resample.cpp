@@ -1,0 +1,143 @@
+/// @file
+/// Counting a resampler's outputs, and handing its work to an executor.
+#include <cstdlib>
+#include <numeric>
+
+#include "resample/polyphase.hpp"
+#include "signal/time_axis.hpp"
+
+namespace weft::detail::resampling {
+namespace {
+
+/// A position in a long stream, times a factor, passes 64 bits.
+using Wide = __int128_t;
+
+constexpr index_t most_factor = index_t{1} << 30U;
+constexpr index_t most_time = index_t{1} << 62U;
+
+/// How many outputs lie before `time`, which counts upsampled samples.
+index_t outputs_before(const Rates& rates, index_t samples, Wide time) {
+  const Wide count = time > 0 ? ceil_div<Wide>(time, rates.down) : 0;
+  if (count > most_time) fail(rates.function, {samples, " samples at rate ", rates.up, "/", rates.down, " are too many"});
+  return static_cast<index_t>(count);
+}
+
+void check_positive(const char* function, index_t up, index_t down) {
+  if (up < 1 || down < 1) fail(function, {"up and down must be at least 1, but are ", up, " and ", down});
+}
+
+/// One part of each complex number.
+RawTensor part_of(RawTensor tensor, int part) {
+  tensor.element_size /= 2;
+  tensor.layout.offset = 2 * tensor.layout.offset + part;
+  for (int axis = 0; axis < tensor.layout.rank(); ++axis) tensor.layout.strides[axis] *= 2;
+  return tensor;
+}
+
+/// Rows of `tensor`'s shape in dense memory, if its own are interleaved so that each would read all of it.
+class DenseRows {
+ public:
+  DenseRows(const Evaluation& evaluation, const RawTensor& tensor) : rows_(tensor) {
+    const Layout& layout = tensor.layout;
+    const index_t length = layout.shape[layout.rank() - 1];
+    if (length < 2 || std::abs(layout.strides[layout.rank() - 1]) < 4 || layout.size() < 4 * length) return;
+    memory_ = evaluation.temporary(layout.shape, tensor.element_size, "rows that lie across memory");
+    rows_ = {memory_->data(), tensor.element_size, dense_layout(evaluation.function(), layout.shape), memory_.get()};
+  }
+
+  bool is_copy() const { return static_cast<bool>(memory_); }
+  const RawTensor& rows() const { return rows_; }
+
+ private:
+  RawTensor rows_;
+  Handle<Buffer> memory_;
+};
+
+Geometry geometry_of(const Rates& rates, const Layout& out, const Segment& signal) {
+  const index_t outputs = out.shape[out.rank() - 1];
+  if (Wide{outputs} * rates.down > most_time) {
+    fail(rates.function, {outputs, " outputs at rate ", rates.up, "/", rates.down, " are too many"});
+  }
+  // It is above -up, since every output that earlier samples settle has been given.
+  const auto time =
+      static_cast<index_t>(Wide{signal.first_output} * rates.down + rates.delay - Wide{signal.position} * rates.up);
+  const index_t first = (time + rates.up) / rates.up - 1;
+  return {rates.up, rates.down, rates.taps, first, time - first * rates.up, outputs, out.size() / outputs};
+}
+
+}  // namespace
+
+index_t Rates::total(index_t samples) const {
+  if (samples == 0) return 0;
+  return outputs_before(*this, samples, Wide{samples} * up + (keeps_tail ? taps - up : 0));
+}
+
+index_t Rates::ready(index_t samples) const {
+  return lesser(outputs_before(*this, samples, Wide{samples} * up - delay), total(samples));
+}
+
+index_t Rates::history() const { return (taps - 1) / up; }
+
+Rates upfirdn_rates(const char* function, index_t taps, index_t up, index_t down) {
+  check_positive(function, up, down);
+  if (greater(up, down) > most_factor) {
+    fail(function, {"up and down must be at most ", most_factor, ", but are ", up, " and ", down});
+  }
+  if (taps < 1) fail(function, {"the filter needs at least one tap"});
+  return {.function = function, .up = up, .down = down, .taps = taps, .keeps_tail = true};
+}
+
+Rates poly_rates(const char* function, index_t taps, index_t up, index_t down) {
+  check_positive(function, up, down);
+  const index_t common = std::gcd(up, down);
+  Rates rates = upfirdn_rates(function, taps, up / common, down / common);
+  rates.keeps_tail = false;
+  if (rates.copies()) rates.taps = 1;
+  rates.delay = (rates.taps - 1) / 2;
+  rates.gain = rates.up;
+  return rates;
+}
+
+template <class Sample, class Tap>
+void resample(const Evaluation& evaluation, const Rates& rates, const RawTensor& out, const Segment& signal,
+              const RawTensor& taps) {
+  if constexpr (is_complex<Tap> && !is_complex<Sample>) {
+    for (const int part : {0, 1}) {
+      resample<Sample, Sample>(evaluation, rates, part_of(out, part), signal, part_of(taps, part));
+    }
+  } else {
+    const Polyphase<Sample, Tap> problem{geometry_of(rates, out.layout, signal),
+                                         {signal, {&out.layout}},
+                                         signal.length() > 1 ? signal.block.layout.strides[signal.block.layout.rank() - 1] : 1,
+                                         -lesser(signal.history_length(), signal.position),
+                                         reinterpret_cast<const Tap*>(taps.first()),
+                                         taps.layout.strides[0],
+                                         static_cast<real_t<Tap>>(rates.gain),
+                                         reinterpret_cast<Sample*>(out.first()),
+                                         out.layout.strides[out.layout.rank() - 1]};
+    if constexpr (has_gpu_backend) {
+      if (evaluation.on_gpu()) return resample_on_gpu(evaluation, problem);
+    }
+    resample_on_host(evaluation, problem);
+  }
+}
+
+template <class Sample, class Tap>
+void resample_along(const Evaluation& evaluation, const Rates& rates, int axis, const RawTensor& out,
+                    const Segment& signal, const RawTensor& taps) {
+  const DenseRows from(evaluation, with_time_last(signal.block, axis));
+  const DenseRows to(evaluation, with_time_last(out, axis));
+  if (from.is_copy()) evaluation.copy(from.rows(), with_time_last(signal.block, axis));
+  evaluation.use(taps, Access::read);
+  resample<Sample, Tap>(evaluation, rates, to.rows(), {from.rows(), signal.format}, taps);
+  if (to.is_copy()) evaluation.copy(with_time_last(out, axis), to.rows());
+}
+
+#define WEFT_INSTANTIATE(Sample, Tap) \
+  template void resample<Sample, Tap>(const Evaluation&, const Rates&, const RawTensor&, const Segment&, const RawTensor&); \
+  template void resample_along<Sample, Tap>(const Evaluation&, const Rates&, int, const RawTensor&, const Segment&, const RawTensor&);
+WEFT_FOR_EACH_RESAMPLING(WEFT_INSTANTIATE)
+WEFT_INSTANTIATE(float, cf32)
+WEFT_INSTANTIATE(double, cf64)
+
+}  // namespace weft::detail::resampling
