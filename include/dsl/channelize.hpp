@@ -13,10 +13,6 @@ namespace detail {
 template <class Sample, class Tap>
 using bank_real_t = real_t<promote_t<Sample, Tap, float>>;
 
-/// `Real`, or `Complex<Real>` if `Stored` is complex.
-template <class Stored, class Real>
-using in_precision_t = Either<is_complex<Stored>, Complex<Real>, Real>;
-
 template <class H>
 constexpr void check_prototype() {
   static_assert(H::rank == 1 && Number<typename H::value_type>,
