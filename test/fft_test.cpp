@@ -18,7 +18,7 @@ void check_public(Executor& exec, const FftCase& test) {
   const auto transform = [&]<class Out, class In>(const Tensor<Out, 3>& out, const Tensor<In, 3>& in) {
     const FftShape shape{test.outer_length, test.length};
     const auto either = [&](const auto& one_axis, const auto& two_axes) {
-      exec.assign(out, test.outer_length > 0 ? two_axes() : one_axis());
+      test.outer_length > 0 ? exec.assign(out, two_axes()) : exec.assign(out, one_axis());
     };
 #define WEFT_RUN(name) \
   either([&] { return name(in, test.length, test.axis, test.norm); }, [&] { return name##2(in, shape, test.norm); })

@@ -4,9 +4,7 @@
 
 #include <type_traits>
 
-#include "dsl/evaluate.hpp"
-#include "dsl/transform.hpp"
-#include "kernels/fft/problem.hpp"
+#include "dsl/fft_chain.hpp"
 #include "kernels/math/promotion.hpp"
 
 namespace weft {
@@ -15,21 +13,6 @@ namespace detail {
 /// As in NumPy, integers are transformed in double, and halves in float.
 template <class T>
 using fft_real_t = Either<Whole<T>, double, real_t<computed_t<T>>>;
-
-template <class In, class Out, int Rank>
-struct Fourier {
-  using value_type = Out;
-  static constexpr int rank = Rank;
-  static constexpr bool handles_overlap = true;
-  Shape<Rank> shape;
-  FftSpec spec;
-
-  template <class Run, class Input>
-  void run(Run& evaluation, const Tensor<Out, Rank>& out, const Input& input) const {
-    const auto values = materialize<In>(evaluation, input, "a Fourier transform's input");
-    run_fft(evaluation, spec, raw(out), raw(values));
-  }
-};
 
 template <FftKind Direction, int AxisCount, class X>
 auto fourier(const char* function, const X& x, std::initializer_list<FftAxis> axes, Norm norm) {
@@ -41,7 +24,9 @@ auto fourier(const char* function, const X& x, std::initializer_list<FftAxis> ax
   using In = Either<is_complex<Stored>, Complex<Real>, Real>;
   using Out = Either<Direction == FftKind::real_inverse, Real, Complex<Real>>;
   const FftSpec spec = specify_fft(function, Direction, sizeof(Real), x.shape(), axes, norm);
-  return transform(Fourier<In, Out, X::rank>{fft_output_shape(spec, x.shape()).template fixed<X::rank>(), spec}, x);
+  const Fourier<In, Out, X::rank> op{fft_output_shape(spec, x.shape()).template fixed<X::rank>(), spec};
+  return transform(Either < AxisCount == 1, RowFourier<Direction, In, Out, X::rank>, Fourier < In, Out, X::rank >> {op},
+                   x);
 }
 
 }  // namespace detail

@@ -10,9 +10,10 @@ endif()
 target_include_directories(weft SYSTEM PRIVATE ${WEFT_FFTW_INCLUDE_DIR})
 target_link_libraries(weft PRIVATE ${WEFT_FFTW_LIBRARIES})
 
-target_sources(weft PRIVATE block_plan.cpp composed.cpp dispatch.cpp fftw_plan.cpp host.cpp rows.cpp spec.cpp steps.cpp)
+target_sources(weft PRIVATE block_plan.cpp chain_host.cpp chain_rows.cpp composed.cpp dispatch.cpp fftw_plan.cpp host.cpp
+  host_tiles.cpp rows.cpp spec.cpp steps.cpp)
 if(WEFT_HAS_GPU)
-  target_sources(weft PRIVATE block_cache.cpp)
+  target_sources(weft PRIVATE block_cache.cpp chain_gpu.cpp)
   weft_sources(weft composed_gpu.cu)
 endif()
 if(WEFT_BACKEND STREQUAL CUDA)

@@ -32,4 +32,15 @@ PreparedBlockFft prepare_block_fft(const Evaluation& evaluation, const BlockFftR
   return *evaluation.context().cache<PlanCache<BlockFftRequest, CachedBlockFft>>().get(request, evaluation);
 }
 
+PreparedPowerOfTwoFft prepare_power_of_two_fft(const Evaluation& evaluation, index_t length, std::size_t real_size) {
+  PowerOfTwoFft plan = power_of_two_plan(length);
+  const PreparedBlockFft general =
+      prepare_block_fft(evaluation, {.length = plan.length(),
+                                     .real_size = real_size,
+                                     .shared_bytes = device_properties(evaluation).shared_per_block,
+                                     .sixteens = true});
+  plan.twiddles = general.plan.twiddles;
+  return {plan, general.table};
+}
+
 }  // namespace weft::detail

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <numbers>
 
@@ -34,6 +35,12 @@ index_t rows_that_fit(index_t length, std::size_t real_size, std::size_t shared_
 }
 
 std::vector<int> choose_radices(const BlockFftRequest& request) {
+  if (request.sixteens) {
+    const PowerOfTwoFft plan = power_of_two_plan(request.length);
+    std::vector<int> radices(plan.inner_passes() + 1, max_fft_radix);
+    radices.push_back(plan.last_radix());
+    return radices;
+  }
   // With one pass a thread has a whole row, so a warp's accesses are a row apart. A second pass brings them together.
   const bool scattered =
       2 * request.real_size * request.length > 32 && !(request.reads_across && request.writes_across);
@@ -117,6 +124,23 @@ std::vector<int> small_factors(index_t length) {
 bool fits_block_fft(index_t length, std::size_t real_size, std::size_t shared_bytes, int rows) {
   if (length > max_block_fft_length || (length != 1 && small_factors(length).empty())) return false;
   return length <= max_fft_radix || rows_that_fit(length, real_size, shared_bytes) >= rows;
+}
+
+PowerOfTwoFft power_of_two_plan(index_t length) {
+  return PowerOfTwoFft::of(std::countr_zero(static_cast<std::uint64_t>(length)), nullptr);
+}
+
+bool fits_power_of_two_fft(index_t length, std::size_t real_size, std::size_t shared_bytes) {
+  if (length < 1 << PowerOfTwoFft::least_bits || length > 1 << PowerOfTwoFft::most_bits) return false;
+  const PowerOfTwoFft plan = power_of_two_plan(length);
+  return plan.length() == length && fits_block_fft(length, real_size, shared_bytes, 1 << plan.row_bits);
+}
+
+double block_fft_cost(const BlockFft& plan, std::size_t shared_bytes) {
+  // A butterfly costs much the same whatever its radix, and a block that is alone has nothing to overlap with.
+  double cost = 2 * plan.shared_bytes > shared_bytes ? 0.8 : 0.5;
+  for (int pass = 0; pass < plan.pass_count; ++pass) cost += 1.75 / plan.passes[pass].radix.value;
+  return cost;
 }
 
 double bank_conflict_factor(const BlockFft& plan, std::size_t real_size) {

@@ -14,6 +14,12 @@ std::vector<int> small_factors(index_t length);
 /// The plan for a request that fits. Its twiddles are still to be set.
 BlockFft plan_block_fft(const BlockFftRequest& request);
 
+/// The same for a power of two. It takes the twiddles of a request for `sixteens`.
+PowerOfTwoFft power_of_two_plan(index_t length);
+
+/// The time of the general kernel, as a multiple of one pass over complex rows in memory. It was fitted on an H100.
+double block_fft_cost(const BlockFft& plan, std::size_t shared_bytes);
+
 /// The twiddles that `plan.twiddles` must point at, each rounded once.
 template <class Real>
 std::vector<AlignedComplex<Real>> twiddle_table(const BlockFft& plan);

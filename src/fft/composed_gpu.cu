@@ -2,7 +2,7 @@
 /// The kernels of composed transforms.
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
-#include "kernels/fft/block_fft.hpp"
+#include "kernels/fft/power_of_two.hpp"
 
 namespace weft::detail {
 namespace {
@@ -33,6 +33,17 @@ struct GpuMachine {
   static void transform(const Evaluation& evaluation, const BlockFft& plan, index_t rows, const Reader& reader,
                         const Writer& writer) {
     launch_block_fft<Real>(evaluation, plan, rows, reader, writer);
+  }
+
+  template <class Real, RowForm From, RowForm To>
+  static void transform(const Evaluation& evaluation, const BlockFft& plan, index_t rows,
+                        const DirectReader<Real, From>& reader, const DirectWriter<Real, To>& writer) {
+    const std::size_t shared_bytes = device_properties(evaluation).shared_per_block;
+    if (plan.reads_across || plan.writes_across || !fits_power_of_two_fft(plan.length, sizeof(Real), shared_bytes)) {
+      return launch_block_fft<Real>(evaluation, plan, rows, reader, writer);
+    }
+    const PreparedPowerOfTwoFft prepared = prepare_power_of_two_fft(evaluation, plan.length, sizeof(Real));
+    launch_power_of_two_fft<Real>(evaluation, prepared.plan, plan.inverse, rows, reader, writer);
   }
 
   template <class Functor>

@@ -1,12 +1,22 @@
 /// @file
 /// The choice of back end.
 #include "fft/back_ends.hpp"
+#include "fft/block_plan.hpp"
 #include "kernels/gpu/launch.hpp"
 
 namespace weft::detail {
 namespace {
 
 #if defined(WEFT_GPU_CUDA)
+
+/// Lengths with many small factors are slower in a block than cuFFT is with a second pass over memory.
+bool beats_cufft(const Evaluation& evaluation, const FftProblem& problem, std::size_t shared_bytes) {
+  const bool only_scales =
+      problem.in.layout.shape == problem.out.layout.shape && problem.in.element_size == problem.out.element_size;
+  if (!only_scales || problem.length() <= max_fft_radix) return true;
+  const BlockFftRequest request{static_cast<int>(problem.length()), problem.real_size, shared_bytes, problem.inverse()};
+  return block_fft_cost(prepare_block_fft(evaluation, request).plan, shared_bytes) < 2.1;
+}
 
 // cuFFT cannot scale, pad or widen, and overwrites the input of a real inverse. Each of those costs it another pass
 // over memory, where a block FFT does them on the way.
@@ -16,7 +26,8 @@ void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
   // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.
   const std::size_t worthwhile = is_real(problem.kind) ? shared_bytes / 2 : shared_bytes;
-  if (is_one_block_fft(problem, worthwhile)) return add_composed_fft(steps, problem, shared_bytes);
+  if (is_one_block_fft(problem, worthwhile) && beats_cufft(steps.evaluation(), problem, shared_bytes))
+    return add_composed_fft(steps, problem, shared_bytes);
   add_cufft(steps, problem);
 }
 

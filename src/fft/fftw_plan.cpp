@@ -4,6 +4,9 @@
 
 #include <mutex>
 
+#include "core/context.hpp"
+#include "fft/plan_cache.hpp"
+
 namespace weft::detail {
 namespace {
 
@@ -80,6 +83,10 @@ void FftwPlan::run(void* out, void* in) const {
       Fftw::run_complex(plan, static_cast<Pair*>(in), static_cast<Pair*>(out));
     }
   });
+}
+
+std::shared_ptr<const FftwPlan> cached_fftw_plan(const Evaluation& evaluation, const FftwPlan::Key& key) {
+  return evaluation.context().cache<PlanCache<FftwPlan::Key, FftwPlan>>().get(key, evaluation.function());
 }
 
 }  // namespace weft::detail

@@ -2,23 +2,16 @@
 /// Transforms on the host, a few rows at a time. Rows that FFTW can use where they are stay there, and the others pass
 /// through a tile in cache, so one plan serves every batch and every stride.
 #include <algorithm>
-#include <cstring>
 
 #include "core/context.hpp"
 #include "fft/back_ends.hpp"
-#include "fft/fftw_plan.hpp"
-#include "fft/plan_cache.hpp"
+#include "fft/host_tiles.hpp"
 #include "fft/rows.hpp"
 #include "host/parallel.hpp"
 #include "kernels/math/complex.hpp"
 
 namespace weft::detail {
 namespace {
-
-constexpr index_t cache_line = 64;
-constexpr index_t least_values_per_thread = 1 << 14;
-constexpr index_t least_threaded_length = 1 << 16;
-constexpr index_t tile_bytes = 1 << 14;
 
 /// Some rows that are evenly spaced. Strides are in bytes.
 struct Tile {
@@ -57,30 +50,27 @@ class HostFft {
  public:
   HostFft(const Evaluation& evaluation, const FftProblem& problem)
       : rows_(rows_of(problem)),
+        spec_(problem),
         kind_(problem.kind),
         length_(problem.length()),
-        input_length_(problem.input_length(0)),
         scale_(static_cast<Real>(problem.scale)) {
-    reads_directly_ = kind_ != FftKind::real_inverse && rows_.in.count == input_length_ &&
+    reads_directly_ = kind_ != FftKind::real_inverse && rows_.in.count == problem.input_length(0) &&
                       rows_.in.real == (kind_ == FftKind::real_forward) && suits_fftw(rows_.in);
     writes_directly_ = suits_fftw(rows_.out) && !(reads_directly_ && problem.in_place());
 
-    // An odd number of cache lines keeps a tile's rows in different cache sets.
-    pitch_ = (ceil_div(length_ * problem.complex_size(), cache_line) | 1) * cache_line;
-    const index_t least_rows = rows_.in.across() || rows_.out.across() ? cache_line / problem.complex_size() : 1;
-    tile_rows_ = std::min(std::max(tile_bytes / pitch_, least_rows), rows_.batch.extents[0]);
+    pitch_ = tile_pitch(length_, problem.complex_size());
+    const bool across = rows_.in.across() || rows_.out.across();
+    tile_rows_ = std::min(rows_in_tile(pitch_, problem.complex_size(), across), rows_.batch.extents[0]);
 
     const int threads = evaluation.context().threads();
-    const bool shares_rows = rows_.batch.rows < threads && length_ >= least_threaded_length;
-    const index_t worthwhile = std::min(rows_.batch.rows, rows_.batch.rows * length_ / least_values_per_thread);
-    team_ = shares_rows ? 1 : static_cast<int>(std::clamp<index_t>(worthwhile, 1, threads));
+    const bool shares_rows = shares_one_row(rows_.batch.rows, length_, threads);
+    team_ = shares_rows ? 1 : team_for(rows_.batch.rows, length_, threads);
     if (evaluation.dry()) return;
 
     const char* const function = evaluation.function();
     const index_t tiles = index_t{team_} * ((reads_directly_ ? 0 : 1) + (writes_directly_ ? 0 : 1));
     if (tiles > 0) scratch_ = allocate_on_host(function, checked_bytes(function, Shape<2>{tiles, tile_rows_}, pitch_));
-    const FftwPlan::Key key{kind_, sizeof(Real), length_, shares_rows ? threads : 1};
-    plan_ = evaluation.context().cache<PlanCache<FftwPlan::Key, FftwPlan>>().get(key, function);
+    plan_ = cached_fftw_plan(evaluation, {kind_, sizeof(Real), length_, shares_rows ? threads : 1});
   }
 
   const char* route() const { return reads_directly_ && writes_directly_ ? "direct" : "through tiles"; }
@@ -136,13 +126,7 @@ class HostFft {
     } else {
       convert_tile<Value, Value>(to, from, rows, count, across, [](const Value& z) { return z; });
     }
-    for (index_t row = 0; row < rows; ++row) {
-      std::memset(to.row(row) + count * to.stride, 0, (input_length_ - count) * to.stride);
-      if (kind_ != FftKind::real_inverse) continue;
-      auto* const bins = reinterpret_cast<Value*>(to.row(row));
-      bins[0].im = 0;
-      if (length_ % 2 == 0) bins[length_ / 2].im = 0;
-    }
+    for (index_t row = 0; row < rows; ++row) pad_input(to.row(row), count, spec_);
   }
 
   void scatter(Tile to, Tile from, index_t rows) const {
@@ -155,9 +139,9 @@ class HostFft {
   }
 
   FftRows rows_;
+  FftSpec spec_;
   FftKind kind_;
   index_t length_;
-  index_t input_length_;
   Real scale_;
   bool reads_directly_ = false;
   bool writes_directly_ = false;

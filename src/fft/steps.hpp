@@ -20,11 +20,6 @@ struct FftProblem : FftSpec {
   index_t complex_size() const { return static_cast<index_t>(2 * real_size); }
   bool in_place() const { return in.first() == out.first(); }
 
-  /// How many values along `axes[which]` the transform reads, padding included.
-  index_t input_length(int which) const {
-    return kind == FftKind::real_inverse && which == axes.rank() - 1 ? lengths[which] / 2 + 1 : lengths[which];
-  }
-
   /// As in "real inverse FFT in float of size (4, 6)".
   std::string describe() const;
 };

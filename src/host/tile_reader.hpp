@@ -26,6 +26,9 @@ class TileReader {
   BlockSteps& steps(std::size_t source) { return sources_[source].steps; }
   index_t& offset(std::size_t source) { return sources_[source].offset; }
 
+  /// Says that a source's memory has changed since it was last read.
+  void forget(std::size_t source) { sources_[source].staged_size = {}; }
+
   /// Writes the tile to rows of `pitch` elements. Short rows must have no gaps.
   void read_into(char* to, index_t pitch, BlockSize size);
 

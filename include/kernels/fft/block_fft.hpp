@@ -21,7 +21,18 @@ namespace weft::detail {
 struct RowRange {
   index_t first;
   index_t last;
+
+  index_t count() const { return last - first; }
 };
+
+/// Calls `start(rows)` for each of the launches that `row_count` rows need.
+template <class Start>
+void for_each_launch(index_t row_count, const Start& start) {
+  constexpr index_t rows_per_launch = max_launch_threads / 1024;
+  for (index_t first = 0; first < row_count; first += rows_per_launch) {
+    start(RowRange{first, lesser(first + rows_per_launch, row_count)});
+  }
+}
 
 /// One thread's share of one pass. The passes need a barrier between them and nothing else, so the host can run
 /// them with a loop over the threads.
@@ -81,13 +92,9 @@ block_fft_kernel(const BlockFftArguments<Reader, Writer> arguments) {
 template <class Real, class Reader, class Writer>
 void launch_block_fft(const Evaluation& evaluation, const BlockFft& plan, index_t row_count, const Reader& reader,
                       const Writer& writer) {
-  const index_t rows_per_block = plan.rows.value;
-  const index_t rows_per_launch = max_launch_threads / max_block_fft_threads(sizeof(Real)) * rows_per_block;
-  for (index_t first = 0; first < row_count; first += rows_per_launch) {
-    const RowRange rows{first, lesser(first + rows_per_launch, row_count)};
-    const Grid grid{ceil_div(rows.last - first, rows_per_block), plan.threads(), plan.shared_bytes};
-    launch(evaluation, block_fft_kernel<Real, Reader, Writer>, grid, {plan, rows, reader, writer});
-  }
+  for_each_launch(row_count, [&](RowRange rows) {
+    launch(evaluation, block_fft_kernel<Real, Reader, Writer>, plan.grid(rows.count()), {plan, rows, reader, writer});
+  });
 }
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "kernels/core/divider.hpp"
 #include "kernels/core/evaluation.hpp"
+#include "kernels/gpu/launch.hpp"
 #include "kernels/math/complex.hpp"
 
 namespace weft::detail {
@@ -62,6 +63,7 @@ struct BlockFftRequest {
   bool inverse = false;          ///< The exponent's sign only: the writer scales.
   bool reads_across = false;     ///< Whether the input's rows are closer together than the values of one row.
   bool writes_across = false;    ///< The same for the output.
+  bool sixteens = false;         ///< Radix 16 in every pass but the last, for a `PowerOfTwoFft`.
 
   bool operator==(const BlockFftRequest&) const = default;
 };
@@ -90,6 +92,7 @@ struct BlockFft {
   const void* twiddles = nullptr;  ///< In the memory of whoever runs the passes.
 
   WEFT_INLINE int threads() const { return rows.value * threads_per_row.value; }
+  Grid grid(index_t row_count) const { return {ceil_div<index_t>(row_count, rows.value), threads(), shared_bytes}; }
 
   /// Neighbouring threads take whatever is neighbouring in the output in the last pass, and else in the input.
   WEFT_INLINE ThreadPlace thread_place(int pass, int thread) const {
@@ -122,6 +125,36 @@ struct BlockFft {
   }
 };
 
+/// The plan of `power_of_two.hpp`. Its rows lie in shared memory as those of a `BlockFft` do.
+struct PowerOfTwoFft {
+  static constexpr int least_bits = 8;
+  static constexpr int most_bits = 14;
+
+  int bits = least_bits;  ///< The base-2 logarithms of the length,
+  int thread_bits = 4;    ///< of the threads that take a row's butterflies in turn,
+  int row_bits = 3;       ///< and of the rows in a block.
+  const void* twiddles = nullptr;
+
+  /// Blocks have 128 or 256 threads, so that three or more overlap on a multiprocessor, unless one fills it.
+  static WEFT_INLINE constexpr PowerOfTwoFft of(int length_bits, const void* table) {
+    const int threads = length_bits == most_bits ? 9 : lesser(length_bits - 4, 8);
+    return {length_bits, threads, greater(7 - threads, 0), table};
+  }
+
+  WEFT_INLINE constexpr int length() const { return 1 << bits; }
+  WEFT_INLINE constexpr int butterflies() const { return length() >> 4; }
+  WEFT_INLINE constexpr int inner_passes() const { return (bits - 5) >> 2; }
+  WEFT_INLINE constexpr int last_radix() const { return 2 << ((bits - 1) & 3); }
+  WEFT_INLINE constexpr int threads_per_row() const { return 1 << thread_bits; }
+  WEFT_INLINE constexpr int threads() const { return threads_per_row() << row_bits; }
+  WEFT_INLINE constexpr int pitch() const { return butterflies() + 1; }
+  WEFT_INLINE constexpr int row_pitch() const { return max_fft_radix * pitch(); }
+
+  Grid grid(index_t row_count, std::size_t real_size) const {
+    return {ceil_div(row_count, index_t{1} << row_bits), threads(), 2 * real_size * row_pitch() << row_bits};
+  }
+};
+
 /// A butterfly needs a root's powers 1 to 15. The table holds 1, 2, 3, 4, 8 and 12, and each other power is the
 /// product of two of these, which takes one rounding where a recurrence would take up to 14.
 WEFT_FN constexpr bool is_stored_power(int power) { return power < 4 || power % 4 == 0; }
@@ -138,5 +171,16 @@ struct PreparedBlockFft {
 
 /// The plan for a request that fits, from a GPU executor's cache. A dry run gets no twiddles.
 PreparedBlockFft prepare_block_fft(const Evaluation& evaluation, const BlockFftRequest& request);
+
+/// Whether `length` is a power of two that a `PowerOfTwoFft` can hold in `shared_bytes`.
+bool fits_power_of_two_fft(index_t length, std::size_t real_size, std::size_t shared_bytes);
+
+struct PreparedPowerOfTwoFft {
+  PowerOfTwoFft plan;
+  Handle<Buffer> table;
+};
+
+/// As `prepare_block_fft`, for a length that fits the device.
+PreparedPowerOfTwoFft prepare_power_of_two_fft(const Evaluation& evaluation, index_t length, std::size_t real_size);
 
 }  // namespace weft::detail

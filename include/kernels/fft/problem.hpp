@@ -51,6 +51,12 @@ enum class FftKind : std::uint8_t {
 
 constexpr bool is_real(FftKind kind) { return kind == FftKind::real_forward || kind == FftKind::real_inverse; }
 
+/// The kind that undoes this one.
+constexpr FftKind opposite(FftKind kind) {
+  if (is_real(kind)) return kind == FftKind::real_forward ? FftKind::real_inverse : FftKind::real_forward;
+  return kind == FftKind::forward ? FftKind::inverse : FftKind::forward;
+}
+
 /// The longest transform along one axis. Squares of its indices must fit in 64 bits.
 inline constexpr index_t max_fft_length = index_t{1} << 32;
 
@@ -62,6 +68,11 @@ struct FftSpec {
   double scale = 1;
 
   bool inverse() const { return kind == FftKind::inverse || kind == FftKind::real_inverse; }
+
+  /// How many values along `axes[which]` the transform reads, padding included.
+  index_t input_length(int which) const {
+    return kind == FftKind::real_inverse && which == axes.rank() - 1 ? lengths[which] / 2 + 1 : lengths[which];
+  }
 };
 
 struct FftAxis {

@@ -12,6 +12,21 @@ namespace weft::detail {
 template <class Write, class Value>
 concept Finishes = requires(const Write& write, Value value) { write.finish(0U, value); };
 
+/// Where the radix is always 16, a reader may have `read_all(values, first, step)` instead, and choose its way once.
+template <class Read, class Values>
+concept ReadsAll = requires(const Read& read, Values& values) { read.read_all(values, 0U, 0U); };
+
+/// `address` in global memory, as a value that the compiler keeps in registers. It would otherwise add each element's
+/// offset to the row's, in 64 bits, before it scales them.
+template <class T>
+WEFT_INLINE T* hoisted(T* address) {
+#ifdef __CUDA_ARCH__
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+#endif
+  return address;
+}
+
 /// Only `transform` is compiled once per radix. The accessors, which may be whole expressions, are inlined 16 times
 /// however many radices there are.
 ///
@@ -20,11 +35,29 @@ concept Finishes = requires(const Write& write, Value value) { write.finish(0U, 
 template <class Real>
 class ButterflyRegisters {
  public:
+  /// See `transform`.
+  struct Exchange {
+    bool first;
+    bool last;
+    bool returning;
+    AlignedComplex<Real>* slots;
+    int slot_stride;
+    const AlignedComplex<Real>* twiddles;
+    unsigned twiddle_stride;
+  };
+
+  WEFT_MAY_CALL_HOST_CODE
   template <class Read>
   WEFT_INLINE void read(const Read& read_value, unsigned first, unsigned step, unsigned radix, Real sign) {
-    for_each_slot(first, step, radix, [&](unsigned k, unsigned index) __attribute__((always_inline)) {
-      values_[k] = signed_by(read_value(index), sign);
-    });
+    if constexpr (ReadsAll<Read, decltype(values_)>) {
+      read_value.read_all(values_, first, step);
+      WEFT_UNROLL
+      for (Complex<Real>& value : values_) value = signed_by(value, sign);
+    } else {
+      for_each_slot(first, step, radix, [&](unsigned k, unsigned index) __attribute__((always_inline)) {
+        values_[k] = signed_by(read_value(index), sign);
+      });
+    }
   }
 
   /// Replaces each value with `change_value(index, value)`.
@@ -80,18 +113,31 @@ class ButterflyRegisters {
     // clang-format on
   }
 
+  template <int Radix>
+  WEFT_INLINE void transform(const Exchange& exchange) {
+    if (!exchange.first) {
+      WEFT_UNROLL
+      for (int k = 0; k < Radix; ++k) values_[k] = load(exchange.slots[k * exchange.slot_stride]);
+      if (exchange.returning) twiddle<Radix>(exchange);
+    }
+    butterfly<Radix>(values_);
+    if (exchange.last) return;
+    if (!exchange.returning) twiddle<Radix>(exchange);
+    WEFT_UNROLL
+    for (int k = 0; k < Radix; ++k) exchange.slots[k * exchange.slot_stride] = {values_[k]};
+  }
+
+  /// Fills the registers with `16 / radix` butterflies without twiddles, whose slots are neighbours and start `radix^2`
+  /// apart. It either `Loads` before them or stores after them.
+  template <bool Loads>
+  WEFT_INLINE void transform_groups(int radix, AlignedComplex<Real>* slots) {
+    if (radix == 16) return transform_groups<Loads, 16>(slots);
+    if (radix == 8) return transform_groups<Loads, 8>(slots);
+    radix == 4 ? transform_groups<Loads, 4>(slots) : transform_groups<Loads, 2>(slots);
+  }
+
  private:
   static constexpr unsigned group = max_fft_radix / 2;
-
-  struct Exchange {
-    bool first;
-    bool last;
-    bool returning;
-    AlignedComplex<Real>* slots;
-    int slot_stride;
-    const AlignedComplex<Real>* twiddles;
-    unsigned twiddle_stride;
-  };
 
   /// Calls `visit(slot, index)`. A slot past the radix repeats an index, since a branch would make each load wait
   /// for the one before.
@@ -100,7 +146,8 @@ class ButterflyRegisters {
     const unsigned last = first + (radix - 1) * step;
     if (radix > group) {
       WEFT_UNROLL
-      for (unsigned k = 0; k < max_fft_radix; ++k) visit(k, k > group ? lesser(first + k * step, last) : first + k * step);
+      for (unsigned k = 0; k < max_fft_radix; ++k)
+        visit(k, k > group ? lesser(first + k * step, last) : first + k * step);
     } else {
       WEFT_UNROLL
       for (unsigned k = 0; k < group; ++k) visit(k, lesser(first + k * step, last));
@@ -123,18 +170,24 @@ class ButterflyRegisters {
     return {values_[k].re, values_[k].im * sign + Real{0}};
   }
 
-  template <int Radix>
-  WEFT_INLINE void transform(const Exchange& exchange) {
-    if (!exchange.first) {
-      WEFT_UNROLL
-      for (int k = 0; k < Radix; ++k) values_[k] = load(exchange.slots[k * exchange.slot_stride]);
-      if (exchange.returning) twiddle<Radix>(exchange);
-    }
-    butterfly<Radix>(values_);
-    if (exchange.last) return;
-    if (!exchange.returning) twiddle<Radix>(exchange);
+  template <bool Loads, int Radix>
+  WEFT_INLINE void transform_groups(AlignedComplex<Real>* slots) {
+    constexpr int count = max_fft_radix / Radix;
     WEFT_UNROLL
-    for (int k = 0; k < Radix; ++k) exchange.slots[k * exchange.slot_stride] = {values_[k]};
+    for (int i = 0; i < count; ++i) {
+      Complex<Real> x[Radix];
+      WEFT_UNROLL
+      for (int k = 0; k < Radix; ++k) x[k] = Loads ? load(slots[i * Radix * Radix + k]) : values_[i + k * count];
+      butterfly<Radix>(x);
+      WEFT_UNROLL
+      for (int k = 0; k < Radix; ++k) {
+        if constexpr (Loads) {
+          values_[i + k * count] = x[k];
+        } else {
+          slots[i * Radix * Radix + k] = {x[k]};
+        }
+      }
+    }
   }
 
   template <int Radix>

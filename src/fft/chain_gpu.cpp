@@ -1,0 +1,93 @@
+/// @file
+/// Deciding whether a chain runs as one GPU kernel, and launching it.
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+
+#include "fft/block_plan.hpp"
+#include "fft/chain_rows.hpp"
+#include "kernels/fft/chain_kernel.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// With fewer values than this, launches take the time, so one is better than several.
+constexpr index_t launch_bound_values = 1 << 20;
+
+/// What cuFFT takes beyond one pass over memory, on lengths other than powers of two.
+constexpr double cufft_allowance = 0.1;
+
+/// Whether offsets within a row fit 32 bits.
+bool has_short_rows(const ChainRows& rows, index_t length) {
+  return std::ranges::all_of(rows.strides, [&](index_t stride) { return std::abs(stride) <= INT_MAX / length; });
+}
+
+/// Whether the general kernel should beat cuFFT and a pass over memory for each map and each scale.
+bool pays(const FftChain& chain, const ChainRows& rows, double transform_cost, int maps) {
+#ifdef WEFT_GPU_CUDA
+  constexpr bool has_cufft = true;
+#else
+  constexpr bool has_cufft = false;
+#endif
+  if (!has_cufft || rows.batch.size() * chain.length() < launch_bound_values) return true;
+  const int transforms = chain.round_trip() ? 2 : 1;
+  const int copies = int{chain.inputs < chain.first.input_length(0)} + int{chain.last.kind == FftKind::real_inverse};
+  const double passes = (transforms + maps + copies) * (is_real(chain.last.kind) ? 0.5 : 1);
+  return transforms * transform_cost < passes + cufft_allowance * transforms;
+}
+
+void fill_in(const ChainKernels& kernels, const FftChain& chain, const ChainRows& rows) {
+  ChainShape& shape = *kernels.shape;
+  shape.batch.set(rows.batch);
+  shape.length = static_cast<unsigned>(chain.length());
+  shape.inputs = static_cast<unsigned>(lesser(chain.inputs, chain.length()));
+  shape.first_output = static_cast<unsigned>(chain.first_output);
+  shape.outputs = static_cast<unsigned>(chain.outputs());
+  for (std::size_t k = 0; k < rows.strides.size(); ++k) {
+    kernels.batch_steps[k].set(chain.operands[k]);
+    kernels.strides[k] = static_cast<int>(rows.strides[k]);
+  }
+}
+
+}  // namespace
+
+bool run_chain_on_gpu(const Evaluation& evaluation, const FftChain& chain, const ChainKernels& kernels) {
+  const ChainRows rows(chain);
+  const DeviceProperties& device = device_properties(evaluation);
+  const index_t length = chain.length();
+  const std::size_t real_size = chain.last.real_size;
+  const bool writes_across = rows.across(0);
+  bool reads_across = false;
+  for (std::size_t k = rows.strides.size() - chain.producer_operands; k < rows.strides.size(); ++k) {
+    reads_across = reads_across || rows.across(k);
+  }
+  if (chain.round_trip() && reads_across != writes_across) return false;
+  const bool across = reads_across || writes_across;
+  const int least_rows = across ? least_rows_across(real_size) : 1;
+  if (!fits_block_fft(length, real_size, device.shared_per_block, least_rows) || !has_short_rows(rows, length))
+    return false;
+
+  const auto start = [&](const char* name, const void* kernel, const auto& grid_for) {
+    if (evaluation.dry()) evaluation.note({"kernel: fused ", name, " block FFT, ", describe(chain, rows)});
+    fill_in(kernels, chain, rows);
+    for_each_launch(rows.batch.size(), [&](RowRange range) {
+      kernels.shape->rows = range;
+      launch_erased(evaluation, kernel, grid_for(range.count()), kernels.arguments);
+    });
+  };
+  if (!across && fits_power_of_two_fft(length, real_size, device.shared_per_block)) {
+    const PreparedPowerOfTwoFft prepared = prepare_power_of_two_fft(evaluation, length, real_size);
+    kernels.shape->power_of_two = prepared.plan;
+    start("power-of-two", kernels.power_of_two, [&](index_t count) { return prepared.plan.grid(count, real_size); });
+    return true;
+  }
+  const PreparedBlockFft prepared =
+      prepare_block_fft(evaluation, {static_cast<int>(length), real_size, device.shared_per_block,
+                                     chain.first.inverse(), reads_across, writes_across});
+  if (!pays(chain, rows, block_fft_cost(prepared.plan, device.shared_per_block), kernels.maps)) return false;
+  kernels.shape->plan = prepared.plan;
+  start("mixed-radix", kernels.any_length, [&](index_t count) { return prepared.plan.grid(count); });
+  return true;
+}
+
+}  // namespace weft::detail

@@ -1,0 +1,30 @@
+/// @file
+/// What the host's transforms and chains share: the shape of a tile of rows, and the work on either side of FFTW.
+#pragma once
+
+#include "fft/fftw_plan.hpp"
+
+namespace weft::detail {
+
+/// The bytes between a tile's rows. An odd number of cache lines keeps them in different cache sets.
+index_t tile_pitch(index_t length, index_t complex_size);
+
+/// The rows that share the first-level cache, or that fill a cache line if they are read or written `across`.
+index_t rows_in_tile(index_t pitch, index_t complex_size, bool across);
+
+/// Whether there are so few rows, and so long, that FFTW should divide each among the threads.
+bool shares_one_row(index_t rows, index_t length, int threads);
+
+/// How many threads whole rows are worth.
+int team_for(index_t rows, index_t length, int threads);
+
+/// Makes a row of `count` values what FFTW takes: padded with zeros, and real in the bins that must be.
+void pad_input(char* row, index_t count, const FftSpec& spec);
+
+/// Turns `count` real numbers into complex ones.
+void widen(char* to, const char* from, index_t count, std::size_t real_size);
+
+/// Multiplies a row of the transform's results by its scale.
+void scale_output(char* row, const FftSpec& spec);
+
+}  // namespace weft::detail
