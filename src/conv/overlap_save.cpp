@@ -1,0 +1,109 @@
+/// @file
+/// The block length, and the spectrum of the taps.
+#include "conv/overlap_save.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <climits>
+#include <cstdlib>
+
+#include "kernels/fft/plan.hpp"
+#include "kernels/fft/problem.hpp"
+
+namespace weft::detail::convolution {
+namespace {
+
+/// Whole cache lines of outputs, so that no two blocks store to one.
+constexpr index_t overlap_multiple = 32;
+
+std::size_t real_size_of(const Problem& problem) {
+  return problem.types.arithmetic == Arithmetic::float32 ? sizeof(float) : sizeof(double);
+}
+
+/// What a round trip of `2^bits` points costs, in nanoseconds: for each point, and once.
+struct Cost {
+  double per_point;
+  double once;
+};
+
+Cost host_cost(int bits) {
+  // From 2^5 points on. The steps are where FFTW's plans outgrow a cache.
+  constexpr double measured[] = {2.2, 1.5, 1.25, 1.2, 1.25, 1.45, 1.5, 1.9, 3, 5.3, 5.5, 6.2, 7.4, 12, 22};
+  const double per_point = measured[std::clamp(bits, 5, 19) - 5];
+  return {per_point, 0.5 * per_point * static_cast<double>(index_t{1} << bits)};
+}
+
+Cost gpu_cost(int bits, bool on_chip) {
+  constexpr double picoseconds[] = {4.6, 5.5, 5.75, 6, 6.1, 7.7, 10.6};  // from `least_bits` on
+  if (!on_chip) return {0.041, 50000};
+  return {picoseconds[bits - PowerOfTwoFft::least_bits] / 1000, 10000.0 + 2 * (1 << bits)};
+}
+
+OverlapSavePlan plan_with([[maybe_unused]] const Evaluation& evaluation, const Problem& problem, int bits) {
+  OverlapSavePlan plan;
+  Blocks& blocks = plan.blocks;
+  blocks.length = index_t{1} << bits;
+  blocks.overlap = ceil_div(problem.tap_count() - 1, overlap_multiple) * overlap_multiple;
+  blocks.first = problem.first;
+  blocks.outputs = problem.output_count();
+  blocks.per_transform = problem.types.complex_out() ? 1 : 2;
+  blocks.transforms = ceil_div(blocks.outputs, blocks.per_transform * blocks.hop());
+  plan.rows = problem.out.layout.size() / blocks.outputs;
+#ifdef WEFT_HAS_GPU
+  plan.on_chip = evaluation.on_gpu() && fits_power_of_two_fft(blocks.length, real_size_of(problem),
+                                                              device_properties(evaluation).shared_per_block);
+  // On chip, offsets within a block have 32 bits.
+  plan.on_chip = plan.on_chip && std::abs(problem.out.layout.strides[problem.last_axis()]) <= INT_MAX / blocks.length;
+#endif
+  const Cost cost = evaluation.on_gpu() ? gpu_cost(bits, plan.on_chip) : host_cost(bits);
+  plan.nanoseconds = cost.once + cost.per_point * static_cast<double>(plan.rows) *
+                                     static_cast<double>(blocks.transforms * blocks.length);
+  return plan;
+}
+
+/// A tensor with the spectrum of each row of taps. Rows that share their taps share that too.
+RawTensor transform_taps(const Evaluation& evaluation, const Problem& problem, index_t length, Handle<Buffer>& owner) {
+  const int last = problem.last_axis();
+  RawTensor taps = problem.taps;
+  for (int axis = 0; axis < last; ++axis) {
+    if (taps.layout.strides[axis] == 0) taps.layout.shape[axis] = 1;
+  }
+  const std::size_t real_size = real_size_of(problem);
+  const FftSpec spec = specify_fft(evaluation.function(), FftKind::forward, real_size, taps.layout.shape,
+                                   {{last, length}}, Norm::forward);
+  const Dims shape = fft_output_shape(spec, taps.layout.shape);
+  owner = evaluation.temporary(shape, 2 * real_size, "the spectrum of the taps");
+  RawTensor spectra{owner->data(), static_cast<index_t>(2 * real_size), dense_layout(evaluation.function(), shape),
+                    owner.get()};
+  run_fft(evaluation, spec, spectra, taps);
+  return spectra;
+}
+
+}  // namespace
+
+OverlapSavePlan plan_overlap_save(const Evaluation& evaluation, const Problem& problem) {
+  const auto bits_above = [](index_t count) {
+    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(count)));
+  };
+  const int least_bits = std::max(bits_above(problem.tap_count() + overlap_multiple - 2),
+                                  evaluation.on_gpu() ? PowerOfTwoFft::least_bits : 0);
+  OverlapSavePlan best = plan_with(evaluation, problem, least_bits);
+  // By 32 times the taps, the overlap costs next to nothing.
+  for (int bits = least_bits + 1; bits <= least_bits + 5; ++bits) {
+    const OverlapSavePlan plan = plan_with(evaluation, problem, bits);
+    if (plan.nanoseconds < best.nanoseconds) best = plan;
+  }
+  return best;
+}
+
+void run_overlap_save(const Evaluation& evaluation, const Problem& problem) {
+  const OverlapSavePlan plan = plan_overlap_save(evaluation, problem);
+  Handle<Buffer> owner;
+  const RawTensor spectra = transform_taps(evaluation, problem, plan.blocks.length, owner);
+#ifdef WEFT_HAS_GPU
+  if (evaluation.on_gpu()) return overlap_save_on_gpu(evaluation, problem, plan, spectra);
+#endif
+  overlap_save_on_host(evaluation, problem, plan, spectra);
+}
+
+}  // namespace weft::detail::convolution
