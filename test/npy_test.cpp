@@ -173,6 +173,18 @@ TEST_F(Npy, RowsAreAppendedWithOrWithoutTheirNumberAhead) {
   }
 }
 
+TEST_F(Npy, AStreamGivesTheSameBytesToSeveralThreads) {
+  std::string bytes((3 << 20) + 5, '\0');
+  std::ranges::generate(bytes, [random = std::minstd_rand()]() mutable { return static_cast<char>(random()); });
+  InputStream stream(write("a.bin", bytes));
+  stream.use_threads(3);
+  stream.skip(1);
+  std::string found(bytes.size(), '\0');
+  found.resize(stream.read(found.data(), std::ssize(found)));
+  EXPECT_TRUE(found == bytes.substr(1));
+  EXPECT_EQ(stream.remaining(), 0);
+}
+
 TEST_F(Npy, PassesThroughAPipeIfItsLengthIsKnown) {
   int ends[2] = {};
   ASSERT_EQ(::pipe(ends), 0);

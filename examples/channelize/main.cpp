@@ -23,7 +23,7 @@ std::string description_of(const Recording& recording) {
   const auto& [rate, center] = recording.tuning();
   std::string description = text(recording.position(), recording.encoding().complex ? " IQ" : " real", " samples");
   if (rate)
-    description += text(" at ", with_prefix(*rate, "S/s"), " (", std::setprecision(4),
+    description += text(" at ", with_prefix(*rate, "S/s"), " (", std::setprecision(6),
                         static_cast<double>(recording.position()) / *rate, " s)");
   if (center) description += " around " + with_prefix(*center, "Hz");
   return description;
@@ -65,7 +65,7 @@ void run(const Options& options) {
   std::vector<std::string> notes = recording.notes();
   if (survey.spoilt_rows() > 0)
     notes.emplace_back("some samples are NaN, infinite or huge; the list leaves out the times around them");
-  if (signals.empty()) notes.emplace_back("it is silent");
+  if (signals.empty()) notes.emplace_back("every channel is silent");
   for (const std::string& note : notes) std::cerr << "channelize: " << recording.name() << ": " << note << '\n';
 
   signals.resize(std::min(std::ssize(signals), options.most_listed));

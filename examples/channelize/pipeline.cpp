@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <bit>
 #include <future>
+#include <thread>
 
 #include "common/memory.hpp"
 #include "common/progress.hpp"
@@ -222,12 +223,18 @@ Effort channelize(Recording& recording, const Bank& bank, Device device, Survey&
   constexpr double bytes_per_tap = 48;  // the design in double, the bank's copies, and two histories
   require_memory(bytes_per_tap * static_cast<double>(bank.taps), text("a filter of ", bank.taps, " taps"));
   Progress progress("channelizing");
-  const Host cpu;
+  const auto cores = static_cast<int>(std::thread::hardware_concurrency());
+  const int readers = std::clamp(cores / 8, 1, 8);
+  // Threads that compute wait for each other, so all slow down if one must share its core with reading or writing.
+  const int spare_cores = cores > 4 ? cores - readers - 1 : Host{}.threads();
+  const Host cpu(std::min(Host{}.threads(), spare_cores));
   if (device == Device::gpu ||
       (device == Device::automatic && repays_a_gpu(recording, bank, cpu.threads()) && Gpu::count() > 0)) {
+    recording.use_threads(std::clamp(cores / 2, 1, 8));
     run_on(Gpu{}, 1 << 23, recording, bank, survey, array, progress);
     return {"GPU", progress.seconds()};
   }
+  recording.use_threads(readers);
   run_on(cpu, std::min(index_t{cpu.threads()} << 18, index_t{1} << 23), recording, bank, survey, array, progress);
   return {"CPU", progress.seconds()};
 }

@@ -32,6 +32,8 @@ class Recording {
   /// The samples read so far.
   index_t position() const { return position_; }
 
+  void use_threads(int threads) { source_.stream->use_threads(threads); }
+
   /// Stores the next `count` samples as `unpack` does, or fewer at the end, and returns their number.
   index_t read(void* parts, index_t count);
 

@@ -64,7 +64,7 @@ void Survey::add(const float* sums, index_t rows) {
 }
 
 Spectrum Survey::spectrum(index_t samples) const {
-  const double signal_rows = static_cast<double>(samples) / static_cast<double>(bank_.decimation);
+  const double signal_rows = std::max(static_cast<double>(samples) / static_cast<double>(bank_.decimation), 1.0);
   const double rows = signal_rows * static_cast<double>(rows_ - spoilt_rows_) / static_cast<double>(rows_);
   const double slice_rows = std::min(rows, static_cast<double>(slice_rows_));
   Spectrum spectrum;

@@ -29,6 +29,7 @@ class Survey {
   explicit Survey(const Bank& bank);
 
   /// Prepares for this many more rows, and returns the most that one `add` may then cover: a power of two.
+  /// Fewer rows may follow, and then another call.
   index_t prepare(index_t rows);
 
   /// Takes each channel's power, summed over the next `rows` rows. They must lie within one group of the size that

@@ -31,6 +31,9 @@ class InputStream {
   /// Reads `bytes` bytes, or fewer at the end, and returns their number.
   index_t read(void* to, index_t bytes);
 
+  /// Lets up to this many threads share each long read of a regular file. One cannot keep up with a GPU.
+  void use_threads(int threads) { threads_ = threads; }
+
   /// Passes over `bytes` bytes, or all that are left.
   void skip(index_t bytes);
 
@@ -43,9 +46,11 @@ class InputStream {
 
  private:
   index_t fetch(index_t offset, char* to, index_t bytes) const;
+  index_t fetch_shared(char* to, index_t bytes) const;
 
   std::string name_;
   int descriptor_ = -1;
+  int threads_ = 1;
   index_t position_ = 0;
   index_t start_ = 0;            // in a regular file, which standard input may be partway through
   std::optional<index_t> size_;  // from there on

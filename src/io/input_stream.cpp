@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <future>
 #include <system_error>
+#include <vector>
 
 #include "dsl/file_streams.hpp"
 
@@ -58,11 +60,26 @@ index_t InputStream::fetch(index_t offset, char* to, index_t bytes) const {
   return done;
 }
 
+index_t InputStream::fetch_shared(char* to, index_t bytes) const {
+  constexpr index_t worth_a_thread = 1 << 20;
+  if (!size_ || threads_ <= 1) return fetch(0, to, bytes);
+  // Not OpenMP, whose idle threads would spin on the cores that the caller computes with.
+  const index_t share = std::max(detail::ceil_div<index_t>(bytes, threads_), worth_a_thread);
+  std::vector<std::future<index_t>> others;
+  for (index_t first = share; first < bytes; first += share) {
+    others.push_back(
+        std::async(std::launch::async, &InputStream::fetch, this, first, to + first, std::min(share, bytes - first)));
+  }
+  index_t done = fetch(0, to, std::min(share, bytes));
+  for (auto& other : others) done += other.get();
+  return done;
+}
+
 index_t InputStream::read(void* to, index_t bytes) {
   bytes = std::clamp<index_t>(bytes, 0, remaining().value_or(INT64_MAX));
   auto done = static_cast<index_t>(ahead_.copy(static_cast<char*>(to), bytes));
   ahead_.erase(0, done);
-  done += fetch(0, static_cast<char*>(to) + done, bytes - done);
+  done += fetch_shared(static_cast<char*>(to) + done, bytes - done);
   position_ += done;
   return done;
 }

@@ -61,7 +61,7 @@ TEST_F(ChannelizeFormats, RawSamplesGoByExtensionOrOption) {
 
 TEST_F(ChannelizeFormats, TheNameGivesTheTuningOnlyIfItIsPlain) {
   const std::pair<const char*, const char*> cases[] = {
-      {"rtlsdr_868.625M_2M4_take48", "at 2.4 MS/s (0.0001254 s) around 868.625 MHz"},
+      {"rtlsdr_868.625M_2M4_take48", "at 2.4 MS/s (0.000125417 s) around 868.625 MHz"},
       {"g001_433.92M_250k", "at 250 kS/s (0.001204 s) around 433.92 MHz"},
       {"7100kHz-10Msps", "at 10 MS/s (3.01e-05 s) around 7.1 MHz"},
       {"ft8_20m_20260101", "samples into"},
@@ -150,7 +150,7 @@ TEST_F(ChannelizeFormats, SigmfGoesByEitherFileOrTheBaseName) {
             "\r\n");
   write("a.1.SIGMF-DATA", cs16);
   for (const char* name : {"a.1", "a.1.SIGMF-META", "a.1.SIGMF-DATA", "a.1.sigmf"}) {
-    EXPECT_TRUE(has(expect_channels(iq, name).out, "at 2.4 MS/s (0.0001254 s) around 100 MHz")) << name;
+    EXPECT_TRUE(has(expect_channels(iq, name).out, "at 2.4 MS/s (0.000125417 s) around 100 MHz")) << name;
   }
   expect_refusal("a.1.SIGMF-META -o a.1.SIGMF-DATA", "would overwrite the input");
   expect_refusal("a.1.SIGMF-DATA --png a.1.SIGMF-META", "would overwrite the input");
