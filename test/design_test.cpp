@@ -15,7 +15,7 @@ TYPED_TEST(Design, WindowsMatchScipy) {
   for (const Symmetry symmetry : {Symmetry::symmetric, Symmetry::periodic}) {
     for (const index_t n : {0, 1, 3, 8, 51, 1000}) {
       const auto check = [&]<class E>(const std::string& name, const E& window, const std::string& parameter = "") {
-        const std::string call = "signal.windows." + name + "(a, " + parameter + "sym=b)";
+        const std::string call = detail::join({"signal.windows.", name, "(a, ", parameter, "sym=b)"});
         const auto expected = scipy<double, 1>(call, n, symmetry == Symmetry::symmetric);
         EXPECT_TRUE(agrees(exec.eval(window), expected, sizeof(typename E::value_type) == 4 ? 1e-6 : 1e-14))
             << call << n;

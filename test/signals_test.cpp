@@ -111,7 +111,8 @@ TYPED_TEST(Signals, FrequenciesAndChirpsMatchScipy) {
   for (const double f1 : {3e5, 1e6, 2e6}) {
     const auto check = [&](auto method, const std::string& name) {
       const std::string real = "signal.chirp(a, 1e6, 10, b, method=" + name + ", phi=";
-      EXPECT_TRUE(matches(exec, chirp<cf32>(t, 1e6, 10, f1, method, 30), real + "30) + 1j * " + real + "-60)", t, f1));
+      EXPECT_TRUE(matches(exec, chirp<cf32>(t, 1e6, 10, f1, method, 30),
+                          detail::join({real, "30) + 1j * ", real, "-60)"}), t, f1));
     };
     check(Sweep::linear, "'linear'");
     check(Sweep::quadratic, "'quadratic'");
