@@ -81,12 +81,12 @@ TYPED_TEST(SynthesizePoly, MatchesTheFormulaOnRandomBanksAndViews) {
 
 TYPED_TEST(SynthesizePoly, UndoesATwiceOversampledChannelizer) {
   Random random(13);
-  for (const index_t channels : {2, 10, 15, 64, 512}) {
+  for (const index_t channels : {3, 4, 10, 15, 64, 512}) {
     const index_t decimation = channels / 2;
     const double spacing = 1 / static_cast<double>(channels);
     const auto [taps, beta] = kaiserord(100, spacing);
     const auto h = firwin<float>(kaiser(taps, beta), spacing);
-    const auto g = firwin<float>(kaiser(taps, beta), std::min(2 * spacing, 0.999999));
+    const auto g = firwin<float>(kaiser(taps, beta), 2 * spacing);
     const auto x = noise<cf32>(random, 3 * taps + 1000);
     const auto y = channelize_poly(vector_on(this->exec(), x), h, channels, decimation);
     const auto z = widened(values(this->exec(), synthesize_poly(y, g, channels, decimation)));

@@ -125,7 +125,7 @@ interpolation_kernel(const Interpolation<Real, Tap> a) {
 
 template <class Real, class Tap>
 void interpolate(const Evaluation& evaluation, const SynthesisProblem& problem, const RawTensor& u) {
-  constexpr int sector_strip = 32;
+  constexpr int least_strip = 32;
   const ChannelBank& bank = problem.bank;
   const Layout& out = problem.out.layout;
   const BatchLoops batch({problem.out}, {&out}, {});
@@ -150,8 +150,10 @@ void interpolate(const Evaluation& evaluation, const SynthesisProblem& problem, 
   a.per_period = Count(static_cast<int>(period / bank.decimation));
   a.runs = batch.count * runs_per_member;
   a.runs_per_member = Divider<std::uint64_t>(runs_per_member);
+  // Neighbouring runs share rows if the period is short. If it is long, only samples of one period do.
+  const index_t runs_together = a.per_period.value <= run_length ? lesser<index_t>(a.runs, threads / least_strip) : 1;
   const index_t wanted =
-      places <= 2 * sector_strip ? places : sector_strip * ceil_div<index_t>(threads / sector_strip, a.runs);
+      places <= 2 * least_strip ? places : lesser(places, threads / runs_together / least_strip * least_strip);
   a.strip = Count(static_cast<int>(wanted));
   a.runs_per_block = threads / a.strip.value;
   a.strips = Divider<std::uint64_t>(ceil_div(places, wanted));
