@@ -21,7 +21,7 @@ struct Case {
 
 template <class T, class Exec>
 Tensor<T, 2> random_matrix(const Exec& exec, index_t rows, index_t columns, std::uint64_t seed) {
-  constexpr index_t parts = sizeof(T) / sizeof(float);
+  constexpr index_t parts = detail::is_complex<T> ? 2 : 1;
   const auto floats = uniform(exec, {rows * columns * parts}, seed);
   return {reinterpret_cast<T*>(floats.data()), {rows, columns}, {columns, 1}, floats.buffer()};
 }
@@ -63,7 +63,8 @@ template <class Exec>
 void add_sweeps() {
   constexpr index_t samples = sweep_samples<Exec>;
   constexpr index_t row = 1 << 20;
-  for (const index_t taps : {1, 3, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 1000, 2000, 4000, 10'000, 30'000, 100'000}) {
+  for (const index_t taps :
+       {1, 3, 8, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 1000, 2000, 4000, 10'000, 30'000, 100'000}) {
     add_methods<Exec, float>("taps_float", taps, {samples / row, row, taps});
     add_methods<Exec, cf32>("taps_cf32", taps, {samples / row, row, taps});
   }

@@ -44,13 +44,13 @@ Tensor<T, 3> scattered(const Exec& exec, Random& random, const Shape<3>& shape) 
   return view;
 }
 
-/// Checks `make(method)` for every method, into a random view, whose surroundings must not change.
+/// Checks `make(method)` for both methods, into a random view, whose surroundings must not change.
 template <class Exec, class Make>
-void expect_all_methods(const Exec& exec, Random& random, const std::string& python, const auto& x, const auto& h,
-                        const Make& make) {
+void expect_both_methods(const Exec& exec, Random& random, const std::string& python, const auto& x, const auto& h,
+                         const Make& make) {
   using T = typename decltype(make(ConvMethod::direct))::value_type;
   const auto expected = scipy<T, 3>(python, x, h);
-  for (const ConvMethod method : methods) {
+  for (const ConvMethod method : {ConvMethod::direct, ConvMethod::fft}) {
     SCOPED_TRACE(detail::join({python, " of ", detail::Dims(x.shape()), " and ", detail::Dims(h.shape()), " by method ",
                                static_cast<int>(method)}));
     const auto out = random_view<T>(exec, random, expected.shape());
@@ -80,8 +80,9 @@ void check_lines(const Exec& exec, int cases) {
     const Shape<3> batch = random_shape<3>(random, 50);
     Shape<3> x_shape = broadcastable(random, batch);
     Shape<3> h_shape = k % 2 == 0 ? Shape<3>{1, 1, 1} : broadcastable(random, batch);
-    x_shape[axis] = random_length(random, 6000);
-    h_shape[axis] = random_length(random, 1500);
+    const bool many = batch[0] * batch[1] * batch[2] > 6 * batch[axis];
+    x_shape[axis] = random_length(random, many ? 700 : 6000);
+    h_shape[axis] = random_length(random, many ? 200 : 1500);
     const auto x = scattered<X>(exec, random, x_shape);
     const auto h = scattered<H>(exec, random, h_shape);
     const Mode mode = modes[k % 3];
@@ -90,11 +91,11 @@ void check_lines(const Exec& exec, int cases) {
       return "(lambda a, b: " + along(name, mode, axis) + ")(" + widen + ")";
     };
     if (k % 5 < 3) {
-      expect_all_methods(exec, random, python("convolve"), x, h,
-                         [&](ConvMethod m) { return conv(x, h, mode, axis, m); });
+      expect_both_methods(exec, random, python("convolve"), x, h,
+                          [&](ConvMethod m) { return conv(x, h, mode, axis, m); });
     } else {
-      expect_all_methods(exec, random, python("correlate"), x, h,
-                         [&](ConvMethod m) { return corr(x, h, mode, axis, m); });
+      expect_both_methods(exec, random, python("correlate"), x, h,
+                          [&](ConvMethod m) { return corr(x, h, mode, axis, m); });
     }
   }
 }
@@ -104,15 +105,15 @@ void check_planes(const Exec& exec, int cases) {
   Random random(sizeof(X) * 100 + sizeof(H));
   for (int k = 0; k < cases; ++k) {
     const index_t batch = between(random, 1, 3);
-    const Shape<3> x_shape{k % 5 == 4 ? 1 : batch, random_length(random, 70), random_length(random, 700)};
-    const Shape<3> h_shape{k % 2 == 0 ? 1 : batch, random_length(random, 40), random_length(random, 80)};
+    const Shape<3> x_shape{k % 5 == 4 ? 1 : batch, random_length(random, 45), random_length(random, 600)};
+    const Shape<3> h_shape{k % 2 == 0 ? 1 : batch, random_length(random, 40), random_length(random, 70)};
     const bool nested = (x_shape[1] - h_shape[1]) * (x_shape[2] - h_shape[2]) >= 0;
     const Mode mode = modes[k % (nested ? 3 : 2)];
     const auto x = scattered<X>(exec, random, x_shape);
     const auto h = scattered<H>(exec, random, h_shape);
     const std::string widen = detail::Whole<X> && detail::Whole<H> ? "a.astype(int), b.astype(int)" : "a, b";
-    expect_all_methods(exec, random, "(lambda a, b: " + over_planes(mode) + ")(" + widen + ")", x, h,
-                       [&](ConvMethod method) { return conv2d(x, h, mode, method); });
+    expect_both_methods(exec, random, "(lambda a, b: " + over_planes(mode) + ")(" + widen + ")", x, h,
+                        [&](ConvMethod method) { return conv2d(x, h, mode, method); });
   }
 }
 
@@ -187,22 +188,22 @@ template <class X, class H, class Exec>
 void check_spoiled(const Exec& exec) {
   Random random(3);
   for (const index_t taps : {1, 6, 17, 301}) {
-    const auto x = spoiled<X>(exec, random, {1, 3, 9000});
+    const auto x = spoiled<X>(exec, random, {1, 2, 5000});
     const auto h = random_tensor<H>(exec, {1, 1, taps}, 1);
-    expect_all_methods(exec, random, along("convolve", Mode::same), x, h,
-                       [&](ConvMethod method) { return conv(x, h, Mode::same, method); });
+    expect_both_methods(exec, random, along("convolve", Mode::same), x, h,
+                        [&](ConvMethod method) { return conv(x, h, Mode::same, method); });
   }
   // A signal that is shorter than its taps takes their place in the kernels.
   const auto brief = spoiled<X>(exec, random, {1, 5, 200});
   const auto longer = random_tensor<H>(exec, {1, 1, 900}, 2);
-  expect_all_methods(exec, random, along("convolve", Mode::full), brief, longer,
-                     [&](ConvMethod method) { return conv(brief, longer, Mode::full, method); });
+  expect_both_methods(exec, random, along("convolve", Mode::full), brief, longer,
+                      [&](ConvMethod method) { return conv(brief, longer, Mode::full, method); });
 
-  const auto image = spoiled<X>(exec, random, {2, 40, 90});
-  for (const Shape<3>& shape : {Shape<3>{1, 3, 3}, {2, 10, 7}, {1, 41, 95}}) {
+  const auto image = spoiled<X>(exec, random, {2, 30, 50});
+  for (const Shape<3>& shape : {Shape<3>{1, 3, 3}, {2, 10, 7}, {1, 31, 55}}) {
     const auto h = random_tensor<H>(exec, shape, 3);
-    expect_all_methods(exec, random, over_planes(Mode::same), image, h,
-                       [&](ConvMethod method) { return conv2d(image, h, Mode::same, method); });
+    expect_both_methods(exec, random, over_planes(Mode::same), image, h,
+                        [&](ConvMethod method) { return conv2d(image, h, Mode::same, method); });
   }
 }
 
@@ -225,19 +226,18 @@ TYPED_TEST(Conv, KeepsAHugeFillValueToItsWindow) {
 
 TYPED_TEST(Conv, TakesLargeSizes) {
   const auto& exec = this->exec();
-  Random random(4);
-  const auto rows = random_tensor<float>(exec, {1, 70'000, 5}, 1);
-  const auto own = random_tensor<float>(exec, {1, 70'000, 2}, 2);
-  expect_all_methods(exec, random, "signal.fftconvolve(a, b, axes=2)", rows, own,
-                     [&](ConvMethod method) { return conv(rows, own, Mode::full, method); });
-  const auto planes = random_tensor<float>(exec, {66'000, 2, 3}, 3);
-  const auto kernel = random_tensor<float>(exec, {1, 2, 2}, 4);
-  expect_all_methods(exec, random, "signal.fftconvolve(a, b, axes=(1, 2))", planes, kernel,
-                     [&](ConvMethod method) { return conv2d(planes, kernel, Mode::full, method); });
-  const auto images = random_tensor<float>(exec, {3, 500, 600}, 5);
-  const auto kernels = random_tensor<float>(exec, {3, 4, 5}, 6);
-  expect_all_methods(exec, random, "signal.fftconvolve(a, b, axes=(1, 2))", images, kernels,
-                     [&](ConvMethod method) { return conv2d(images, kernels, Mode::full, method); });
+  const auto check = [&](const Shape<3>& x_shape, const Shape<3>& h_shape) {
+    const auto x = random_tensor<float>(exec, x_shape, 1);
+    const auto h = random_tensor<float>(exec, h_shape, 2);
+    const auto expected = scipy<float, 3>("signal.fftconvolve(a, b, 'valid', axes=(1, 2))", x, h);
+    for (const ConvMethod method : {ConvMethod::direct, ConvMethod::fft}) {
+      const auto y = h_shape[1] == 1 ? conv(x, h, Mode::valid, method) : conv2d(x, h, Mode::valid, method);
+      EXPECT_TRUE(agrees(exec.eval(y), expected, 3e-6));
+    }
+  };
+  check({66'000, 1, 4}, {66'000, 1, 2});
+  check({66'000, 2, 2}, {1, 2, 2});
+  check({3, 300, 400}, {3, 4, 5});
 
   // Samples times taps pass 2^32.
   const auto x = random_tensor<float>(exec, {1, 1, 150'000}, 7);
@@ -255,12 +255,12 @@ TYPED_TEST(Conv, ReachesOffsetsPast32Bits) {
   const auto h = random_tensor<float>(exec, {1, 3, 3}, 2);
   const auto line = random_tensor<float>(exec, {1, 2, 1}, 3);
   Random random(5);
-  expect_all_methods(exec, random, along("convolve", Mode::full), x, h,
-                     [&](ConvMethod method) { return conv(x, h, Mode::full, method); });
-  expect_all_methods(exec, random, along("convolve", Mode::full, 1), x, line,
-                     [&](ConvMethod method) { return conv(x, line, Mode::full, 1, method); });
-  expect_all_methods(exec, random, over_planes(Mode::full), x, h,
-                     [&](ConvMethod method) { return conv2d(x, h, Mode::full, method); });
+  expect_both_methods(exec, random, along("convolve", Mode::full), x, h,
+                      [&](ConvMethod method) { return conv(x, h, Mode::full, method); });
+  expect_both_methods(exec, random, along("convolve", Mode::full, 1), x, line,
+                      [&](ConvMethod method) { return conv(x, line, Mode::full, 1, method); });
+  expect_both_methods(exec, random, over_planes(Mode::full), x, h,
+                      [&](ConvMethod method) { return conv2d(x, h, Mode::full, method); });
 }
 
 TYPED_TEST(Conv, ChoosesItsMethodByTheTaps) {

@@ -1,6 +1,7 @@
 /// @file
 /// Direct convolution on the GPU: the shape of the tiles, and the launches.
 #include <bit>
+#include <cmath>
 
 #include "conv/gpu_tiles.hpp"
 #include "kernels/gpu/launch.hpp"
@@ -45,12 +46,23 @@ int lay_out(TileLaunch& launch, Sizes sizes, int rows) {
   return launch.pass_at;
 }
 
-TileLaunch plan_tiles(const Planes& planes, Sizes sizes) {
+/// The runs across a tile: as many as there can be, unless that leaves slivers at the ends of the rows.
+int runs_across(const Planes& planes, int run) {
+  const auto runs_in_row = ceil_div<index_t>(planes.columns.outputs, run);
+  const auto tiles_with = [&](index_t runs) {
+    return ceil_div(runs_in_row, runs) * ceil_div(planes.rows.outputs, tile_threads / runs);
+  };
   const bool tall = planes.rows.taps > 1 || planes.samples_run_down() || planes.outputs_run_down();
-  const int most_runs =
-      tall ? greater(tile_threads >> lesser(bits_for(planes.rows.outputs), tile_thread_bits), tall_runs) : tile_threads;
-  const auto runs_in_row = ceil_div<index_t>(planes.columns.outputs, sizes.run);
-  const auto runs = static_cast<int>(lesser<index_t>(runs_in_row, most_runs));
+  const int fewest = greater(tile_threads >> lesser(bits_for(planes.rows.outputs), tile_thread_bits), tall_runs);
+  index_t best = lesser<index_t>(runs_in_row, tall ? fewest : tile_threads);
+  for (index_t runs = best / 2; runs >= fewest; runs /= 2) {
+    if (tiles_with(runs) * 17 < tiles_with(best) * 16) best = runs;
+  }
+  return static_cast<int>(best);
+}
+
+TileLaunch plan_tiles(const Planes& planes, Sizes sizes) {
+  const int runs = runs_across(planes, sizes.run);
   const auto rows = static_cast<int>(lesser<index_t>(planes.rows.outputs, tile_threads / runs));
   TileLaunch launch{};
   launch.planes = planes;
@@ -68,22 +80,66 @@ TileLaunch plan_tiles(const Planes& planes, Sizes sizes) {
   return launch;
 }
 
+/// A kernel, and how it would be launched.
+struct Candidate {
+  void (*kernel)(TileLaunch);
+  TileLaunch launch;
+  double nanoseconds;
+};
+
+/// Fitted to an H100, in float. A job takes as long as its instructions take to issue, or else as one thread takes.
+double estimate(const Evaluation& evaluation, const TileLaunch& launch, Sizes sizes, Types types) {
+  const Planes& planes = launch.planes;
+  const int parts = types.complex_signal ? 2 : 1;
+  const int per_product = types.arithmetic == Arithmetic::exact ? 5 : parts * (types.complex_taps ? 2 : 1);
+  const TilePlace tile = launch.grid[0];
+  const auto taps_met = [](const Axis& axis, int count) {
+    return static_cast<double>(lesser(axis.taps, axis.samples + axis.history + count));
+  };
+  const double taps = taps_met(planes.rows, tile.rows) * taps_met(planes.columns, tile.columns);
+  const double passes = std::ceil(taps / (launch.pass_rows * launch.pass_columns));
+  const double instructions = taps * (sizes.run * per_product + 3) + passes * (150 + 12 * sizes.run * parts);
+  // A block with few warps at work hides less latency, which the half stands for.
+  const double warps = ceil_div(tile.rows * static_cast<int>(launch.runs.divisor), 32) + 0.5;
+  const double issued = static_cast<double>(launch.grid.count()) * (warps * instructions + 800 * passes);
+  const double schedulers = 4.0 * device_properties(evaluation).multiprocessors;
+  return 3500 + greater(0.5 * issued / schedulers, 0.7 * instructions + 700 * passes);
+}
+
+template <class Sample, class Tap, bool LongRuns>
+Candidate candidate(const Evaluation& evaluation, const Planes& planes, Types types) {
+  const Sizes sizes{sizeof(Sample), sizeof(Tap), sizeof(product_t<Sample, Tap>),
+                    RunSums<Sample, Tap, LongRuns>::length};
+  const TileLaunch launch = plan_tiles(planes, sizes);
+  return {convolve_tiles<Sample, Tap, LongRuns>, launch, estimate(evaluation, launch, sizes, types)};
+}
+
+Candidate quickest(const Evaluation& evaluation, const Planes& planes, Types types) {
+  Candidate best{};
+  with_types(types, [&]<class Sample, class Tap>() {
+    best = candidate<Sample, Tap, true>(evaluation, planes, types);
+    const Candidate other = candidate<Sample, Tap, false>(evaluation, planes, types);
+    if (other.nanoseconds < best.nanoseconds) best = other;
+  });
+  return best;
+}
+
 }  // namespace
 
+double direct_nanoseconds_on_gpu(const Evaluation& evaluation, const Planes& planes, Types types) {
+  return quickest(evaluation, planes, types).nanoseconds;
+}
+
 void run_direct_on_gpu(const Evaluation& evaluation, const Planes& planes, Types types) {
-  void (*kernel)(TileLaunch) = nullptr;
-  Sizes sizes{};
-  with_types(types, [&]<class Sample, class Tap>() {
-    kernel = convolve_tiles<Sample, Tap>;
-    sizes = {sizeof(Sample), sizeof(Tap), sizeof(product_t<Sample, Tap>), RunSums<Sample, Tap>::length};
-  });
-  TileLaunch arguments = plan_tiles(planes, sizes);
+  Candidate chosen = quickest(evaluation, planes, types);
+  TileLaunch& arguments = chosen.launch;
   const index_t tiles = arguments.grid.count();
-  evaluation.note({"kernel: direct convolution, ", tiles, " tiles"});
+  const TilePlace tile = arguments.grid[0];
+  evaluation.note({"kernel: direct convolution, ", tile.rows, " x ", tile.columns, " tiles"});
   constexpr index_t most_blocks = max_launch_threads / tile_threads;
   for (; arguments.first_tile < tiles; arguments.first_tile += most_blocks) {
     const Grid grid{lesser(tiles - arguments.first_tile, most_blocks), tile_threads, arguments.pass_at + sizeof(Pass)};
-    launch(evaluation, kernel, grid, arguments);
+    launch(evaluation, chosen.kernel, grid, arguments);
   }
 }
 

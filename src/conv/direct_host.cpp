@@ -252,6 +252,25 @@ Planes following_memory(Planes planes) {
 
 }  // namespace
 
+double direct_nanoseconds_on_host(const Planes& given, Types types) {
+  const Planes planes = following_memory(given);
+  const int parts = types.complex_signal ? 2 : 1;
+  const int tap_parts = types.complex_taps ? 2 : 1;
+  const Tiling tiling(planes, parts * index_t{types.arithmetic == Arithmetic::float32 ? 4 : 8});
+  const index_t lanes = SweepLoops<float>().lanes;
+  const index_t vectors = ceil_div(planes.columns.outputs * parts, lanes) + (tiling.down ? 0 : 1);
+  const auto rows = static_cast<double>(planes.count * planes.rows.outputs);
+  const auto taps = static_cast<double>(planes.rows.taps * planes.columns.taps * tap_parts);
+  // A few vectors are too few to hide the time that each sum takes.
+  const bool few = (tiling.down ? planes.rows.outputs : vectors) < 16;
+  const double each =
+      (few ? 0.4 : 0.125) * (types.arithmetic == Arithmetic::exact || host_isa() == Isa::baseline ? 1.5 : 1);
+  const double grouping = planes.own_taps_step != 0 || planes.columns.taps > tiling.pass.columns ? 2 : 0;
+  const auto tiles_in_row = static_cast<double>(ceil_div(planes.columns.outputs, tiling.tile.columns));
+  return 400 +
+         rows * (static_cast<double>(vectors) * (2 + each * taps) + (tiling.down ? 0 : grouping * taps * tiles_in_row));
+}
+
 void run_direct_on_host(const Evaluation& evaluation, const Planes& given, Types types) {
   const Planes planes = following_memory(given);
   const Axis& rows = planes.rows;

@@ -25,7 +25,7 @@ struct Side {
         const auto side = static_cast<double>(candidate);
         const double each =
             side * (std::log2(side) + (candidate == power ? 16 : 18) + 6 * std::log2(greater(side / cached, 1.0)));
-        const double cost = (static_cast<double>(count) + 0.25) * each;
+        const double cost = (static_cast<double>(count) + 0.25) * (each + 300);
         if (cost >= least) continue;
         least = cost;
         length = candidate;
@@ -109,8 +109,7 @@ class Fft2d {
 
   /// As many as stay in the cache from one step to the next.
   index_t tiles_at_a_time() const {
-    const index_t bytes = evaluation_.on_gpu() ? index_t{128} << 20
-                                               : index_t{evaluation_.context().threads()} << 19;
+    const index_t bytes = evaluation_.on_gpu() ? index_t{128} << 20 : index_t{evaluation_.context().threads()} << 19;
     return greater<index_t>(bytes / (tiling_.rows.length * tiling_.columns.length * sizeof(Complex<Real>)), 1);
   }
 
@@ -152,12 +151,14 @@ class Fft2d {
 
 }  // namespace
 
-double fft2d_elements(const Problem& problem, bool on_gpu) {
+double fft2d_nanoseconds(const Evaluation& evaluation, const Problem& problem) {
   const Planes planes(problem);
-  const Tiling tiling(planes, problem.types, on_gpu);
+  const Tiling tiling(planes, problem.types, evaluation.on_gpu());
   const auto tiles = static_cast<double>(planes.count * tiling.rows.tiles * tiling.columns.tiles);
   const auto responses = static_cast<double>(planes.shares_taps() ? 1 : planes.count);
-  return (tiles + responses / 2) * static_cast<double>(tiling.rows.length * tiling.columns.length);
+  const double lines = (tiles + responses / 2) * static_cast<double>(tiling.rows.length);
+  const auto length = static_cast<double>(tiling.columns.length);
+  return evaluation.on_gpu() ? 50000 + lines * (0.8 + 0.045 * length) : 3000 + lines * (40 + 5 * length);
 }
 
 void run_fft2d(const Evaluation& evaluation, const Problem& problem) {

@@ -4,6 +4,7 @@
 
 #include "conv/planes.hpp"
 #include "kernels/host/isa.hpp"
+#include "kernels/math/real.hpp"
 
 namespace weft::detail::convolution {
 
@@ -49,7 +50,7 @@ struct Parts {
 template <class Real>
 WEFT_INLINE bool is_tame(Real value) {
   constexpr auto limit = static_cast<Real>(sizeof(Real) == sizeof(float) ? 0x1p80 : 0x1p900);
-  return value < limit && value > -limit;
+  return math::abs(value) < limit;
 }
 
 /// Dense tiles of complex numbers, for a range of the grid's numbers.
@@ -81,15 +82,25 @@ struct Gather {
     const Samples<Real> real = from.line(offset, row, 0);
     const Samples<Real> imaginary = from.line(offset, row + tiles.hop, tiles.hop > 0 ? 0 : 1);
     const MemorySource<Complex<Real>> to{tiles.data + line * tiles.columns};
-    bool tame = true;
-    for (index_t column = lane; column < tiles.columns; column += lanes) {
-      const Real re = real[left + column];
-      const Real im = imaginary[left + column];
+    int wild = 0;
+    const auto put = [&](index_t column, Real re, Real im) {
       const Complex<Real> value{is_tame(re) ? re : 0, is_tame(im) ? im : 0};
       to.store(column, value);
-      tame = tame && is_tame(re) && is_tame(im);
+      wild |= int{!is_tame(re)} | int{!is_tame(im)};
+    };
+    // Most samples need no bounds test and no conversion.
+    const index_t begin = lesser(greater<index_t>(-left, 0), tiles.columns);
+    const index_t plain = from.format == SampleFormat::computed ? lesser(real.length, imaginary.length) : 0;
+    const index_t end = greater(lesser(plain - left, tiles.columns), begin);
+    WEFT_SIMD
+    for (index_t column = begin + lane; column < end; column += lanes) {
+      put(column, real.plain()[(left + column) * real.stride], imaginary.plain()[(left + column) * real.stride]);
     }
-    if (!tame) raise_flag(met_wild);
+    for (index_t k = lane; k < tiles.columns - (end - begin); k += lanes) {
+      const index_t column = k < begin ? k : k + (end - begin);
+      put(column, real[left + column], imaginary[left + column]);
+    }
+    if (wild != 0) raise_flag(met_wild);
   }
 };
 
@@ -162,7 +173,7 @@ struct AddWild {
         if (is_tame(value)) continue;
         // Outputs that a NaN to the left or above reaches are settled, so a masked region costs only its outline.
         index_t above = 1;
-        while (above < other.rows && !is_nan(wild.line(offset, row - above, part)[column])) ++above;
+        while (above < other.rows && !math::isnan(wild.line(offset, row - above, part)[column])) ++above;
         const Interval rows = reaching(planes.rows, row, other.rows, above);
         const Interval columns = reaching(planes.columns, column, other.columns, column - last_nan);
         for (index_t down = rows.begin; down < rows.end; ++down) {
@@ -170,14 +181,12 @@ struct AddWild {
                                     .out_offset(row + down - planes.rows.first, column - planes.columns.first);
           add_terms(value, part, plane, down, {columns.begin + lane, columns.end}, lanes, start);
         }
-        if (is_nan(value)) last_nan = column;
+        if (math::isnan(value)) last_nan = column;
       }
     }
   }
 
  private:
-  static WEFT_INLINE bool is_nan(Real value) { return !(value <= 0) && !(value > 0); }
-
   /// Among the last `newest` of the other operand's `count` values, those that meet value `index` in an output.
   static WEFT_INLINE Interval reaching(const Axis& axis, index_t index, index_t count, index_t newest) {
     return {greater(greater<index_t>(count - newest, 0), axis.first - index),

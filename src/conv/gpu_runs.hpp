@@ -16,14 +16,14 @@ struct alignas(pack_bytes) Packed {
   T values[size];
 };
 
-/// The sums of one thread's consecutive outputs.
-template <class Sample, class Tap>
+/// The sums of one thread's consecutive outputs. Long runs need fewer loads, and short ones spread a small job wider.
+template <class Sample, class Tap, bool Long>
 class RunSums {
  public:
   using Out = product_t<Sample, Tap>;
 
   /// An odd number of packs, so that neighbouring threads read different banks.
-  static constexpr int length = (sizeof(Out) > sizeof(Sample) ? 5 : 9) * Packed<Sample>::size;
+  static constexpr int length = (!Long ? 3 : sizeof(Out) > sizeof(Sample) ? 5 : 9) * Packed<Sample>::size;
 
   /// `sums[i] += taps[k] samples[i + k]` for k below `count`. Both are aligned, and may be read on to a whole pack.
   WEFT_DEVICE void add(const Sample* samples, const Tap* taps, int count) {

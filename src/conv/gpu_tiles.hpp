@@ -2,19 +2,10 @@
 /// The direct kernel. A block stages a tile's samples in shared memory, for as many taps at a time as fit.
 #pragma once
 
+#include "conv/gpu_rectangle.hpp"
 #include "conv/gpu_runs.hpp"
 
 namespace weft::detail::convolution {
-
-inline constexpr int tile_thread_bits = 7;
-inline constexpr int tile_threads = 1 << tile_thread_bits;
-inline constexpr int narrow_lane_bits = 4;
-
-/// How a block's threads share the copying of a rectangle: in teams, each with a row at a time.
-struct CopyTeams {
-  int lane_bits;
-  bool down;  ///< Whether neighbouring threads belong to different teams, because memory runs down the columns.
-};
 
 struct TileLaunch {
   Planes planes;
@@ -31,54 +22,6 @@ struct TileLaunch {
   CopyTeams tap_loads;
   CopyTeams stores;
 };
-
-/// A rectangle in global memory, and its place in shared memory.
-template <class Global, class Staged>
-struct Rectangle {
-  Global* global;
-  index_t row_step;
-  index_t step;
-  Staged* staged;
-  int pitch;
-  int rows;
-  int columns;
-
-  /// Calls `move(global, staged)` for each element.
-  template <int Unroll, class Move>
-  WEFT_DEVICE void walk(CopyTeams teams, index_t stride, const Move& move) const {
-    const auto thread = static_cast<int>(threadIdx.x);
-    const int lanes = 1 << teams.lane_bits;
-    const int team_count = tile_threads >> teams.lane_bits;
-    const int lane = teams.down ? thread >> (tile_thread_bits - teams.lane_bits) : thread & (lanes - 1);
-    WEFT_NO_UNROLL
-    for (int row = teams.down ? thread & (team_count - 1) : thread >> teams.lane_bits; row < rows; row += team_count) {
-      Global* far = global + (row * row_step + lane * stride);
-      Staged* near = staged + (row * pitch + lane);
-      WEFT_NO_UNROLL
-      for (int left = columns - lane; left > 0; left -= Unroll * lanes) {
-        WEFT_UNROLL
-        for (int k = 0; k < Unroll; ++k, far += lanes * stride, near += lanes) {
-          if (left > k * lanes) move(far, near);
-        }
-      }
-    }
-  }
-
-  /// The same, with constant offsets for contiguous rows. Otherwise addresses cost as much as ten taps.
-  template <class Move>
-  WEFT_DEVICE void walk_quickly(CopyTeams teams, const Move& move) const {
-    const CopyTeams narrow{narrow_lane_bits, false};
-    const CopyTeams whole{tile_thread_bits, false};
-    if (step != 1 || teams.down) return walk<4>(teams, step, move);
-    if (teams.lane_bits == narrow_lane_bits) return walk<8>(narrow, 1, move);
-    walk<8>(whole, 1, move);
-  }
-};
-
-template <class T>
-WEFT_DEVICE T load_aligned(const T* from) {
-  return MemorySource<T>{const_cast<T*>(from)}.load(0);
-}
 
 /// Where a block is. One thread works it out for all, since that takes hundreds of instructions.
 ///
@@ -164,8 +107,7 @@ WEFT_DEVICE void stage_inside(const TileLaunch& launch, const Pass& pass) {
   if constexpr (std::is_same_v<Stored, Sample>) {
     inside.walk_quickly(launch.loads, [](const Sample* from, Sample* to) { start_copy_of_number(to, from); });
   } else {
-    inside.template walk<8>(launch.loads, inside.step,
-                            [](const Stored* from, Sample* to) { *to = convert<Sample>(load_aligned(from)); });
+    inside.convert_to_shared(launch.loads);
   }
 }
 
@@ -190,10 +132,10 @@ WEFT_DEVICE bool stage_taps(const TileLaunch& launch, const Pass& pass, Tap* sta
   return finite;
 }
 
-template <class Sample, class Tap>
-WEFT_KERNEL_RESIDENT(tile_threads, 5)
+template <class Sample, class Tap, bool LongRuns>
+WEFT_KERNEL_RESIDENT(tile_threads, LongRuns ? 5 : 8)
 convolve_tiles(const TileLaunch launch) {
-  using Sums = RunSums<Sample, Tap>;
+  using Sums = RunSums<Sample, Tap, LongRuns>;
   using Out = typename Sums::Out;
   const Planes& planes = launch.planes;
   Pass& pass = *reinterpret_cast<Pass*>(shared_memory<char>() + launch.pass_at);

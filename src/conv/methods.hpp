@@ -1,5 +1,7 @@
 /// @file
-/// The ways to solve a convolution.
+/// The ways to solve a convolution, with estimates of their times.
+///
+/// An estimate is for one core of a Zen 5 or for an H100, and for float: double is taken to slow all methods alike.
 #pragma once
 
 #include "kernels/conv/problem.hpp"
@@ -8,12 +10,11 @@ namespace weft::detail::convolution {
 
 /// The sum as it is written, on either executor.
 void run_direct(const Evaluation& evaluation, const Problem& problem);
+double direct_nanoseconds(const Evaluation& evaluation, const Problem& problem);
 
 /// Overlap-save along two axes, in floating point.
 void run_fft2d(const Evaluation& evaluation, const Problem& problem);
-
-/// The elements of the tiles that `run_fft2d` transforms, there and back.
-double fft2d_elements(const Problem& problem, bool on_gpu);
+double fft2d_nanoseconds(const Evaluation& evaluation, const Problem& problem);
 
 /// An exact convolution as several in double, each of digits so short that rounding gives the exact sum.
 struct DigitPlan {

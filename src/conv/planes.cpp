@@ -76,6 +76,14 @@ TileGrid::TileGrid(const Planes& planes, index_t rows, index_t columns)
       outer_(rows_are_inner_ ? ceil_div(columns_, columns) : ceil_div(rows_, rows)),
       count_(planes.count * static_cast<index_t>(inner_.divisor * outer_.divisor)) {}
 
+double direct_nanoseconds(const Evaluation& evaluation, const Problem& problem) {
+  const Planes planes(problem);
+  if constexpr (has_gpu_backend) {
+    if (evaluation.on_gpu()) return direct_nanoseconds_on_gpu(evaluation, planes, problem.types);
+  }
+  return direct_nanoseconds_on_host(planes, problem.types);
+}
+
 void run_direct(const Evaluation& evaluation, const Problem& problem) {
   const Planes planes(problem);
   if constexpr (has_gpu_backend) {

@@ -204,6 +204,9 @@ class Plane {
   Array<index_t, Planes::operands> offsets_;
 };
 
+double direct_nanoseconds_on_host(const Planes& planes, Types types);
+double direct_nanoseconds_on_gpu(const Evaluation& evaluation, const Planes& planes, Types types);
+
 void run_direct_on_host(const Evaluation& evaluation, const Planes& planes, Types types);
 void run_direct_on_gpu(const Evaluation& evaluation, const Planes& planes, Types types);
 

@@ -28,7 +28,7 @@ void run_step(const Evaluation& evaluation, const char* name, const Step& step, 
   }
   const index_t threads = lesser<index_t>(evaluation.context().threads(), lines * length / elements_per_thread);
   parallel_ranges(static_cast<int>(threads), lines,
-                  [&](index_t first, index_t last) { run_lines(&step, first, last); });
+                  [&](index_t first, index_t last) { Multiversioned<run_lines<Step>>::best()(&step, first, last); });
 }
 
 }  // namespace weft::detail::convolution
