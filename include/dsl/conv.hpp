@@ -14,8 +14,8 @@ namespace detail {
 template <class X, class H>
 struct ConvolvedAs {
   using Real = Either<Whole<X> && Whole<H>, std::int64_t, real_t<computed_t<promote_t<X, H>>>>;
-  using Sample = Either<is_complex<X>, Complex<Real>, Real>;
-  using Tap = Either<is_complex<H>, Complex<Real>, Real>;
+  using Sample = in_precision_t<X, Real>;
+  using Tap = in_precision_t<H, Real>;
 };
 
 template <class Sample, class Tap, int Rank>

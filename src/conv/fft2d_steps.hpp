@@ -2,9 +2,9 @@
 /// The steps round the FFTs of a convolution along two axes.
 #pragma once
 
+#include "conv/overlap_save_rows.hpp"
 #include "conv/planes.hpp"
 #include "kernels/host/isa.hpp"
-#include "kernels/math/real.hpp"
 
 namespace weft::detail::convolution {
 
@@ -46,13 +46,6 @@ struct Parts {
   }
 };
 
-/// Whether a value may go through an FFT, where NaN, infinity or an overflow would spoil a whole tile.
-template <class Real>
-WEFT_INLINE bool is_tame(Real value) {
-  constexpr auto limit = static_cast<Real>(sizeof(Real) == sizeof(float) ? 0x1p80 : 0x1p900);
-  return math::abs(value) < limit;
-}
-
 /// Dense tiles of complex numbers, for a range of the grid's numbers.
 template <class Real>
 struct Tiles {
@@ -84,9 +77,9 @@ struct Gather {
     const MemorySource<Complex<Real>> to{tiles.data + line * tiles.columns};
     int wild = 0;
     const auto put = [&](index_t column, Real re, Real im) {
-      const Complex<Real> value{is_tame(re) ? re : 0, is_tame(im) ? im : 0};
-      to.store(column, value);
-      wild |= int{!is_tame(re)} | int{!is_tame(im)};
+      const Complex<Real> value{re, im};
+      to.store(column, tamed(value));
+      wild |= int{is_wild(value)};
     };
     // Most samples need no bounds test and no conversion.
     const index_t begin = lesser(greater<index_t>(-left, 0), tiles.columns);
@@ -170,7 +163,7 @@ struct AddWild {
       index_t last_nan = -other.columns;
       for (index_t column = 0; column < wild.columns; ++column) {
         const Real value = values.inside(column);
-        if (is_tame(value)) continue;
+        if (!is_wild(value)) continue;
         // Outputs that a NaN to the left or above reaches are settled, so a masked region costs only its outline.
         index_t above = 1;
         while (above < other.rows && !math::isnan(wild.line(offset, row - above, part)[column])) ++above;
