@@ -220,7 +220,7 @@ TYPED_TEST(ChannelizerStream, GivesTheOneShotResultForAnyChunks) {
 
 TYPED_TEST(ChannelizerStream, KeepsItsPhasePastFourBillionSamples) {
   // A large decimation and a broadcast zero get there quickly.
-  const BankCase c{7, 100003, 30, 3 * 100003};
+  const BankCase c{7, 100003, 30, 300009};
   const index_t skipped = 43000;
   Random random(10);
   const auto x = noise<cf32>(random, c.samples);

@@ -125,7 +125,7 @@ interpolation_kernel(const Interpolation<Real, Tap> a) {
 
 template <class Real, class Tap>
 void interpolate(const Evaluation& evaluation, const SynthesisProblem& problem, const RawTensor& u) {
-  constexpr int least_strip = 32;
+  constexpr index_t least_strip = 32;
   const ChannelBank& bank = problem.bank;
   const Layout& out = problem.out.layout;
   const BatchLoops batch({problem.out}, {&out}, {});

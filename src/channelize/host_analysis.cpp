@@ -16,43 +16,38 @@ Upcoming next_samples(const ChannelizeProblem& problem, const Samples<T>& sample
 
 /// Deals the samples to D planes, so that what a tap meets in consecutive rows is consecutive in one plane.
 template <class T>
-class AnalysisByPlanes {
+class AnalysisByPlanes : public BankMethod {
  public:
   static constexpr const char* name = "channelizer by planes";
-  WorkspaceLayout shared;
-  WorkspaceLayout own;
 
   AnalysisByPlanes(const ChannelizeProblem& problem, const FilterRows<T>& signals)
-      : problem_(problem), bank_(problem.bank), signals_(signals), taps_(problem.taps, problem.complex_taps) {
+      : BankMethod(problem.bank), problem_(problem), signals_(signals), taps_(problem.taps, problem.complex_taps) {
     halo_ = (bank_.taps - 1) / bank_.decimation;
     const index_t wanted = std::max<index_t>(tile_values<Real> / std::max(bank_.channels, bank_.decimation), 1);
     tile_rows_ = round_up(std::min(wanted, problem.rows()), plane_block<Real>);
     in_pitch_ = odd_pitch<Real>(tile_rows_ + halo_);
     pitch_ = odd_pitch<Real>(tile_rows_);
-    terms_ = shared.add<Term<Real>>(bank_.taps * parts * taps_.parts());
-    starts_ = shared.add<std::int32_t>(2 * bank_.channels + 1);
+    terms_ = shared_.add<Term<Real>>(bank_.taps * parts * taps_.parts());
+    starts_ = shared_.add<std::int32_t>(2 * bank_.channels + 1);
     // The staged samples, the DFT's scratch and the results each last for one step, so they share their memory.
-    passing_ = own.add<char>(std::max({(tile_rows_ + halo_) * bank_.decimation * index_t{sizeof(T)},
-                                       PlaneDft<Real>::scratch_bytes(bank_.channels),
-                                       tile_rows_ * bank_.kept * index_t{sizeof(Complex<Real>)}}));
-    in_ = own.add<Real>(parts * bank_.decimation * in_pitch_);
-    branches_ = own.add<Real>(2 * bank_.channels * pitch_);
+    passing_ = own_.add<char>(std::max({(tile_rows_ + halo_) * bank_.decimation * index_t{sizeof(T)},
+                                        PlaneDft<Real>::scratch_bytes(bank_.channels),
+                                        tile_rows_ * bank_.kept * index_t{sizeof(Complex<Real>)}}));
+    in_ = own_.add<Real>(parts * bank_.decimation * in_pitch_);
+    branches_ = own_.add<Real>(2 * bank_.channels * pitch_);
   }
 
-  index_t tile_rows() const { return tile_rows_; }
-
   /// Branch b goes to plane -b, so that a forward DFT serves.
-  void prepare(const Evaluation& evaluation, char* memory) {
-    memory_ = memory;
+  void prepare(const Evaluation& evaluation) {
     dft_ = plane_dft_for<Real>(evaluation, bank_);
     const index_t channels = bank_.channels;
     const index_t decimation = bank_.decimation;
     const index_t phase_step = channels % decimation;
     const index_t column_step = channels / decimation;
-    Term<Real>* term = terms_.in(memory);
-    std::int32_t* start = starts_.in(memory);
+    Term<Real>* term = terms_.in(memory_);
+    std::int32_t* start = starts_.in(memory_);
     for (index_t plane = 0; plane < 2 * channels; ++plane) {
-      *start++ = static_cast<std::int32_t>(term - terms_.in(memory));
+      *start++ = static_cast<std::int32_t>(term - terms_.in(memory_));
       const index_t branch = plane < 2 ? 0 : channels - plane / 2;
       index_t phase = decimation - 1 - branch % decimation;
       index_t column = halo_ - branch / decimation;
@@ -62,7 +57,7 @@ class AnalysisByPlanes {
         phase += phase < phase_step ? decimation - phase_step : -phase_step;
       }
     }
-    *start = static_cast<std::int32_t>(term - terms_.in(memory));
+    *start = static_cast<std::int32_t>(term - terms_.in(memory_));
   }
 
   void compute(const BankTile& tile, TileWriter& writer) const {
@@ -87,11 +82,9 @@ class AnalysisByPlanes {
   static constexpr index_t parts = is_complex<T> ? 2 : 1;
 
   const ChannelizeProblem& problem_;
-  ChannelBank bank_;
   const FilterRows<T>& signals_;
   Taps<Real> taps_;
   index_t halo_;  ///< The earlier groups of D samples that a row reaches into.
-  index_t tile_rows_;
   index_t in_pitch_;
   index_t pitch_;
   WorkspaceLayout::Array<Term<Real>> terms_;
@@ -99,21 +92,18 @@ class AnalysisByPlanes {
   WorkspaceLayout::Array<char> passing_;
   WorkspaceLayout::Array<Real> in_;
   WorkspaceLayout::Array<Real> branches_;
-  char* memory_ = nullptr;
   std::shared_ptr<const PlaneDft<Real>> dft_;
 };
 
 /// Weights each row's window and folds it to `width_` sums, whose last belongs to the newest sample. The width is a
 /// multiple of M, so that few channels still fill vectors.
 template <class T>
-class AnalysisByRows {
+class AnalysisByRows : public BankMethod {
  public:
   static constexpr const char* name = "channelizer by rows";
-  WorkspaceLayout shared;
-  WorkspaceLayout own;
 
   AnalysisByRows(const ChannelizeProblem& problem, const FilterRows<T>& signals)
-      : problem_(problem), bank_(problem.bank), signals_(signals), taps_(problem.taps, problem.complex_taps) {
+      : BankMethod(problem.bank), problem_(problem), signals_(signals), taps_(problem.taps, problem.complex_taps) {
     constexpr index_t least_width = 32;
     constexpr index_t least_rows = 8;
     width_ = round_up(std::min(least_width, bank_.taps), bank_.channels);
@@ -122,24 +112,21 @@ class AnalysisByRows {
     tile_rows_ =
         std::min(round_up(ceil_div(tile_values<Real>, std::max(width_, advance_)), least_rows), problem.rows());
     weight_count_ = round_up(bank_.taps, width_) * parts;
-    weights_ = shared.add<Real>(weight_count_ * taps_.parts());
+    weights_ = shared_.add<Real>(weight_count_ * taps_.parts());
     // A window is padded at the front to whole widths, which only keeps its pointers within the array.
-    staged_ = own.add<T>(width_ + (tile_rows_ - 1) * advance_ + bank_.taps);
-    windows_ = own.add<const Real*>(tile_rows_);
-    sums_ = own.add<T>(taps_.parts() * tile_rows_ * pitch_);
-    folded_ = own.add<Value>(bank_.channels);
-    spectrum_ = own.add<Value>(std::max(width_, bank_.channels));
-    results_ = own.add<Value>(tile_rows_ * bank_.kept);
+    staged_ = own_.add<T>(width_ + (tile_rows_ - 1) * advance_ + bank_.taps);
+    windows_ = own_.add<const Real*>(tile_rows_);
+    sums_ = own_.add<T>(taps_.parts() * tile_rows_ * pitch_);
+    folded_ = own_.add<Value>(bank_.channels);
+    spectrum_ = own_.add<Value>(std::max(width_, bank_.channels));
+    results_ = own_.add<Value>(tile_rows_ * bank_.kept);
   }
 
-  index_t tile_rows() const { return tile_rows_; }
-
-  void prepare(const Evaluation& evaluation, char* memory) {
-    memory_ = memory;
+  void prepare(const Evaluation& evaluation) {
     dft_ = row_dft_for<Real>(evaluation, is_real() ? FftKind::real_forward : FftKind::forward, bank_.channels);
     for (int part = 0; part < taps_.parts(); ++part) {
       for (index_t first = 0; first < bank_.taps; first += width_) {
-        Real* const end = weights_.in(memory) + part * weight_count_ + (first + width_) * parts;
+        Real* const end = weights_.in(memory_) + part * weight_count_ + (first + width_) * parts;
         for (index_t i = 0, count = std::min(width_, bank_.taps - first); i < count; ++i) {
           std::fill_n(end - (i + 1) * parts, parts, taps_(first + i, part));
         }
@@ -222,13 +209,11 @@ class AnalysisByRows {
   }
 
   const ChannelizeProblem& problem_;
-  ChannelBank bank_;
   const FilterRows<T>& signals_;
   Taps<Real> taps_;
   index_t width_;
   index_t pitch_;
   index_t advance_;  ///< From one staged window to the next.
-  index_t tile_rows_;
   index_t weight_count_;
   WorkspaceLayout::Array<Real> weights_;
   WorkspaceLayout::Array<T> staged_;
@@ -237,7 +222,6 @@ class AnalysisByRows {
   WorkspaceLayout::Array<Value> folded_;
   WorkspaceLayout::Array<Value> spectrum_;
   WorkspaceLayout::Array<Value> results_;
-  char* memory_ = nullptr;
   std::shared_ptr<const FftwPlan> dft_;
 };
 
@@ -247,7 +231,7 @@ template <class T>
 void channelize(const HostEvaluation& evaluation, const ChannelizeProblem& problem, const HostConsumer* consumer) {
   const FilterRows<T> signals(problem.signal, {&problem.out.layout, 2});
   const auto run = [&](const auto& method) {
-    run_tiles(evaluation, method, problem.bank, signals.count(), problem.rows(), problem.out, 2, consumer);
+    run_tiles(evaluation, method, signals.count(), problem.rows(), problem.out, 2, consumer);
   };
   if (suits_planes<real_t<T>>(problem.bank, problem.rows())) return run(AnalysisByPlanes<T>(problem, signals));
   run(AnalysisByRows<T>(problem, signals));

@@ -141,12 +141,32 @@ class TileResults {
   void* data_;
 };
 
-/// Divides the tiles of `members` signals of `rows` rows among threads. A `Method` has a `name`, `tile_rows()`, the
-/// layouts of its `shared` memory and of each thread's `own`, `prepare(evaluation, shared)` and `compute(tile,
-/// writer)`.
+/// A way to compute tiles. Each also has a `name`, `prepare(evaluation)`, which fills the shared memory, and
+/// `compute(tile, writer)`.
+class BankMethod {
+ public:
+  explicit BankMethod(const ChannelBank& bank) : bank_(bank) {}
+
+  const ChannelBank& bank() const { return bank_; }
+  index_t tile_rows() const { return tile_rows_; }
+
+  index_t bytes_for(int threads) const { return shared_.bytes() + threads * own_.bytes(); }
+  void use_memory(char* memory) { memory_ = memory; }
+  char* memory_of(int thread) const { return memory_ + bytes_for(thread); }
+
+ protected:
+  ChannelBank bank_;
+  index_t tile_rows_ = 0;
+  WorkspaceLayout shared_;
+  WorkspaceLayout own_;  ///< Of each thread.
+  char* memory_ = nullptr;
+};
+
+/// Divides the tiles of `members` signals of `rows` rows among threads.
 template <class Method>
-void run_tiles(const Evaluation& evaluation, Method method, const ChannelBank& bank, index_t members, index_t rows,
-               const RawTensor& out, int own_axes, const HostConsumer* consumer) {
+void run_tiles(const Evaluation& evaluation, Method method, index_t members, index_t rows, const RawTensor& out,
+               int own_axes, const HostConsumer* consumer) {
+  const ChannelBank& bank = method.bank();
   constexpr double least_work_per_thread = 1 << 19;
   const index_t tile_rows = method.tile_rows();
   const index_t tiles_per_member = ceil_div(rows, tile_rows);
@@ -159,11 +179,11 @@ void run_tiles(const Evaluation& evaluation, Method method, const ChannelBank& b
                             name_of(host_isa()), ", ", team, team == 1 ? " thread" : " threads"});
   }
 
-  const Workspace workspace(evaluation, method.shared.bytes() + team * method.own.bytes());
-  method.prepare(evaluation, workspace.data());
+  const Workspace workspace(evaluation, method.bytes_for(team));
+  method.use_memory(workspace.data());
+  method.prepare(evaluation);
   parallel_ranges(team, tiles, [&](index_t first, index_t last) {
-    char* const memory =
-        workspace.data() + method.shared.bytes() + (team > 1 ? omp_get_thread_num() : 0) * method.own.bytes();
+    char* const memory = method.memory_of(team > 1 ? omp_get_thread_num() : 0);
     Scratch scratch;
     TileWriter writer(out, own_axes, consumer, scratch);
     for (index_t tile = first; tile < last; ++tile) {

@@ -13,38 +13,33 @@ index_t halo_of(const SynthesisProblem& problem) {
 
 /// Mixes each row before its DFT, so that tap l reads the plane -l in every row.
 template <class Real>
-class SynthesisByPlanes {
+class SynthesisByPlanes : public BankMethod {
  public:
   static constexpr const char* name = "synthesis by planes";
-  WorkspaceLayout shared;
-  WorkspaceLayout own;
 
   SynthesisByPlanes(const SynthesisProblem& problem, const ChannelRows<Real>& input)
-      : problem_(problem), bank_(problem.bank), input_(input), taps_(problem.taps, problem.complex_taps) {
+      : BankMethod(problem.bank), problem_(problem), input_(input), taps_(problem.taps, problem.complex_taps) {
     halo_ = halo_of(problem);
     tile_rows_ = round_up(std::min(std::max({tile_values<Real> / bank_.channels, halo_, index_t{1}}), problem.rows()),
                           plane_block<Real>);
     in_pitch_ = odd_pitch<Real>(tile_rows_ + halo_ + PlaneDft<Real>::line);
     pitch_ = odd_pitch<Real>(tile_rows_);
-    terms_ = shared.add<Term<Real>>(std::min(bank_.taps, (halo_ + 1) * bank_.decimation) * 2 * taps_.parts());
-    starts_ = shared.add<std::int32_t>(2 * bank_.decimation + 1);
+    terms_ = shared_.add<Term<Real>>(std::min(bank_.taps, (halo_ + 1) * bank_.decimation) * 2 * taps_.parts());
+    starts_ = shared_.add<std::int32_t>(2 * bank_.decimation + 1);
     // The staged rows, the DFT's scratch and the results each last for one step, so they share their memory.
-    passing_ = own.add<char>(
+    passing_ = own_.add<char>(
         std::max(tile_rows_ * bank_.channels * index_t{sizeof(Value)}, PlaneDft<Real>::scratch_bytes(bank_.channels)));
-    in_ = own.add<Real>(2 * bank_.channels * in_pitch_);
-    phases_ = own.add<Real>(2 * bank_.decimation * pitch_);
+    in_ = own_.add<Real>(2 * bank_.channels * in_pitch_);
+    phases_ = own_.add<Real>(2 * bank_.decimation * pitch_);
   }
 
-  index_t tile_rows() const { return tile_rows_; }
-
-  void prepare(const Evaluation& evaluation, char* memory) {
-    memory_ = memory;
+  void prepare(const Evaluation& evaluation) {
     dft_ = plane_dft_for<Real>(evaluation, bank_);
     const index_t decimation = bank_.decimation;
-    Term<Real>* term = terms_.in(memory);
-    std::int32_t* start = starts_.in(memory);
+    Term<Real>* term = terms_.in(memory_);
+    std::int32_t* start = starts_.in(memory_);
     for (index_t phase = 0; phase < 2 * decimation; ++phase) {
-      *start++ = static_cast<std::int32_t>(term - terms_.in(memory));
+      *start++ = static_cast<std::int32_t>(term - terms_.in(memory_));
       index_t plane = -(phase / 2);
       for (index_t p = 0, l = phase / 2; p <= halo_ && l < bank_.taps; ++p, l += decimation, plane -= decimation) {
         if (plane < 0) plane += bank_.channels;
@@ -52,7 +47,7 @@ class SynthesisByPlanes {
                                in_pitch_);
       }
     }
-    *start = static_cast<std::int32_t>(term - terms_.in(memory));
+    *start = static_cast<std::int32_t>(term - terms_.in(memory_));
   }
 
   void compute(const BankTile& tile, TileWriter& writer) const {
@@ -92,11 +87,9 @@ class SynthesisByPlanes {
   }
 
   const SynthesisProblem& problem_;
-  ChannelBank bank_;
   const ChannelRows<Real>& input_;
   Taps<Real> taps_;
   index_t halo_;
-  index_t tile_rows_;
   index_t in_pitch_;
   index_t pitch_;
   WorkspaceLayout::Array<Term<Real>> terms_;
@@ -104,40 +97,34 @@ class SynthesisByPlanes {
   WorkspaceLayout::Array<char> passing_;
   WorkspaceLayout::Array<Real> in_;
   WorkspaceLayout::Array<Real> phases_;
-  char* memory_ = nullptr;
   std::shared_ptr<const PlaneDft<Real>> dft_;
 };
 
 /// Keeps the inverse DFTs of the halo and the tile, each followed by its first D values so that no run of D wraps.
 template <class Real>
-class SynthesisByRows {
+class SynthesisByRows : public BankMethod {
  public:
   static constexpr const char* name = "synthesis by rows";
-  WorkspaceLayout shared;
-  WorkspaceLayout own;
 
   SynthesisByRows(const SynthesisProblem& problem, const ChannelRows<Real>& input)
-      : problem_(problem), bank_(problem.bank), input_(input), taps_(problem.taps, problem.complex_taps) {
+      : BankMethod(problem.bank), problem_(problem), input_(input), taps_(problem.taps, problem.complex_taps) {
     constexpr index_t least_rows = 8;
     halo_ = halo_of(problem);
     used_taps_ = std::min(bank_.taps, (halo_ + 1) * bank_.decimation);
     tile_rows_ = std::min(round_up(ceil_div(tile_values<Real>, bank_.channels), least_rows), problem.rows());
     capacity_ = halo_ + std::min(round_up(halo_ + 1, tile_rows_), round_up(problem.rows(), tile_rows_));
     pitch_ = odd_pitch<Value>(bank_.channels + bank_.decimation);
-    weights_ = shared.add<Real>(2 * used_taps_ * taps_.parts());
-    staged_ = own.add<Value>(bank_.channels);
-    transformed_ = own.add<Value>(capacity_ * pitch_);
-    filled_ = own.add<index_t>(1);
-    runs_ = own.add<const Real*>(tile_rows_);
-    sums_ = own.add<Value>(taps_.parts() * tile_rows_ * bank_.decimation);
+    weights_ = shared_.add<Real>(2 * used_taps_ * taps_.parts());
+    staged_ = own_.add<Value>(bank_.channels);
+    transformed_ = own_.add<Value>(capacity_ * pitch_);
+    filled_ = own_.add<index_t>(1);
+    runs_ = own_.add<const Real*>(tile_rows_);
+    sums_ = own_.add<Value>(taps_.parts() * tile_rows_ * bank_.decimation);
   }
 
-  index_t tile_rows() const { return tile_rows_; }
-
-  void prepare(const Evaluation& evaluation, char* memory) {
-    memory_ = memory;
+  void prepare(const Evaluation& evaluation) {
     dft_ = row_dft_for<Real>(evaluation, FftKind::inverse, bank_.channels);
-    Real* weight = weights_.in(memory);
+    Real* weight = weights_.in(memory_);
     for (int part = 0; part < taps_.parts(); ++part) {
       for (index_t l = 0; l < used_taps_; ++l) {
         weight = std::fill_n(weight, 2, taps_(l, part) * static_cast<Real>(bank_.decimation));
@@ -162,7 +149,7 @@ class SynthesisByRows {
                       runs,
                       tile.rows,
                       2 * pitch_,
-                      weights_.in(memory_) + 2 * part * used_taps_,
+                      weights_.in(memory_) + 2 * used_taps_ * part,
                       width,
                       used_taps_ / bank_.decimation,
                       0,
@@ -210,13 +197,11 @@ class SynthesisByRows {
   }
 
   const SynthesisProblem& problem_;
-  ChannelBank bank_;
   const ChannelRows<Real>& input_;
   Taps<Real> taps_;
   index_t halo_;
   index_t used_taps_;  ///< A short input never meets the others.
-  index_t tile_rows_;
-  index_t capacity_;  ///< In rows: enough that moving the halo back to the start costs less than a copy of each.
+  index_t capacity_;   ///< In rows: enough that moving the halo back to the start costs less than a copy of each.
   index_t pitch_;
   WorkspaceLayout::Array<Real> weights_;
   WorkspaceLayout::Array<Value> staged_;
@@ -224,7 +209,6 @@ class SynthesisByRows {
   WorkspaceLayout::Array<index_t> filled_;
   WorkspaceLayout::Array<const Real*> runs_;
   WorkspaceLayout::Array<Value> sums_;
-  char* memory_ = nullptr;
   std::shared_ptr<const FftwPlan> dft_;
 };
 
@@ -234,7 +218,7 @@ template <class Real>
 void synthesize(const HostEvaluation& evaluation, const SynthesisProblem& problem) {
   const ChannelRows<Real> input(problem);
   const auto run = [&](const auto& method) {
-    run_tiles(evaluation, method, problem.bank, input.members(), problem.rows(), problem.out, 1, nullptr);
+    run_tiles(evaluation, method, input.members(), problem.rows(), problem.out, 1, nullptr);
   };
   if (suits_planes<Real>(problem.bank, problem.rows())) return run(SynthesisByPlanes<Real>(problem, input));
   run(SynthesisByRows<Real>(problem, input));
