@@ -38,7 +38,8 @@ inline constexpr index_t tile_values = 8192 / sizeof(Real);
 template <class Real>
 bool suits_planes(const ChannelBank& bank, index_t rows) {
   const index_t widest = std::max(bank.channels, bank.decimation);
-  if (rows < plane_block<Real> / 4 || widest > 8192 || bank.taps / bank.decimation * widest >= 1 << 24) return false;
+  const index_t least_rows = std::min(plane_block<Real> / 4, widest + 2);
+  if (rows < least_rows || widest > 8192 || bank.taps / bank.decimation * widest >= 1 << 24) return false;
   // FFTW is slow on awkward lengths, and at its best on powers of two. Otherwise planes must stay in the cache.
   if (!is_smooth_length(bank.channels) && bank.decimation <= 8 * bank.channels) return true;
   const bool suits_fftw = std::has_single_bit<std::uint64_t>(bank.channels) && bank.channels >= 64;
