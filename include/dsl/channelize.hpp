@@ -2,9 +2,10 @@
 /// The polyphase channelizer, for whole signals and for streams.
 #pragma once
 
+#include "dsl/folding.hpp"
 #include "dsl/host_consumer.hpp"
 #include "dsl/streaming.hpp"
-#include "kernels/channelize/problem.hpp"
+#include "kernels/channelize/gpu_fused.hpp"
 
 namespace weft {
 namespace detail {
@@ -26,6 +27,18 @@ Shape<Rank + 1> with_channel_axis(const Shape<Rank>& shape, index_t channels) {
   return longer.fixed<Rank + 1>();
 }
 
+/// A consumer that reads its transform's result from memory.
+template <class Consumer, class Result>
+auto with_result(const Consumer& consumer, const Result& result) {
+  return change_leaves<Consumer::rank>(consumer, consumer.extents, [&]<class Leaf>(const Leaf& leaf) {
+    if constexpr (std::is_same_v<Leaf, Strided<Pending<typename Result::value_type>, Leaf::rank>>) {
+      return make_tensor<typename Result::value_type, Leaf::rank>(result.data(), leaf.layout, result.buffer());
+    } else {
+      return leaf;
+    }
+  });
+}
+
 /// `T` is the type that the signal is converted to.
 template <class T, int Rank>
 struct Channelize {
@@ -45,6 +58,26 @@ struct Channelize {
     with_problem(evaluation, raw(out), x, h, [&](const ChannelizeProblem& problem) {
       with_host_consumer(evaluation, consumer, Rank,
                          [&](const HostConsumer& erased) { channelize<T>(evaluation, problem, &erased); });
+    });
+  }
+
+  template <class Out, class Consumer, class X, class H>
+  void write(GpuEvaluation& evaluation, const Out& out, const Consumer& consumer, const X& x, const H& h) const {
+    with_problem(evaluation, raw(out), x, h, [&](ChannelizeProblem problem) {
+      declare_reads(evaluation, consumer);
+#if WEFT_GPU_COMPILER
+      if (fuses_channels(evaluation, bank.channels, sizeof(real_t<T>))) {
+        const auto writer = writer_of(out, consumer);
+        Operand operands[decltype(writer)::count];
+        list_operand(out, Rank, operands[0]);
+        list_operands(consumer, Rank, operands + 1);
+        return launch_fused_channels<T>(evaluation, problem, plan_channels<T>(evaluation, problem), writer, operands);
+      }
+#endif
+      const auto result = temporary<value_type>(evaluation, shape, "a transform's result");
+      problem.out = raw(result);
+      channelize<T>(evaluation, problem);
+      run_kernel(evaluation, out, with_result(consumer, result));
     });
   }
 

@@ -1,4 +1,5 @@
 target_sources(weft PRIVATE bank.cpp host_analysis.cpp host_sums.cpp host_synthesis.cpp host_transpose.cpp plane_dft.cpp)
 if(WEFT_HAS_GPU)
-  weft_sources(weft gpu_synthesis.cu)
+  target_sources(weft PRIVATE gpu_plan.cpp gpu_tiling.cpp)
+  weft_sources(weft gpu_analysis.cu gpu_synthesis.cu)
 endif()

@@ -56,8 +56,11 @@ void channelize(const HostEvaluation& evaluation, const ChannelizeProblem& probl
                 const HostConsumer* consumer = nullptr);
 
 template <class T>
-void channelize(const GpuEvaluation& evaluation, const ChannelizeProblem& /*problem*/) {
-  fail(evaluation.function(), {"channelize_poly has no GPU kernel"});
+void channelize_on_gpu(const Evaluation& evaluation, const ChannelizeProblem& problem);
+
+template <class T>
+void channelize(const GpuEvaluation& evaluation, const ChannelizeProblem& problem) {
+  if constexpr (has_gpu_backend) channelize_on_gpu<T>(evaluation, problem);
 }
 
 }  // namespace detail

@@ -68,6 +68,24 @@ WEFT_DEVICE T* shared_memory() {
   return reinterpret_cast<T*>(weft_shared_memory);
 }
 
+/// A byte of that memory as a number, which is cheaper to step than a pointer.
+WEFT_DEVICE unsigned shared_address(int byte) {
+#ifdef __CUDA_ARCH__
+  return static_cast<unsigned>(__cvta_generic_to_shared(shared_memory<char>())) + byte;
+#else
+  return byte;
+#endif
+}
+
+template <class T>
+WEFT_DEVICE T& at_shared_address(unsigned address) {
+#ifdef __CUDA_ARCH__
+  return *static_cast<T*>(__cvta_shared_to_generic(address));
+#else
+  return *reinterpret_cast<T*>(shared_memory<char>() + address);
+#endif
+}
+
 /// Starts copying an object of whole, aligned 16-byte words from global to shared memory, past the registers if it can.
 template <class T>
 WEFT_DEVICE void start_copy_to_shared(T* to, const T* from) {
@@ -97,6 +115,13 @@ WEFT_DEVICE void start_copy_of_number(T* to, const T* from) {
 #endif
 }
 
+/// Asks for whole, aligned 16-byte words to be brought into the last-level cache, where the device can do so in bulk.
+WEFT_DEVICE void prefetch_words([[maybe_unused]] std::uintptr_t first, [[maybe_unused]] unsigned bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first), "r"(bytes));
+#endif
+}
+
 /// Waits for the copies that this thread started. A barrier then shows them to the block.
 WEFT_DEVICE void finish_copies_to_shared() {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
@@ -109,6 +134,20 @@ WEFT_DEVICE void prefetch_line([[maybe_unused]] const void* address) {
 #ifdef __CUDA_ARCH__
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #endif
+}
+
+/// Returns an integer or a pointer, and hides from the optimiser where it came from. Nothing is then computed from it
+/// ahead of a loop, and a running address stays one addition.
+template <class Word>
+WEFT_INLINE Word opaque(Word value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (sizeof value == 8) {
+    asm("" : "+l"(value));
+  } else {
+    asm("" : "+r"(value));
+  }
+#endif
+  return value;
 }
 
 /// The value of an IEEE half's bits.
