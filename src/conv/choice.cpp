@@ -1,7 +1,11 @@
 /// @file
 /// The choice of method.
-#include "conv/methods.hpp"
+#include <cstdlib>
+#include <utility>
+
+#include "conv/dense.hpp"
 #include "conv/overlap_save.hpp"
+#include "conv/planes.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -9,10 +13,42 @@ namespace {
 /// With this many taps, no estimate is needed to know that the direct method is the faster.
 constexpr index_t few_taps = 16;
 
+/// Whether the samples of a row are so far apart that overlap-save, which takes a row at a time, would waste most of
+/// each cache line. A transposing copy does not.
+bool is_spread_out(const RawTensor& tensor) {
+  constexpr index_t far_bytes = 32;
+  const int last = tensor.layout.rank() - 1;
+  return tensor.layout.shape[last] > 1 && std::abs(tensor.layout.strides[last]) * tensor.element_size >= far_bytes;
+}
+
+void run_rows_by_fft(const Evaluation& evaluation, Problem problem) {
+  if (is_spread_out(problem.signal.block)) {
+    const Dense signal = Dense::copy_of(evaluation, problem.signal.block, "a signal whose samples lie far apart");
+    problem.signal.block = signal.whole;
+    return run_rows_by_fft(evaluation, problem);
+  }
+  if (!is_spread_out(problem.out)) return run_overlap_save(evaluation, problem);
+  const Dense result(evaluation, problem.out, problem.out.element_size, "outputs that will lie far apart");
+  const RawTensor out = std::exchange(problem.out, result.whole);
+  run_overlap_save(evaluation, problem);
+  evaluation.copy(out, result.whole);
+}
+
+double rows_by_fft_nanoseconds(const Evaluation& evaluation, const Problem& problem) {
+  const OverlapSavePlan plan = plan_overlap_save(evaluation, problem);
+  // The plan counts one transform of the taps. Each row that has its own adds half a round trip, and a pass.
+  const bool own_taps = Planes(problem).own_taps_step != 0;
+  double total = plan.nanoseconds * (own_taps ? 1 + 0.7 / static_cast<double>(plan.blocks.transforms) : 1);
+  for (const RawTensor* const tensor : {&problem.signal.block, &problem.out}) {
+    const auto floats = static_cast<double>(tensor->layout.size() * (problem.types.complex_out() ? 2 : 1));
+    if (is_spread_out(*tensor)) total += evaluation.on_gpu() ? 3000 + 0.003 * floats : 0.45 * floats;
+  }
+  return total;
+}
+
 double fft_nanoseconds(const Evaluation& evaluation, Problem problem) {
   if (problem.types.arithmetic != Arithmetic::exact) {
-    return problem.axes == 2 ? fft2d_nanoseconds(evaluation, problem)
-                             : plan_overlap_save(evaluation, problem).nanoseconds;
+    return problem.axes == 2 ? fft2d_nanoseconds(evaluation, problem) : rows_by_fft_nanoseconds(evaluation, problem);
   }
   // Each product of digits is a convolution in double, between passes over memory.
   const auto elements = static_cast<double>(problem.out.layout.size());
@@ -35,7 +71,7 @@ void solve(const Evaluation& evaluation, const Problem& problem, ConvMethod meth
   if (!by_fft) return run_direct(evaluation, problem);
   if (problem.types.arithmetic == Arithmetic::exact) return run_by_digits(evaluation, problem);
   if (problem.axes == 2) return run_fft2d(evaluation, problem);
-  run_overlap_save(evaluation, problem);
+  run_rows_by_fft(evaluation, problem);
 }
 
 }  // namespace weft::detail::convolution

@@ -2,6 +2,7 @@
 /// Exact convolution of integers through FFTs in double.
 #include <cmath>
 
+#include "conv/dense.hpp"
 #include "conv/digit_steps.hpp"
 #include "conv/methods.hpp"
 #include "conv/steps.hpp"
@@ -17,44 +18,25 @@ void for_each_product(Types types, int signal_bits, int tap_bits, const Body& bo
   }
 }
 
-/// A dense tensor with the shape of `like`, that shares the same batch axes.
-struct Dense {
-  Handle<Buffer> owner;
-  RawTensor distinct;
-  RawTensor whole;
+constexpr const char* purpose = "the digits of an exact convolution";
 
-  Dense(const Evaluation& evaluation, const RawTensor& like, index_t element_size = sizeof(double)) {
-    Dims shape = like.layout.shape;
-    for (int axis = 0; axis < shape.rank(); ++axis) shape[axis] = like.layout.strides[axis] == 0 ? 1 : shape[axis];
-    owner = evaluation.temporary(shape, element_size, "the digits of an exact convolution");
-    distinct = whole = {owner->data(), element_size, dense_layout(evaluation.function(), shape), owner.get()};
-    whole.layout = broadcast_layout(evaluation.function(), distinct.layout, like.layout.shape);
-  }
-
-  template <class T>
-  T* as() const {
-    return static_cast<T*>(distinct.data);
-  }
-  index_t size() const { return distinct.layout.size(); }
-  index_t lines() const { return ceil_div(size(), digit_line); }
-};
+index_t lines_of(const Dense& dense) { return ceil_div(dense.size(), digit_line); }
 
 struct Digits {
   Dense integers;
   Dense digit;
   SampleFormat format;
 
-  Digits(const Evaluation& evaluation, RawTensor operand, SampleFormat stored)
-      : integers(evaluation, operand, operand.element_size), digit(evaluation, operand), format(stored) {
-    operand.layout.shape = integers.distinct.layout.shape;
-    evaluation.copy(integers.distinct, operand);
-  }
+  Digits(const Evaluation& evaluation, const RawTensor& operand, SampleFormat stored)
+      : integers(Dense::copy_of(evaluation, operand, purpose)),
+        digit(evaluation, operand, sizeof(double), purpose),
+        format(stored) {}
 
   void take(const Evaluation& evaluation, int shift, int bits, int all_bits) const {
     const std::int64_t mask = shift + bits < all_bits ? (std::int64_t{1} << bits) - 1 : -1;
     const TakeDigit step{
         {integers.distinct.data, 1, digit.size(), nullptr, 0, format}, digit.as<double>(), shift, mask};
-    run_step(evaluation, "take a digit", step, digit.lines(), digit_line);
+    run_step(evaluation, "take a digit", step, lines_of(digit), digit_line);
   }
 };
 
@@ -83,8 +65,8 @@ void run_by_digits(const Evaluation& evaluation, const Problem& problem) {
   const DigitPlan plan(problem);
   const Digits signal(evaluation, problem.signal.block, problem.signal.format);
   const Digits taps(evaluation, problem.taps, SampleFormat::computed);
-  const Dense product(evaluation, problem.out);
-  const Dense sums(evaluation, problem.out);
+  const Dense product(evaluation, problem.out, sizeof(double), purpose);
+  const Dense sums(evaluation, problem.out, sizeof(std::uint64_t), purpose);
   Problem part = problem;
   part.out = product.whole;
   part.signal = {signal.digit.whole};
@@ -95,7 +77,7 @@ void run_by_digits(const Evaluation& evaluation, const Problem& problem) {
     taps.take(evaluation, other, plan.tap_bits, problem.types.tap_bits);
     solve(evaluation, part, ConvMethod::fft);
     const AddDigitProduct step{product.as<double>(), sums.as<std::uint64_t>(), sums.size(), low + other};
-    run_step(evaluation, "add a product of digits", step, sums.lines(), digit_line);
+    run_step(evaluation, "add a product of digits", step, lines_of(sums), digit_line);
   });
   evaluation.copy(problem.out, sums.whole);
 }

@@ -158,7 +158,7 @@ double fft2d_nanoseconds(const Evaluation& evaluation, const Problem& problem) {
   const auto responses = static_cast<double>(planes.shares_taps() ? 1 : planes.count);
   const double lines = (tiles + responses / 2) * static_cast<double>(tiling.rows.length);
   const auto length = static_cast<double>(tiling.columns.length);
-  return evaluation.on_gpu() ? 50000 + lines * (0.8 + 0.045 * length) : 3000 + lines * (40 + 5 * length);
+  return evaluation.on_gpu() ? 50000 + lines * (0.8 + 0.045 * length) : 3000 + lines * (60 + 4 * length);
 }
 
 void run_fft2d(const Evaluation& evaluation, const Problem& problem) {

@@ -22,6 +22,8 @@ void make_a_mistake(const Host& cpu, [[maybe_unused]] Tensor<float, 1>& x, const
   z < z;
 #elif defined(TOO_MANY_SUBSCRIPTS)
   slice(x, 0, 0);
+#elif defined(CONV2D_OF_A_VECTOR)
+  conv2d(x, x);
 #elif defined(KERNEL_IN_PLAIN_FILE)
   Gpu{}.assign(x, x + 1);
 #endif
