@@ -43,7 +43,7 @@ std::string description_of(const Recording& recording) {
 }
 
 std::string description_of(const Bank& bank, const Tuning& tuning) {
-  const std::string channels = text(bank.channels, bank.channels == 1 ? " channel" : " channels");
+  std::string channels = text(bank.channels, bank.channels == 1 ? " channel" : " channels");
   if (!tuning.rate) return channels;
   return text(channels, " of ", std::setprecision(6), *tuning.rate / static_cast<double>(bank.channels), " Hz");
 }

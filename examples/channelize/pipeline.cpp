@@ -178,7 +178,7 @@ class Pipeline {
   void write_block(const Ferry<Exec, cf32>& ferry, index_t rows) {
     ferry.fetch(rows * columns_);
     const Shape<2> shape{rows, columns_};
-    writer_->append(view(ferry.here(), shape));
+    if (writer_) writer_->append(view(ferry.here(), shape));
   }
 
   Exec exec_;
@@ -199,7 +199,8 @@ index_t rows_per_block(const Recording& recording, const Bank& bank, index_t val
   const index_t row = std::max(bank.channels, bank.decimation);
   // A block that is not much longer than the filter would spend its time on the history.
   const index_t rows = std::max<index_t>(std::clamp(8 * bank.taps, values, most_values) / row, 1);
-  const index_t needed = recording.length() ? bank.rows_for(*recording.length() + bank.delay()) : rows;
+  const auto length = recording.length();
+  const index_t needed = length ? bank.rows_for(*length + bank.delay()) : rows;
   return static_cast<index_t>(std::min(std::bit_floor<std::uint64_t>(rows), std::bit_ceil<std::uint64_t>(needed)));
 }
 
@@ -214,7 +215,8 @@ void run_on(const Exec& exec, index_t block_values, Recording& recording, const 
 /// Starting a GPU takes longer than the CPU needs for a short recording.
 bool repays_a_gpu(const Recording& recording, const Bank& bank, int threads) {
   const double outputs_per_sample = static_cast<double>(bank.channels) / static_cast<double>(bank.decimation);
-  return !recording.length() || static_cast<double>(*recording.length()) * outputs_per_sample > 1e8 * threads;
+  const auto length = recording.length();
+  return !length || static_cast<double>(*length) * outputs_per_sample > 1e8 * threads;
 }
 
 }  // namespace

@@ -112,6 +112,7 @@ std::vector<Signal> find_signals(const Spectrum& spectrum, const Waterfall& wate
   const auto channels = static_cast<double>(bank.channels);
 
   std::vector<double> excess;  // over the noise, which would pull a weak signal's centre towards the middle of its span
+  excess.reserve(mean.size());
   const double noise = median(mean);
   for (const double power : mean) excess.push_back(std::max(power - noise, power / 1000));
 
