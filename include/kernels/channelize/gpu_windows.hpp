@@ -68,9 +68,8 @@ struct DirectWindow {
 
     template <class Stored>
     WEFT_INLINE void operator()(const Stored* data) const {
-      const Samples<T>& samples = window.samples;
-      StridedCursor cursor(reinterpret_cast<const Bits<Stored>*>(data) + first * samples.stride,
-                           opaque(window.step * samples.stride));
+      StridedCursor cursor(reinterpret_cast<const Bits<Stored>*>(data) + first * window.samples.stride,
+                           opaque(window.step * window.samples.stride));
       Bits<Stored> stored[N] = {};
       if (window.inside) {
         WEFT_UNROLL
@@ -80,7 +79,7 @@ struct DirectWindow {
         WEFT_UNROLL
         for (int k = 0; k < N; ++k, n += window.step) {
           const Bits<Stored>& sample = cursor.next();
-          if (is_below(n, samples.length)) stored[k] = sample;
+          if (is_below(n, window.samples.length)) stored[k] = sample;
         }
       }
       WEFT_UNROLL
