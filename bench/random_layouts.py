@@ -10,12 +10,12 @@ import math
 import os
 import statistics
 import sys
-import time
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+
+from timing import best_seconds
 
 TYPE_NAMES = {1: "uint8", 2: "float16", 4: "float32", 8: "float64", 16: "complex128"}
 
@@ -59,22 +59,6 @@ class Case:
 def parse(line: str) -> Case:
     fields = json.loads(line)
     return Case(**{**fields, "inputs": [View(**view) for view in fields["inputs"]]})
-
-
-def best_seconds(call: Callable[[], object], wait: Callable[[Any], object]) -> float:
-    """The best of three batches of eight calls, as for Weft. One batch is enough for a very slow call."""
-    calls = 8
-    wait(call())
-    best = math.inf
-    for _ in range(3):
-        start = time.perf_counter()
-        for _ in range(calls):
-            result = call()
-        wait(result)
-        best = min(best, (time.perf_counter() - start) / calls)
-        if best > 2e-3:
-            break
-    return best
 
 
 def time_peers(cases: list[Case]) -> dict[str, list[float]]:
