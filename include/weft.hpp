@@ -32,6 +32,7 @@
 #include "dsl/searching.hpp"
 #include "dsl/shifts.hpp"
 #include "dsl/sorting.hpp"
+#include "dsl/spectra.hpp"
 #include "dsl/statistics.hpp"
 #include "dsl/synthesize.hpp"
 #include "dsl/tensor.hpp"

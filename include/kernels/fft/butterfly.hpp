@@ -89,7 +89,7 @@ WEFT_INLINE void composite_butterfly(Complex<Real>* x) {
     for (int a = 0; a < A; ++a) grid[a][b] = coprime ? column[a] : times_root<A * B>(column[a], a * b);
   }
   WEFT_UNROLL
-  for (auto& row : grid) butterfly<B>(row);
+  for (int a = 0; a < A; ++a) butterfly<B>(grid[a]);  // NOLINT(modernize-loop-convert): nvcc would spill the grid
   WEFT_UNROLL
   for (int k = 0; k < A * B; ++k) x[k] = grid[k % A][coprime ? k % B : k / A];
 }

@@ -1,0 +1,5 @@
+target_sources(weft PRIVATE host.cpp spec.cpp)
+weft_sources(weft run.cpp)
+if(WEFT_HAS_GPU)
+  weft_sources(weft gpu_blocks.cu gpu_chunks.cu)
+endif()
