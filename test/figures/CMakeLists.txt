@@ -1,3 +1,9 @@
 add_executable(figure_test figure_test.cpp)
 target_link_libraries(figure_test PRIVATE weft_program_support weft_app_common)
 gtest_discover_tests(figure_test DISCOVERY_MODE PRE_TEST)
+
+add_executable(drawing_examples_test drawing_examples_test.cpp)
+target_link_libraries(drawing_examples_test PRIVATE weft_program_support weft_app_common)
+target_compile_definitions(drawing_examples_test PRIVATE WEFT_EXAMPLES_PATH="$<TARGET_FILE_DIR:spectrogram>")
+add_dependencies(drawing_examples_test fft_resample spectrogram)
+gtest_discover_tests(drawing_examples_test DISCOVERY_MODE PRE_TEST)

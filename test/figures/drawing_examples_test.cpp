@@ -1,0 +1,68 @@
+/// @file
+/// The examples that draw: the numbers that they print, and what their pictures show.
+#include <cstdio>
+#include <sstream>
+
+#include "common/figure.hpp"
+#include "support/program.hpp"
+
+namespace weft::test {
+namespace {
+
+struct Pair {
+  double first = 0;
+  double second = 0;
+};
+
+/// The one or two numbers in each line that fits a format of `scanf`.
+std::vector<Pair> numbers(const std::string& text, const char* format) {
+  std::vector<Pair> found;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    Pair pair;
+    if (std::sscanf(line.c_str(), format, &pair.first, &pair.second) > 0) found.push_back(pair);
+  }
+  return found;
+}
+
+struct SpectrogramProgram : Program {
+  SpectrogramProgram() : Program(WEFT_EXAMPLES_PATH "/spectrogram", "WEFT_SPECTROGRAM") {}
+};
+using SpectrogramExample = OnDevice<SpectrogramProgram>;
+WEFT_ON_EACH_DEVICE(SpectrogramExample);
+
+TEST_P(SpectrogramExample, FollowsTheChirpAndMeasuresTheTone) {
+  const Outcome outcome = run("--device " + device());
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto ridge = numbers(outcome.out, "at %lf s the loudest frequency is %lf");
+  EXPECT_EQ(ridge.size(), 8);
+  for (const auto& point : ridge) EXPECT_NEAR(point.second, 200 + 350 * point.first, 9);
+  EXPECT_NEAR(numbers(outcome.out, "the tone's amplitude is %lf").at(0).first, 0.02, 2e-4);
+
+  // Halfway through, the chirp is at 1.6 of the 4 kHz.
+  const GreyLevels picture = read_png(path("spectrogram.png"));
+  const auto level = [&](int row) {
+    return picture.at(app::top_margin + row, app::left_margin + app::panel_width / 2);
+  };
+  int brightest = 0;
+  for (int row = 0; row < app::heat_map_height; ++row) brightest = level(row) > level(brightest) ? row : brightest;
+  EXPECT_NEAR(brightest, app::heat_map_height * (1 - 1.6 / 4), 3);
+}
+
+struct ResampleProgram : Program {
+  ResampleProgram() : Program(WEFT_EXAMPLES_PATH "/fft_resample", "WEFT_FFT_RESAMPLE") {}
+};
+using ResampleExample = OnDevice<ResampleProgram>;
+WEFT_ON_EACH_DEVICE(ResampleExample);
+
+TEST_P(ResampleExample, IsExactBothWays) {
+  const Outcome outcome = run("-o both.png --device " + device());
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto errors = numbers(outcome.out, "From %*d samples to %*d: the largest error is %lf");
+  EXPECT_EQ(errors.size(), 2);
+  for (const auto& error : errors) EXPECT_LT(error.first, 2e-6);
+  EXPECT_GT(read_png(path("both.png")).rows, 2 * app::line_plot_height);
+}
+
+}  // namespace
+}  // namespace weft::test
