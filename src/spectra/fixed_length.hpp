@@ -7,6 +7,7 @@
 
 #include "spectra/block_job.hpp"
 
+// NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): offsets within a block fit in 32 bits
 namespace weft::detail::spectra {
 
 /// A block FFT in which a thread has one butterfly of the first pass, whose radix is the largest.
@@ -184,3 +185,4 @@ fixed_storing_kernel(const BlockJob<float> work) {
 }
 
 }  // namespace weft::detail::spectra
+// NOLINTEND(bugprone-implicit-widening-of-multiplication-result)

@@ -46,7 +46,8 @@ struct Frame {
   /// One form for every kind of signal, since a branch would make each load wait for the one before.
   WEFT_INLINE Complex<Real> operator[](unsigned n) const {
     const unsigned i = n - from;
-    return {i < count ? real[i * step] : Real{0}, i < imaginary_count ? imaginary[i * step] : Real{0}};
+    const unsigned offset = i * step;
+    return {i < count ? real[offset] : Real{0}, i < imaginary_count ? imaginary[offset] : Real{0}};
   }
 };
 
