@@ -25,11 +25,16 @@ std::vector<Pair> numbers(const std::string& text, const char* format) {
   return found;
 }
 
-struct SpectrogramProgram : Program {
-  SpectrogramProgram() : Program(WEFT_EXAMPLES_PATH "/spectrogram", "WEFT_SPECTROGRAM") {}
-};
-using SpectrogramExample = OnDevice<SpectrogramProgram>;
-WEFT_ON_EACH_DEVICE(SpectrogramExample);
+/// Declares a suite that runs one example on each device.
+#define WEFT_EXAMPLE_SUITE(Suite, program, variable)                               \
+  struct Suite##Program : Program {                                                \
+    Suite##Program() : Program(WEFT_EXAMPLES_PATH "/" program, variable) {}        \
+  };                                                                               \
+  using Suite = OnDevice<Suite##Program>; /* NOLINT(bugprone-macro-parentheses) */ \
+  WEFT_ON_EACH_DEVICE(Suite)
+
+WEFT_EXAMPLE_SUITE(SpectrogramExample, "spectrogram", "WEFT_SPECTROGRAM");
+WEFT_EXAMPLE_SUITE(ResampleExample, "fft_resample", "WEFT_FFT_RESAMPLE");
 
 TEST_P(SpectrogramExample, FollowsTheChirpAndMeasuresTheTone) {
   const Outcome outcome = run("--device " + device());
@@ -48,12 +53,6 @@ TEST_P(SpectrogramExample, FollowsTheChirpAndMeasuresTheTone) {
   for (int row = 0; row < app::heat_map_height; ++row) brightest = level(row) > level(brightest) ? row : brightest;
   EXPECT_NEAR(brightest, app::heat_map_height * (1 - 1.6 / 4), 3);
 }
-
-struct ResampleProgram : Program {
-  ResampleProgram() : Program(WEFT_EXAMPLES_PATH "/fft_resample", "WEFT_FFT_RESAMPLE") {}
-};
-using ResampleExample = OnDevice<ResampleProgram>;
-WEFT_ON_EACH_DEVICE(ResampleExample);
 
 TEST_P(ResampleExample, IsExactBothWays) {
   const Outcome outcome = run("-o both.png --device " + device());
