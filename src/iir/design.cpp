@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <cstring>
 #include <span>
 
@@ -12,7 +11,9 @@
 namespace weft::detail::iir {
 namespace {
 
-int knob(const char* name, int otherwise) { const char* v = getenv(name); return v ? atoi(v) : otherwise; }
+/// The chunks that keep a multiprocessor busy, and those that share out evenly on a thread of the host.
+constexpr index_t lanes_per_multiprocessor = 384;
+constexpr index_t lanes_per_thread = 64;
 
 /// The largest transition matrix, whose powers take up to 46 MB.
 constexpr int most_matrix_size = 256;
@@ -143,9 +144,9 @@ Split Design::split(const Evaluation& evaluation, index_t rows, index_t length) 
   // Finding the powers should not take much longer than running the filter whole, which a GPU does slowly.
   if (size == 0 || size > most_matrix_size || length < terms * terms * (on_gpu ? 4 : 64)) return whole;
 
-  index_t lanes = index_t{64} * evaluation.context().threads();
+  index_t lanes = lanes_per_thread * evaluation.context().threads();
   if constexpr (has_gpu_backend) {
-    if (on_gpu) lanes = index_t{knob("LANES", 384)} * device_properties(evaluation).multiprocessors;
+    if (on_gpu) lanes = lanes_per_multiprocessor * device_properties(evaluation).multiprocessors;
   }
   if (rows * 3 > lanes) return whole;
   const auto power_of_two = [](index_t least) { return static_cast<index_t>(std::bit_ceil<std::uint64_t>(least)); };
@@ -154,7 +155,7 @@ Split Design::split(const Evaluation& evaluation, index_t rows, index_t length) 
 
   // Longer chunks are worth it up to the time of the corrections that warming up saves.
   const Transitions& found = transitions();
-  if (found.memory > 0 && found.memory <= std::max<index_t>(split.length, on_gpu ? 512 : 0) && knob("WARM", 1)) {
+  if (found.memory > 0 && found.memory <= std::max<index_t>(split.length, on_gpu ? 512 : 0)) {
     split.warm_up = found.memory;
     split.residue = found.residue;
     split.length = std::max(split.length, power_of_two(found.memory));

@@ -7,13 +7,10 @@
 namespace weft::detail::iir {
 namespace {
 
-#ifndef LB
-#define LB 256
-#endif
 constexpr int block_lanes = 64;
 
 /// What a lane has of a tile. Memory is slow to serve shorter pieces from so many places.
-constexpr int line_bytes = LB;
+constexpr int line_bytes = 256;
 
 /// The extra pack puts neighbouring lines in different banks.
 constexpr int pack_bytes = 16;
@@ -39,7 +36,7 @@ struct Job {
 };
 
 template <class Sample>
-struct Delays : State<Sample> {
+struct Delays : Strip<Sample> {
   WEFT_INLINE Sample load(int k) const { return (*this)[k]; }
   WEFT_INLINE void store(int k, const Sample& value) const { (*this)[k] = value; }
 };
@@ -130,6 +127,15 @@ class Mover {
   bool across_;
 };
 
+struct StoredAt {
+  index_t offset;
+
+  template <class Stored>
+  WEFT_INLINE char* operator()(const Stored* samples) const {
+    return reinterpret_cast<char*>(const_cast<Stored*>(samples) + offset);
+  }
+};
+
 template <class Sample>
 WEFT_DEVICE bool whole_packs(const void* first, index_t count) {
   return (reinterpret_cast<std::size_t>(first) | count * sizeof(Sample)) % pack_bytes == 0;
@@ -148,8 +154,8 @@ WEFT_KERNEL(block_lanes) run_chunks(const Job<Sample, Coefficient> job) {
   if (job.spill != nullptr) state.first = job.spill + (number - me) * pass.recurrence.stored_delays + me;
   lane.start(pass, state);
 
-  const index_t stored_size = lane.samples.format == SampleFormat::computed ? sizeof(Sample) : (lane.samples.format == SampleFormat::int16 ? 2 : 1) * (is_complex<Sample> ? 2 : 1);
-  char* const source = static_cast<char*>(const_cast<void*>(lane.samples.block)) + lane.begin * lane.samples.stride * stored_size;
+  const StoredAt at{lane.begin * lane.samples.stride};
+  char* const source = lane.samples.with_stored(at);
   Tiles::sources()[me] = Track{source, lane.count};
   const bool packed_in = __syncthreads_and(lane.samples.is_plain() && whole_packs<Sample>(source, lane.count)) != 0;
   const bool packed_out = __syncthreads_and(pass.out_stride == 1 && whole_packs<Sample>(lane.out, lane.count)) != 0;
@@ -161,13 +167,13 @@ WEFT_KERNEL(block_lanes) run_chunks(const Job<Sample, Coefficient> job) {
     if (time >= 0) {
       if (time < lane.count) {
         lane.reach(pass, time, state);
-        Sample* const line = Tiles::line(time, me);
+        const Strip<Sample> line{Tiles::line(time, me), 1};
         const auto count = static_cast<int>(lesser<index_t>(lane.count - time, Tiles::steps));
         int t = 0;
         WEFT_NO_UNROLL
-        for (; t + run_steps <= count; t += run_steps) pass.recurrence.template advance<run_steps>(line + t, state);
+        for (; t + run_steps <= count; t += run_steps) pass.recurrence.template advance<run_steps>(line.from(t), state);
         WEFT_NO_UNROLL
-        for (; t < count; ++t) pass.recurrence.template advance<1>(line + t, state);
+        for (; t < count; ++t) pass.recurrence.template advance<1>(line.from(t), state);
       }
       Tiles::targets()[me] = Track{reinterpret_cast<char*>(lane.out), time < lane.silent ? 0 : lane.count};
       __syncthreads();

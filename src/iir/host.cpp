@@ -20,14 +20,68 @@ constexpr index_t tile_steps = chunk_granule;
 /// Fewer samples than this are not worth a thread.
 constexpr index_t samples_per_thread = 1 << 15;
 
+template <std::size_t Bytes>
+struct Gap {
+  char bytes[Bytes];
+};
+template <>
+struct Gap<0> {};
+
+/// One register's share of `vector_bytes`. The rest belongs to other slices, so a copy leaves it alone.
+template <class Real, class Register>
+struct Slice {
+  Register value;
+  [[no_unique_address]] Gap<vector_bytes - sizeof(Register)> gap;
+
+  WEFT_INLINE Slice() : value(0) {}
+  WEFT_INLINE explicit Slice(const Register& lanes) : value(lanes) {}
+  WEFT_INLINE Slice(const Slice& other) : value(other.value) {}
+  WEFT_INLINE Slice& operator=(const Slice& other) {  // NOLINT(bugprone-unhandled-self-assignment,cert-oop54-cpp)
+    value = other.value;
+    return *this;
+  }
+  ~Slice() = default;
+
+  friend WEFT_INLINE Slice operator+(const Slice& a, const Slice& b) { return Slice(a.value + b.value); }
+  friend WEFT_INLINE Slice operator*(const Slice& a, Real b) { return Slice(a.value * b); }
+};
+
+/// Filters `count` steps of a tile. With real coefficients, each part of a complex sample is a signal of its own.
+template <class Coefficient, class Register>
+void advance_slices(const Recurrence<Coefficient>& given, char* tile, index_t count, char* delays, int parts) {
+  using Part = Slice<real_t<Coefficient>, Register>;
+  using Value = Either<is_complex<Coefficient>, Complex<Part>, Part>;
+  const Recurrence<Coefficient> recurrence = given;
+  const index_t signals = is_complex<Coefficient> ? 1 : parts;
+  for (index_t byte = 0; byte < signals * vector_bytes; byte += sizeof(Register)) {
+    const Strip<Value> samples{reinterpret_cast<Value*>(tile + byte), signals};
+    const Strip<Value> state{reinterpret_cast<Value*>(delays + byte), signals};
+    index_t t = 0;
+    for (; t + block_steps <= count; t += block_steps) recurrence.template advance<block_steps>(samples.from(t), state);
+    for (; t < count; ++t) recurrence.template advance<1>(samples.from(t), state);
+  }
+}
+
+template <class Coefficient>
+struct Advance {
+  template <class, class Register>
+  struct In {
+    static constexpr auto run = advance_slices<Coefficient, Register>;
+  };
+};
+
 /// Runs groups of lanes on one thread.
 template <class Sample, class Coefficient>
 class Group {
  public:
   using Real = real_t<Sample>;
-  using Vector = Lanes<Real, vector_bytes>;
-  using Value = Either<is_complex<Sample>, Complex<Vector>, Vector>;
-  static constexpr int width = Vector::count;
+  static constexpr int width = vector_bytes / sizeof(Real);
+  static constexpr int parts = is_complex<Sample> ? 2 : 1;
+
+  /// A sample from each lane.
+  struct Value {
+    Real reals[parts][width];
+  };
 
   /// The values of a tile, of its stage, and of the state.
   static index_t values_for(const Pass<Sample, Coefficient>& pass) {
@@ -56,8 +110,6 @@ class Group {
   }
 
  private:
-  static constexpr int parts = is_complex<Sample> ? 2 : 1;
-
   /// One lane of the state.
   struct Delays {
     Real* first;
@@ -79,14 +131,6 @@ class Group {
 
   Delays delays(int lane) const { return {reinterpret_cast<Real*>(state_) + lane}; }
 
-  static void advance(const Recurrence<Coefficient>& given, Value* samples, index_t count, Value* delays) {
-    const Recurrence<Coefficient> recurrence = given;
-    const State<Value> state{delays, 1};
-    index_t t = 0;
-    for (; t + block_steps <= count; t += block_steps) recurrence.template advance<block_steps>(samples + t, state);
-    for (; t < count; ++t) recurrence.template advance<1>(samples + t, state);
-  }
-
   /// It stops wherever a lane ends.
   void filter(index_t time, index_t steps) {
     for (int k = 0; k < active_; ++k) {
@@ -95,7 +139,7 @@ class Group {
     for (index_t now = time; now < time + steps;) {
       index_t stop = time + steps;
       for (int k = 0; k < active_; ++k) stop = lanes_[k].count > now ? lesser(stop, lanes_[k].count) : stop;
-      advance_(pass_.recurrence, tile_ + (now - time), stop - now, state_);
+      advance_(pass_.recurrence, reinterpret_cast<char*>(tile_ + (now - time)), stop - now, reinterpret_cast<char*>(state_), parts);
       for (int k = 0; k < active_; ++k) {
         if (lanes_[k].count == stop) lanes_[k].finish(pass_, delays(k));
       }
@@ -168,7 +212,7 @@ class Group {
   Value* tile_;
   Sample* stage_;
   Value* state_;
-  decltype(&advance) advance_ = Multiversioned<advance>::best();
+  void (*advance_)(const Recurrence<Coefficient>&, char*, index_t, char*, int) = with_widest_lanes<Advance<Coefficient>::template In, Real>();
   Lane<Sample, Coefficient> lanes_[width];
   int active_ = 0;
 };

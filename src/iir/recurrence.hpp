@@ -22,13 +22,14 @@ namespace weft::detail::iir {
 /// The direct form moves this many delays by this many samples at once.
 inline constexpr int block_steps = 8;
 
-/// Delays in memory. A `Value` is a sample, or a vector with a sample from each of several signals.
+/// Delays or samples in memory. A `Value` is a sample, or a vector with a sample from each of several signals.
 template <class Value>
-struct State {
+struct Strip {
   Value* first;
   index_t stride;
 
-  WEFT_INLINE Value& operator[](int delay) const { return first[delay * stride]; }
+  WEFT_INLINE Value& operator[](index_t k) const { return first[k * stride]; }
+  WEFT_INLINE Strip from(index_t k) const { return {first + k * stride, stride}; }
 };
 
 /// A cascade of second-order sections, or else one stage of a higher order.
@@ -40,12 +41,13 @@ struct Recurrence {
   int stored_delays;  ///< Two for each section, or the order rounded up to whole blocks.
 
   /// Replaces `Steps` samples by their outputs. The direct form takes 1, or whole blocks.
+  /// On a GPU the samples must be contiguous, and several must be aligned to 16 bytes.
   template <int Steps, class Value>
-  WEFT_INLINE void advance(Value* samples, const State<Value>& state) const {
+  WEFT_INLINE void advance(const Strip<Value>& samples, const Strip<Value>& state) const {
     if (sections > 0) return cascade<Steps>(samples, state);
     constexpr int steps = lesser(Steps, block_steps);
     WEFT_NO_UNROLL
-    for (int t = 0; t < Steps; t += steps) direct<steps>(samples + t, state);
+    for (int t = 0; t < Steps; t += steps) direct<steps>(samples.from(t), state);
   }
 
   /// The delay that the last stage adds to its next output.
@@ -58,9 +60,9 @@ struct Recurrence {
   };
 
   template <int Steps, class Value>
-  static WEFT_INLINE Run<Value, Steps> load(const Value* samples) {
+  static WEFT_INLINE Run<Value, Steps> load(const Strip<Value>& samples) {
 #if WEFT_DEVICE_PASS
-    return *reinterpret_cast<const Run<Value, Steps>*>(samples);
+    return *reinterpret_cast<const Run<Value, Steps>*>(samples.first);
 #else
     Run<Value, Steps> run;
     WEFT_UNROLL_FULLY
@@ -70,9 +72,9 @@ struct Recurrence {
   }
 
   template <int Steps, class Value>
-  static WEFT_INLINE void store(Value* samples, const Run<Value, Steps>& run) {
+  static WEFT_INLINE void store(const Strip<Value>& samples, const Run<Value, Steps>& run) {
 #if WEFT_DEVICE_PASS
-    *reinterpret_cast<Run<Value, Steps>*>(samples) = run;
+    *reinterpret_cast<Run<Value, Steps>*>(samples.first) = run;
 #else
     WEFT_UNROLL_FULLY
     for (int t = 0; t < Steps; ++t) samples[t] = run.at[t];
@@ -80,7 +82,7 @@ struct Recurrence {
   }
 
   template <int Steps, class Value>
-  WEFT_INLINE void cascade(Value* samples, const State<Value>& state) const {
+  WEFT_INLINE void cascade(const Strip<Value>& samples, const Strip<Value>& state) const {
     Run<Value, Steps> x = load<Steps>(samples);
     WEFT_NO_UNROLL
     for (int section = 0; section < sections; ++section) {
@@ -112,7 +114,7 @@ struct Recurrence {
 
   /// The sums are those of single steps, in the same order, but a delay is loaded and stored once for all of them.
   template <int Steps, class Value>
-  WEFT_INLINE void direct(Value* samples, const State<Value>& state) const {
+  WEFT_INLINE void direct(const Strip<Value>& samples, const Strip<Value>& state) const {
     const Run<Value, Steps> x = load<Steps>(samples);
     Run<Value, Steps> y;
     WEFT_UNROLL_FULLY
@@ -131,7 +133,7 @@ struct Recurrence {
 
   template <bool Last, int Steps, class Value>
   WEFT_INLINE void shift(int first, const Run<Value, Steps>& x, const Run<Value, Steps>& y,
-                         const State<Value>& state) const {
+                         const Strip<Value>& state) const {
     Value delays[block_steps];
     WEFT_UNROLL_FULLY
     for (int k = 0; k < block_steps; ++k) {

@@ -75,7 +75,7 @@ Matrix one_step(const Recurrence<cf64>& recurrence, int delays, bool complex) {
     std::vector<Complex<Exact>> state(recurrence.stored_delays);
     (j < delays ? state[j].re : state[j - delays].im) = Exact(1);
     Complex<Exact> silence{};
-    recurrence.advance<1>(&silence, State<Complex<Exact>>{state.data(), 1});
+    recurrence.advance<1>(Strip<Complex<Exact>>{&silence, 1}, Strip<Complex<Exact>>{state.data(), 1});
     for (int i = 0; i < step.size; ++i) step.at(i, j) = i < delays ? state[i].re : state[i - delays].im;
   }
   step.rescale();

@@ -1,6 +1,6 @@
 /// @file
 /// Resampling on a GPU: tiles of the banded product, or separate sums where taps and samples are hardly reused.
-#include "resample/gpu_tiles.hpp"
+#include "resample/gpu_tile.hpp"
 
 namespace weft::detail::resampling {
 namespace {
@@ -35,9 +35,89 @@ WEFT_KERNEL(sum_threads) resample_sums(const SeparateSums<Sample, Tap> job) {
   }
 }
 
+/// Adds one slice of a window to a thread's sums. Its first frame's samples start at pack `place` of `line`.
+template <class Tile>
+WEFT_DEVICE void multiply(const Tile& shared, const Tiling& tiling, typename Tile::Sums (&sums)[frames_per_thread], int line, int place, int slice) {
+  constexpr int pack = Tile::pack;
+  const auto* samples = shared.packs() + line * tiling.line_pitch + place;
+  const auto* taps = shared.columns(slice);
+  WEFT_NO_UNROLL
+  for (int step = 0; step < tiling.run; ++step, taps += pack) {
+    typename Tile::Pack x[frames_per_thread];
+    WEFT_UNROLL
+    for (int f = 0; f < frames_per_thread; ++f) x[f] = samples[f * team_threads * tiling.line_pitch];
+    WEFT_UNROLL
+    for (int c = 0; c < pack; ++c) {
+      const auto h = taps[c];
+      WEFT_UNROLL
+      for (int f = 0; f < frames_per_thread; ++f) {
+        WEFT_UNROLL
+        for (int r = 0; r < Tile::group_outputs; ++r) add_product(sums[f].values[r], h.values[r], x[f].values[c]);
+      }
+    }
+    ++samples;
+    if (++place == tiling.line_packs) {
+      place = 0;
+      samples += tiling.line_pitch - tiling.line_packs;
+    }
+  }
+}
+
 template <class Sample, class Tap>
 WEFT_KERNEL_RESIDENT(most_tile_threads, resident_threads / most_tile_threads) resample_tiles(const TiledResampling<Sample, Tap> job) {
-  TileWorker<Sample, Tap>(job).run();
+  using Sums = typename Tile<Sample, Tap>::Sums;
+  constexpr int pack = Tile<Sample, Tap>::pack;
+  const Tile<Sample, Tap> shared(job);
+  const Tiling& tiling = job.tiling;
+  for (int group = shared.thread(); group < tiling.groups; group += shared.threads()) shared.describe_group(group);
+  __syncthreads();
+  const int team = shared.thread() / team_threads;
+  const int group = team % tiling.groups;
+  const int slice = team / tiling.groups % tiling.slices;
+  const int frame = team / (tiling.groups * tiling.slices) * team_frames + shared.thread() % team_threads;
+  const bool busy = frame < tiling.frames;
+  const int start = shared.windows()[group].pack + slice * tiling.run;
+  const int line = frame + start / tiling.line_packs;
+  const int place = start % tiling.line_packs;
+
+  const auto group_tiles = static_cast<unsigned>(tiling.group_tiles);
+  const index_t first_tile = blockIdx.x / group_tiles;
+  const index_t tile_step = gridDim.x / group_tiles;
+  Sums sums[frames_per_thread] = {};
+  int pass = 0;
+  for (index_t tile = first_tile;;) {
+    const bool loads = tile < tiling.frame_tiles;
+    const bool stores = pass == 0 && tile != first_tile;
+    const index_t column = index_t{pass} * tiling.slices * tiling.run * pack;
+    if (loads) shared.describe_samples(tile, column);
+    if (stores) shared.describe_outputs(tile - tile_step);
+    __syncthreads();
+    // With room for both, this tile's samples arrive while the last one's outputs leave.
+    WEFT_NO_UNROLL
+    for (int turn = 0; turn < 2; ++turn) {
+      if (turn == (tiling.sums_at > 0 ? 1 : 0)) {
+        if (stores) shared.store_outputs(tile - tile_step);
+        if (stores && turn == 0) __syncthreads();
+      } else if (loads) {
+        shared.stage_samples(tile, column);
+        if (tiling.passes > 1 || tile == first_tile) shared.stage_taps(column);
+      }
+    }
+    if (!loads) return;
+    finish_copies_to_shared();
+    __syncthreads();
+    WEFT_UNROLL
+    for (Sums& sum : sums) sum = pass == 0 ? Sums{} : sum;
+    if (busy) multiply(shared, tiling, sums, line, place, group * tiling.slices + slice);
+    if (++pass < tiling.passes) continue;
+    if (tiling.sums_at == 0) __syncthreads();
+    WEFT_UNROLL
+    for (int f = 0; f < frames_per_thread; ++f) {
+      if (busy) reinterpret_cast<Sums*>(shared.sums_of(slice * tiling.frames + frame + f * team_threads))[group] = sums[f];
+    }
+    pass = 0;
+    tile += tile_step;
+  }
 }
 
 }  // namespace

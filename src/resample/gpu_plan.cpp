@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 #include <numeric>
 
 #include "kernels/gpu/portability.hpp"
@@ -10,9 +9,10 @@
 namespace weft::detail::resampling {
 namespace {
 
-int knob(const char* name, int otherwise) { const char* v = getenv(name); return v ? atoi(v) : otherwise; }
-
 constexpr int most_teams = most_tile_threads / team_threads;
+
+/// Three such blocks fit on an H100's multiprocessor.
+constexpr index_t most_shared_bytes = 74 << 10;
 
 /// Fewer than this take no longer than a launch.
 constexpr index_t few_terms = 1 << 22;
@@ -31,18 +31,17 @@ class Planner {
         pack_(pack_bytes / sample_size),
         group_outputs_(column_bytes / tap_size),
         products_(products),
-        budget_(std::min<index_t>(knob("KB", 74) << 10, static_cast<index_t>(device.shared_per_block)) / pack_bytes) {}
+        budget_(std::min<index_t>(most_shared_bytes, static_cast<index_t>(device.shared_per_block)) / pack_bytes) {}
 
   std::optional<Tiling> cheapest() {
     const index_t fewest_periods = pack_ / std::gcd<index_t>(pack_, geometry_.down);
-    const int teams = most_teams;
     for (index_t periods = fewest_periods; periods <= 32 * fewest_periods; periods *= 2) {
-      const Bands bands(geometry_, periods, group_outputs_, pack_ * knob("AL", 1));
-      for (int slices = 1; slices <= teams; slices *= 2) {
-        for (int most_groups = teams / slices; most_groups > 0; most_groups /= 2) {
+      const Bands bands(geometry_, periods, group_outputs_, pack_);
+      for (int slices = 1; slices <= most_teams; slices *= 2) {
+        for (int most_groups = most_teams / slices; most_groups > 0; most_groups /= 2) {
           if (most_groups >= 2 * bands.groups) continue;
           const auto groups = static_cast<int>(ceil_div(bands.groups, ceil_div<index_t>(bands.groups, most_groups)));
-          consider(bands, groups, slices, teams / (slices * groups) * team_frames);
+          consider(bands, groups, slices, most_teams / (slices * groups) * team_frames);
         }
       }
       if (bands.frame_outputs % group_outputs_ == 0 && bands.groups % most_teams == 0) break;
@@ -75,16 +74,16 @@ class Planner {
   bool lay_out(Tiling& t) const {
     const Bands& bands = t.bands;
     const index_t spread = ceil_div(index_t{t.groups - 1} * group_outputs_ * bands.down, bands.up * pack_);
-    t.prefetch = knob("PF", 1);
-    t.line_alignment = pack_ * (t.groups == bands.groups ? knob("AL", 1) : 1);
-    const index_t span = spread + t.slices * t.run + (t.groups == bands.groups ? bands.first_column(0) / pack_ : 0);
+    const index_t span = spread + t.slices * t.run;
     if (span > budget_) return false;
     t.line_packs = static_cast<int>(std::min(span, bands.frame_samples / pack_));
     t.halo = static_cast<int>(span - 1) / t.line_packs;
     t.line_pitch = t.line_packs | 1;
     t.tap_pitch = t.run * pack_ * column_bytes / pack_bytes + 1;
     t.sum_pitch = t.groups * group_outputs_ / pack_ + 1;
-    t.taps_at = std::max((t.frames + t.halo) * t.line_pitch, t.slices * t.frames * t.sum_pitch);
+    const int sample_packs = (t.frames + t.halo) * t.line_pitch;
+    t.sums_at = 0;
+    t.taps_at = std::max(sample_packs, t.sums_at + t.slices * t.frames * t.sum_pitch);
     t.tables_at = t.taps_at + t.groups * t.slices * t.tap_pitch;
     const int packs = t.tables_at + t.groups + 2 * t.frames + t.halo;
     if (packs > budget_) return false;
@@ -97,7 +96,7 @@ class Planner {
     t.grid.threads = ceil_div(t.frames / frames_per_thread * t.groups * t.slices, shuffle_threads) * shuffle_threads;
     t.grid.shared_bytes = std::size_t{pack_bytes} * packs;
     // A block stays for several tiles of the same groups, so that it gathers their taps once.
-    const index_t sharers = std::max<index_t>(1, resident(t) * knob("WAVES", 1) / t.group_tiles);
+    const index_t sharers = std::max<index_t>(1, resident(t) / t.group_tiles);
     t.grid.blocks = t.group_tiles * ceil_div(t.frame_tiles, ceil_div(t.frame_tiles, sharers));
     return t.grid.blocks * t.grid.threads <= max_launch_threads;
   }
@@ -105,7 +104,7 @@ class Planner {
   int stores_in_line(const Tiling& t) const { return t.groups * group_outputs_ / (t.stores_packs ? pack_ : 1); }
 
   /// Each thread makes a few of a line's moves, but long lines are still moved in long pieces.
-  static int shift_for(int moves) { return std::min<int>(std::bit_width<unsigned>(moves) - 1, moves < 64 ? knob("SH", 3) : moves < 128 ? 4 : 5); }
+  static int shift_for(int moves) { return std::min<int>(std::bit_width<unsigned>(moves) - 1, moves < 64 ? 3 : moves < 128 ? 4 : 5); }
 
   static double cost_of_line(int moves, int shift, double each) {
     return (line_cost + each * ceil_div(moves, 1 << shift)) * (1 << shift) + pass_cost;
@@ -137,7 +136,7 @@ class Planner {
   int products_;
   index_t budget_;  ///< Of shared memory, in packs.
   double least_cost_ = term_cost * static_cast<double>(geometry_.rows * geometry_.outputs) *
-                       static_cast<double>(geometry_.terms() + 4) * knob("FORCE", 1);
+                       static_cast<double>(geometry_.terms() + 4);
   std::optional<Tiling> best_;
 };
 
@@ -147,7 +146,7 @@ std::optional<Tiling> plan_tiles(const Evaluation& evaluation, const Geometry& g
   const bool small = geometry.rows * geometry.outputs < few_terms / geometry.terms();
   const auto tiling = small ? std::nullopt : Planner(geometry, sample_size, tap_size, products, device_properties(evaluation)).cheapest();
   if (tiling) {
-    evaluation.note({"kernel: resampling F", tiling->frames, " G", tiling->groups, " S", tiling->slices, " P", tiling->passes, " run", tiling->run, " U", tiling->bands.frame_outputs, " ", tiling->grid.shared_bytes>>10, "K ", tiling->grid.blocks, "x", tiling->grid.threads});
+    evaluation.note({"kernel: resampling by a banded product, in tiles of ", tiling->frames, " frames of ", tiling->groups * tiling->bands.group_outputs, " outputs"});
   } else {
     evaluation.note({"kernel: resampling by separate sums"});
   }

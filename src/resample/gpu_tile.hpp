@@ -1,5 +1,5 @@
 /// @file
-/// A block's work on the tiles of the banded product.
+/// A tile of the banded product in a block's shared memory, and the moves into and out of it.
 #pragma once
 
 #include "kernels/gpu/portability.hpp"
@@ -15,57 +15,8 @@ struct TiledResampling {
 };
 
 template <class Sample, class Tap>
-class TileWorker {
+class Tile {
  public:
-  WEFT_DEVICE explicit TileWorker(const TiledResampling<Sample, Tap>& job)
-      : job_(job),
-        problem_(job.problem),
-        tiling_(job.tiling),
-        first_group_(blockIdx.x % static_cast<unsigned>(tiling_.group_tiles) * index_t{tiling_.groups}),
-        first_column_(tiling_.bands.first_column(first_group_) & -index_t{tiling_.line_alignment}) {}
-
-  WEFT_DEVICE void run() const {
-    for (int group = thread(); group < tiling_.groups; group += threads()) describe_group(group);
-    __syncthreads();
-    const int team = thread() / team_threads;
-    const int group = team % tiling_.groups;
-    const int slice = team / tiling_.groups % tiling_.slices;
-    const int frame = team / (tiling_.groups * tiling_.slices) * team_frames + thread() % team_threads;
-    const bool busy = frame < tiling_.frames;
-    const int start = windows()[group].pack + slice * tiling_.run;
-    const int line = frame + start / tiling_.line_packs;
-    const int place = start % tiling_.line_packs;
-
-    const auto group_tiles = static_cast<unsigned>(tiling_.group_tiles);
-    const index_t first_tile = blockIdx.x / group_tiles;
-    for (index_t tile = first_tile; tile < tiling_.frame_tiles; tile += gridDim.x / group_tiles) {
-      Sums sums[frames_per_thread] = {};
-      for (int pass = 0; pass < tiling_.passes; ++pass) {
-        const index_t column = index_t{pass} * tiling_.slices * tiling_.run * pack;
-        describe_frames(tile, column);
-        __syncthreads();
-        stage_samples(tile, column);
-        if (tiling_.passes > 1 || tile == first_tile) stage_taps(column);
-        if (tiling_.passes == 1 && tiling_.prefetch) prefetch(tile + gridDim.x / group_tiles);
-        finish_copies_to_shared();
-        __syncthreads();
-        if (busy) multiply(sums, line, place, group * tiling_.slices + slice);
-        __syncthreads();
-      }
-      if (busy) {
-        WEFT_UNROLL
-        for (int f = 0; f < frames_per_thread; ++f) {
-          Pack* const row = packs() + (slice * tiling_.frames + frame + f * team_threads) * tiling_.sum_pitch;
-          reinterpret_cast<Sums*>(row)[group] = sums[f];
-        }
-      }
-      __syncthreads();
-      store_outputs(tile);
-      __syncthreads();
-    }
-  }
-
- private:
   static constexpr int pack = pack_bytes / sizeof(Sample);
   static constexpr int group_outputs = column_bytes / sizeof(Tap);
 
@@ -83,7 +34,8 @@ class TileWorker {
     int pack;     ///< Where it starts in a line.
   };
 
-  /// The part from `begin` to `end` of a line of samples or outputs is in memory. `offset` is that of its place 0.
+  /// The part from `begin` to `end` of a line of samples or outputs is in memory. `offset` is that of its place 0:
+  /// for outputs in elements, and for samples an address, or 0 if they must be converted or taken from the history.
   struct alignas(pack_bytes) Line {
     index_t offset;
     int begin;
@@ -96,10 +48,18 @@ class TileWorker {
     index_t output;  ///< Its first in this tile.
   };
 
+  WEFT_DEVICE explicit Tile(const TiledResampling<Sample, Tap>& job)
+      : job_(job),
+        problem_(job.problem),
+        tiling_(job.tiling),
+        first_group_(blockIdx.x % static_cast<unsigned>(tiling_.group_tiles) * index_t{tiling_.groups}),
+        first_column_(tiling_.bands.first_column(first_group_) / pack * pack) {}
+
   static WEFT_DEVICE int thread() { return static_cast<int>(threadIdx.x); }
   static WEFT_DEVICE int threads() { return static_cast<int>(blockDim.x); }
   static WEFT_DEVICE int within(index_t n, int most) { return static_cast<int>(lesser<index_t>(greater<index_t>(n, 0), most)); }
   static WEFT_DEVICE Pack* packs() { return shared_memory<Pack>(); }
+  WEFT_DEVICE Pack* sums_of(int line) const { return packs() + tiling_.sums_at + line * tiling_.sum_pitch; }
   WEFT_DEVICE Window* windows() const { return shared_memory<Window>() + tiling_.tables_at; }
   WEFT_DEVICE Line* output_lines() const { return shared_memory<Line>() + tiling_.tables_at + tiling_.groups; }
   WEFT_DEVICE Line* sample_lines() const { return output_lines() + tiling_.frames; }
@@ -113,37 +73,36 @@ class TileWorker {
     windows()[group].pack = static_cast<int>(column - first_column_) / pack;
   }
 
-  WEFT_DEVICE Frame frame_at(index_t tile, int line) const {
-    const Bands& bands = tiling_.bands;
-    const auto number = static_cast<std::uint64_t>(tile * tiling_.frames + line);
-    const std::uint64_t row = job_.row_frames.quotient(number);
-    const auto frame = static_cast<index_t>(number - row * job_.row_frames.divisor);
-    return Frame{static_cast<index_t>(row), bands.origin + frame * bands.frame_samples + first_column_,
-                 frame * bands.frame_outputs + first_group_ * group_outputs};
-  }
-
-  WEFT_DEVICE void describe_frames(index_t tile, index_t column) const {
-    const int samples = tiling_.line_packs * pack;
-    const int outputs = within(tiling_.bands.frame_outputs - first_group_ * group_outputs, tiling_.groups * group_outputs);
+  WEFT_DEVICE void describe_samples(index_t tile, index_t column) const {
+    const int width = tiling_.line_packs * pack;
     for (int line = thread(); line < tiling_.frames + tiling_.halo; line += threads()) {
       const Frame frame = frame_at(tile, line);
-      Line in{};
-      Line out{};
+      Line from{};
       if (frame.row < problem_.rows) {
-        const auto row = problem_.signals[frame.row];
+        const Samples<Sample> x = problem_.signals[frame.row].samples;
         const index_t n = frame.sample + column;
-        if (row.samples.format == SampleFormat::computed) {
-          in.offset = reinterpret_cast<index_t>(row.samples.block) + n * problem_.sample_stride * index_t{sizeof(Sample)};
+        from.begin = within(problem_.oldest - n, width);
+        from.end = within(x.length - n, width);
+        if (x.format == SampleFormat::computed && (n >= 0 || problem_.oldest == 0)) {
+          from.offset = reinterpret_cast<index_t>(x.block) + n * x.stride * index_t{sizeof(Sample)};
         }
-        in.begin = within(problem_.oldest - n, samples);
-        in.end = within(row.samples.length - n, samples);
-        // A line that cannot be copied as it lies is marked by an offset of 0.
-        if (n < 0 && problem_.oldest < 0) in.offset = 0;
-        out.offset = row.out + frame.output * problem_.out_stride;
-        out.end = within(problem_.outputs - frame.output, outputs);
       }
-      sample_lines()[line] = in;
-      if (line < tiling_.frames) output_lines()[line] = out;
+      sample_lines()[line] = from;
+    }
+  }
+
+  /// It starts with the last threads, which seldom have samples to describe.
+  WEFT_DEVICE void describe_outputs(index_t tile) const {
+    const index_t left_in_frame = tiling_.bands.frame_outputs - first_group_ * group_outputs;
+    const int width = within(left_in_frame, tiling_.groups * group_outputs);
+    for (int line = threads() - 1 - thread(); line < tiling_.frames; line += threads()) {
+      const Frame frame = frame_at(tile, line);
+      Line to{};
+      if (frame.row < problem_.rows) {
+        to.offset = problem_.signals[frame.row].out + frame.output * problem_.out_stride;
+        to.end = within(problem_.outputs - frame.output, width);
+      }
+      output_lines()[line] = to;
     }
   }
 
@@ -176,20 +135,6 @@ class TileWorker {
     }
   }
 
-  /// Keeps memory busy while this tile is multiplied.
-  WEFT_DEVICE void prefetch(index_t tile) const {
-    constexpr int sharers = 2;
-    constexpr int cache_line = 128 / sizeof(Sample);
-    for (int line = thread() / sharers; line < tiling_.frames + tiling_.halo; line += threads() / sharers) {
-      const Frame frame = frame_at(tile, line);
-      if (frame.row >= problem_.rows) return;
-      const Samples<Sample> x = problem_.signals[frame.row].samples;
-      const int width = tiling_.line_packs * pack;
-      if (!x.is_plain() || !x.holds(frame.sample, width)) continue;
-      for (int n = thread() % sharers * cache_line; n < width; n += sharers * cache_line) prefetch_line(x.plain() + frame.sample + n);
-    }
-  }
-
   WEFT_DEVICE void stage_taps(index_t column) const {
     const int length = tiling_.run * pack;
     const int output = thread() % group_outputs;
@@ -210,42 +155,13 @@ class TileWorker {
     }
   }
 
-  WEFT_DEVICE void multiply(Sums (&sums)[frames_per_thread], int line, int place, int slice) const {
-    const Pack* samples = packs() + line * tiling_.line_pitch + place;
-    const Column* taps = columns(slice);
-#ifdef UN
-#pragma unroll 2
-#else
-#pragma unroll 1
-#endif
-    for (int step = 0; step < tiling_.run; ++step, taps += pack) {
-      Pack x[frames_per_thread];
-      WEFT_UNROLL
-      for (int f = 0; f < frames_per_thread; ++f) x[f] = samples[f * team_threads * tiling_.line_pitch];
-      WEFT_UNROLL
-      for (int c = 0; c < pack; ++c) {
-        const Column h = taps[c];
-        WEFT_UNROLL
-        for (int f = 0; f < frames_per_thread; ++f) {
-          WEFT_UNROLL
-          for (int r = 0; r < group_outputs; ++r) add_product(sums[f].values[r], h.values[r], x[f].values[c]);
-        }
-      }
-      ++samples;
-      if (++place == tiling_.line_packs) {
-        place = 0;
-        samples += tiling_.line_pitch - tiling_.line_packs;
-      }
-    }
-  }
-
   WEFT_DEVICE void store_outputs(index_t tile) const {
     const int lanes = 1 << tiling_.store_shift;
     const int lane = thread() & (lanes - 1);
     for (int line = thread() >> tiling_.store_shift; line < tiling_.frames; line += threads() >> tiling_.store_shift) {
       const Line to = output_lines()[line];
       Sample* const out = problem_.out + to.offset;
-      const Pack* const sums = packs() + line * tiling_.sum_pitch;
+      const Pack* const sums = sums_of(line);
       const bool packed = tiling_.stores_packs && problem_.out_stride == 1 && to.end % pack == 0 &&
                           reinterpret_cast<std::size_t>(out) % pack_bytes == 0;
       if (packed ? store_line<pack>(out, 1, to.end, sums, lane) : store_line<1>(out, problem_.out_stride, to.end, sums, lane)) continue;
@@ -256,6 +172,16 @@ class TileWorker {
         if ((m / unit & (lanes - 1)) == lane) problem_.repair(frame.row, frame.output + m, out[m * problem_.out_stride]);
       }
     }
+  }
+
+ private:
+  WEFT_DEVICE Frame frame_at(index_t tile, int line) const {
+    const Bands& bands = tiling_.bands;
+    const auto number = static_cast<std::uint64_t>(tile * tiling_.frames + line);
+    const std::uint64_t row = job_.row_frames.quotient(number);
+    const auto frame = static_cast<index_t>(number - row * job_.row_frames.divisor);
+    return Frame{static_cast<index_t>(row), bands.origin + frame * bands.frame_samples + first_column_,
+                 frame * bands.frame_outputs + first_group_ * group_outputs};
   }
 
   /// Adds up the slices, and stores `Count` outputs at a time. Returns whether they were all finite.
