@@ -37,7 +37,8 @@ struct Ratio {
 /// `samples_on<Exec>`.
 template <class Exec>
 void add_resampling(std::string id, index_t rows, Ratio ratio) {
-  if (id.empty()) id = "resample/" + std::to_string(rows) + "_rows/" + std::to_string(ratio.up) + ":" + std::to_string(ratio.down);
+  if (id.empty())
+    id = "resample/" + std::to_string(rows) + "_rows/" + std::to_string(ratio.up) + ":" + std::to_string(ratio.down);
   add_case<Exec>(id, [=](const Exec& exec) {
     const index_t length = samples_on<Exec> / rows / (ratio.up > 2 * ratio.down ? ratio.up / ratio.down : 1);
     const auto taps = uniform(exec, {20 * std::max(ratio.up, ratio.down) + 1}, 2);
@@ -60,8 +61,20 @@ void add_sections(const std::string& name, index_t rows, index_t sections, doubl
 
 template <class Exec>
 void add_sweeps() {
-  for (const Ratio ratio : {Ratio{3, 2}, {1, 8}, {147, 160}, {1, 2}, {2, 1}, {5, 7}, {8, 1}, {100, 1}, {1, 25}, {1, 100},
-                            {1, 1000}, {441, 80}, {1000, 1001}, {10007, 9973}}) {
+  for (const Ratio ratio : {Ratio{3, 2},
+                            {1, 8},
+                            {147, 160},
+                            {1, 2},
+                            {2, 1},
+                            {5, 7},
+                            {8, 1},
+                            {100, 1},
+                            {1, 25},
+                            {1, 100},
+                            {1, 1000},
+                            {441, 80},
+                            {1000, 1001},
+                            {10007, 9973}}) {
     add_resampling<Exec>("", 64, ratio);
   }
   for (const index_t rows : {index_t{1}, samples_on<Exec> / 1000, samples_on<Exec> / 32}) {

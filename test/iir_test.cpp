@@ -21,7 +21,8 @@ template <class T>
 constexpr double tolerance = sizeof(detail::real_t<T>) == 4 ? 2e-5 : 1e-12;
 
 /// Whole rows, chunks that warm up, ragged last chunks, and more rows than a grid's second axis holds.
-const std::vector<Shape<2>> shapes = {{1, 1}, {3, 2}, {2, 37}, {70, 300}, {1, 4096}, {3, 20001}, {1, 100000}, {66000, 3}};
+const std::vector<Shape<2>> shapes = {{1, 1},    {3, 2},     {2, 37},     {70, 300},
+                                      {1, 4096}, {3, 20001}, {1, 100000}, {66000, 3}};
 
 template <class T>
 struct Fraction {
@@ -29,7 +30,8 @@ struct Fraction {
   Tensor<T, 1> a;
 
   /// `pair` is Python for both.
-  explicit Fraction(const std::string& pair) : b(scipy<T, 1>("(" + pair + ")[0]")), a(scipy<T, 1>("(" + pair + ")[1]")) {}
+  explicit Fraction(const std::string& pair)
+      : b(scipy<T, 1>("(" + pair + ")[0]")), a(scipy<T, 1>("(" + pair + ")[1]")) {}
 
   index_t order() const { return std::max(b.size(), a.size()) - 1; }
 };
@@ -73,8 +75,8 @@ TYPED_TEST(Iir, LfilterAgreesWithScipy) {
   for (const char* pair : {"[0.5], [2, -1.9]", "signal.butter(2, 0.2)", "signal.butter(5, 0.4)"}) {
     expect_lfilter_as_scipy<float, float>(exec, pair, shapes);
   }
-  for (const char* pair : {"signal.butter(8, 0.3)", "signal.butter(9, 0.5)", "signal.cheby2(12, 40, 0.5)", "[1, 2, 3], [4]",
-                           "signal.firwin(300, 0.2), [2]", "signal.firwin(300, 0.2), [2, -1.9, 0.1]",
+  for (const char* pair : {"signal.butter(8, 0.3)", "signal.butter(9, 0.5)", "signal.cheby2(12, 40, 0.5)",
+                           "[1, 2, 3], [4]", "signal.firwin(300, 0.2), [2]", "signal.firwin(300, 0.2), [2, -1.9, 0.1]",
                            "[1], np.r_[1, np.zeros(69), -0.9]", "[1], np.r_[1, np.zeros(299), -0.9]"}) {
     expect_lfilter_as_scipy<double, double>(exec, pair, few);
   }
@@ -129,8 +131,9 @@ void expect_sequential_accuracy(const Exec& exec, const std::string& pair) {
 }
 
 TYPED_TEST(Iir, IsAsAccurateAsTheSequentialRecurrence) {
-  for (const char* pair : {"[1], [1, -1]", "[1], [1, -2 * np.cos(0.1), 1]", "[1, -1], [1, -0.99999]", "[1], [1, -1.0003]",
-                           "signal.butter(2, 0.001)", "signal.butter(4, 0.03)", "signal.iirpeak(0.1, 2000)"}) {
+  for (const char* pair :
+       {"[1], [1, -1]", "[1], [1, -2 * np.cos(0.1), 1]", "[1, -1], [1, -0.99999]", "[1], [1, -1.0003]",
+        "signal.butter(2, 0.001)", "signal.butter(4, 0.03)", "signal.iirpeak(0.1, 2000)"}) {
     expect_sequential_accuracy<float>(this->exec(), pair);
     expect_sequential_accuracy<double>(this->exec(), pair);
   }
@@ -157,7 +160,8 @@ TYPED_TEST(Iir, RemembersASpikeForAsLongAsTheRecurrenceDoes) {
   for (index_t n = 0; n < x.size(); ++n) x(0, n) *= n % 1111 == 0 ? 1e30F : 1e-9F;
   const auto y = Host{}.copy(exec.eval(lfilter(f.b, f.a, exec.copy(x))));
   const auto expected = scipy<float, 2>("signal.lfilter(a, b, c)", f.b, f.a, x);
-  for (index_t n = 0; n < x.size(); ++n) ASSERT_NEAR(y(0, n), expected(0, n), 1e-4 * std::abs(expected(0, n)) + 1e-13) << n;
+  for (index_t n = 0; n < x.size(); ++n)
+    ASSERT_NEAR(y(0, n), expected(0, n), 1e-4 * std::abs(expected(0, n)) + 1e-13) << n;
 }
 
 TYPED_TEST(Iir, CarriesANanToLaterOutputsOnly) {
@@ -195,7 +199,8 @@ TYPED_TEST(IirStream, GivesTheOneShotResultForAnyChunking) {
       stream.reset();
     }
   };
-  for (const char* pair : {"[1], [1, -1]", "signal.butter(5, 0.4)", "[1, 2], [4]", "signal.firwin(99, 0.2), [1, -0.9]"}) {
+  for (const char* pair :
+       {"[1], [1, -1]", "signal.butter(5, 0.4)", "[1, 2], [4]", "signal.firwin(99, 0.2), [1, -0.9]"}) {
     SCOPED_TRACE(pair);
     const Fraction<double> f(pair);
     check({exec, f.b, f.a}, exec.eval(lfilter(f.b, f.a, x)));

@@ -35,12 +35,16 @@ struct Case {
 /// Random ones, of which the larger reach a GPU's tiles.
 std::vector<Case> random_cases(int count, std::uint64_t seed) {
   std::mt19937_64 random(seed);
-  const auto up_to = [&](double most) { return static_cast<index_t>(std::pow(most, static_cast<double>(random() % 1001) / 1000)); };
+  const auto up_to = [&](double most) {
+    return static_cast<index_t>(std::pow(most, static_cast<double>(random() % 1001) / 1000));
+  };
   std::vector<Case> cases;
   for (int i = 0; i < count; ++i) {
     Case c{up_to(40), up_to(3000), 0, up_to(200), up_to(200)};
     c.taps = up_to(30.0 * static_cast<double>(std::max(c.up, c.down)));
-    if (i % 3 == 0) c = {c.rows, 250000 / c.rows * c.down / std::max(c.up, c.down), 20 * std::max(c.up, c.down) + i % 2, c.up, c.down};
+    if (i % 3 == 0)
+      c = {c.rows, 250000 / c.rows * c.down / std::max(c.up, c.down), 20 * std::max(c.up, c.down) + i % 2, c.up,
+           c.down};
     c.rows = std::clamp<index_t>(300000 / (c.samples * c.up / c.down + 1), 1, c.rows);
     cases.push_back(c);
   }
@@ -56,7 +60,8 @@ void expect_as_scipy(const Exec& exec, const std::vector<Case>& cases) {
     const auto h = random_tensor<Tap>(exec, {c.taps}, c.taps + 1);
     poly = !poly;
     const auto y = exec.eval(poly ? resample_poly(x, h, c.up, c.down) : upfirdn(h, x, c.up, c.down));
-    const char* const call = poly ? "signal.resample_poly(a, int(c), int(d), axis=-1, window=b)" : "signal.upfirdn(b, a, int(c), int(d))";
+    const char* const call =
+        poly ? "signal.resample_poly(a, int(c), int(d), axis=-1, window=b)" : "signal.upfirdn(b, a, int(c), int(d))";
     EXPECT_TRUE(agrees(y, scipy<Out, 2>(call, x, h, c.up, c.down), tolerance<Out>)) << c << ": " << call;
   }
 }
@@ -75,8 +80,15 @@ TYPED_TEST(Resample, AgreesWithScipy) {
   const auto& exec = this->exec();
   // Each case appears twice, once for each function.
   std::vector<Case> edges;
-  for (const Case& c : {Case{1, 1, 1, 1, 1}, {1, 1, 8, 3, 2}, {2, 5, 200, 2, 3}, {2, 6, 201, 7, 2}, {3, 50, 2, 9, 4},
-                        {2, 999, 3, 2, 50}, {66000, 7, 31, 3, 2}, {2, 120001, 8001, 1, 400}, {1, 30000, 1500, 3, 2}}) {
+  for (const Case& c : {Case{1, 1, 1, 1, 1},
+                        {1, 1, 8, 3, 2},
+                        {2, 5, 200, 2, 3},
+                        {2, 6, 201, 7, 2},
+                        {3, 50, 2, 9, 4},
+                        {2, 999, 3, 2, 50},
+                        {66000, 7, 31, 3, 2},
+                        {2, 120001, 8001, 1, 400},
+                        {1, 30000, 1500, 3, 2}}) {
     edges.insert(edges.end(), 2, c);
   }
   expect_as_scipy<float, float>(exec, edges);
@@ -153,8 +165,12 @@ TYPED_TEST(Resample, TakesEmptyAxesAndRefusesBadArguments) {
 
 TYPED_TEST(ResamplerStream, GivesTheOneShotResultForAnyChunking) {
   const auto& exec = this->exec();
-  for (const Case& c : {Case{1, 1000, 4021, 201, 100}, {3, 300, 2, 7, 3}, {2, 500, 3, 2, 41}, {2, 30, 400, 2, 3},
-                        {2, 50, 9, 4, 4}, {2, 200000, 61, 3, 2}}) {
+  for (const Case& c : {Case{1, 1000, 4021, 201, 100},
+                        {3, 300, 2, 7, 3},
+                        {2, 500, 3, 2, 41},
+                        {2, 30, 400, 2, 3},
+                        {2, 50, 9, 4, 4},
+                        {2, 200000, 61, 3, 2}}) {
     const auto x = random_tensor<cf32>(exec, {c.rows, c.samples}, 1);
     const auto h = random_tensor<float>(exec, {c.taps}, 2);
     const auto whole = exec.eval(resample_poly(x, h, c.up, c.down));

@@ -78,11 +78,13 @@ struct Recursion {
   }
 
   template <class Run, class X, class... C>
-  void run_from(Run& evaluation, const Tensor<Sample, Rank>& out, const X& x, const RawTensor& zi, const C&... c) const {
+  void run_from(Run& evaluation, const Tensor<Sample, Rank>& out, const X& x, const RawTensor& zi,
+                const C&... c) const {
     const HeldSegment signal = segment_of<Sample>(evaluation, x);
     // The method depends on the coefficients' values, which a dry run does not compute.
     if (evaluation.dry() && !(is_stored<C> && ...)) return evaluation.note({"kernel: a recursive filter"});
-    iir::Filter filter = iir::filter_of<Coefficient>(evaluation, function, iir::in_memory<Coefficient>(evaluation, c)...);
+    iir::Filter filter =
+        iir::filter_of<Coefficient>(evaluation, function, iir::in_memory<Coefficient>(evaluation, c)...);
     filter.run<Sample, Coefficient>(evaluation, iir::signals_along(axis, raw(out), signal, zi));
   }
 };
@@ -100,7 +102,8 @@ auto recursed(const char* function, const X& x, index_t axis, const Z& zi, const
   using Sample = promote_t<typename X::value_type, typename Z::value_type, typename C::value_type..., float>;
   using Coefficient = Either<(is_complex<typename C::value_type> || ...), Sample, real_t<Sample>>;
   const iir::StateShape state = iir::state_shape(function, c.shape()...);
-  const Recursion<Sample, Coefficient, X::rank, Expression<Z>> op{x.shape(), function, checked_axis(function, axis, x.shape())};
+  const Recursion<Sample, Coefficient, X::rank, Expression<Z>> op{x.shape(), function,
+                                                                  checked_axis(function, axis, x.shape())};
   if constexpr (Expression<Z>) {
     static_assert(X::rank < max_rank && Z::rank == X::rank + (sizeof...(C) == 1 ? 1 : 0),
                   "weft: lfilter's zi needs the signal's rank, which is at most 7, and sosfilt's one axis more");

@@ -52,7 +52,8 @@ struct Resampling {
 
 template <class X, class... H>
 auto resampled(const resampling::Rates& rates, index_t axis, const X& x, const H&... h) {
-  static_assert(X::rank >= 1 && Number<typename X::value_type>, "weft: resampling needs numbers with at least one axis");
+  static_assert(X::rank >= 1 && Number<typename X::value_type>,
+                "weft: resampling needs numbers with at least one axis");
   (resampling::check_taps<H>(), ...);
   using Real = real_t<promote_t<typename X::value_type, typename H::value_type..., float>>;
   using Tap = Either<(is_complex<typename H::value_type> || ...), Complex<Real>, Real>;

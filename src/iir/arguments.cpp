@@ -66,7 +66,8 @@ Signals signals_along(int axis, const RawTensor& out, const Segment& in, const R
     state.strides.push_back(stride);
   };
   const int last = given.rank() - 1;
-  for (int k = first; k < last; ++k) append(signals.out.layout.shape[k - first], given.shape[k] > 1 ? given.strides[k] : 0);
+  for (int k = first; k < last; ++k)
+    append(signals.out.layout.shape[k - first], given.shape[k] > 1 ? given.strides[k] : 0);
   append(first > 0 ? given.shape[0] : 1, given.strides[0]);
   append(given.shape[last], given.strides[last]);
   return signals;

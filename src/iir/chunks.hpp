@@ -117,7 +117,9 @@ struct Lane {
         state.store(k, pass.initial_state[initial + offset]);
         continue;
       }
-      const auto corrected = [&](index_t at) { return static_cast<Real>(pass.carries.guesses[at] + pass.carries.errors[at]); };
+      const auto corrected = [&](index_t at) {
+        return static_cast<Real>(pass.carries.guesses[at] + pass.carries.errors[at]);
+      };
       if constexpr (is_complex<Sample>) {
         state.store(k, Sample(corrected(slot(pass) + k), corrected(slot(pass) + pass.delays + k)));
       } else {

@@ -84,7 +84,8 @@ Factors read_factors(const Evaluation& evaluation, const Coefficients& coefficie
   if (coefficients.forward.layout.rank() == 2) {
     Normalized cascade;
     cascade.sections = static_cast<int>(b.size() / 6);
-    for (std::size_t at = 0; at < b.size(); at += 6) add_stage<Coefficient>(function, cascade, {&b[at], 3}, {&b[at + 3], 3}, 3);
+    for (std::size_t at = 0; at < b.size(); at += 6)
+      add_stage<Coefficient>(function, cascade, {&b[at], 3}, {&b[at + 3], 3}, 3);
     return {{}, cascade};
   }
   const auto a = read<Coefficient>(evaluation, coefficients.feedback);
@@ -115,7 +116,8 @@ Design::Design(const Evaluation& evaluation, Normalized coefficients) : coeffici
   if (coefficients_.complex) {
     pairs_ = coefficients_.single ? place(evaluation, narrowed<cf32>(pairs)) : place(evaluation, pairs);
   } else {
-    pairs_ = coefficients_.single ? place(evaluation, narrowed<float>(pairs)) : place(evaluation, narrowed<double>(pairs));
+    pairs_ =
+        coefficients_.single ? place(evaluation, narrowed<float>(pairs)) : place(evaluation, narrowed<double>(pairs));
   }
 }
 

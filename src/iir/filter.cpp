@@ -38,7 +38,8 @@ void add_state(const Evaluation& evaluation, const RawTensor& out, const RawTens
   for (int axis = 0; axis <= last; ++axis) layout.strides[axis] = zi.layout.strides[axis < last ? axis : last + 1];
   layout.shape[last] = lesser(layout.shape[last], zi.layout.shape[last + 1]);
   if (layout.shape[last] == 0) return;
-  const Head<Sample> head{{delays, {&out.layout}}, reinterpret_cast<Sample*>(out.first()), out.layout.strides[last], layout.shape[last]};
+  const Head<Sample> head{
+      {delays, {&out.layout}}, reinterpret_cast<Sample*>(out.first()), out.layout.strides[last], layout.shape[last]};
   evaluation.note({"kernel: adding a filter's initial state"});
   if constexpr (has_gpu_backend) {
     if (evaluation.on_gpu()) return add_on_gpu(evaluation, head);
@@ -57,7 +58,9 @@ void convolve(const Evaluation& evaluation, const Design& numerator, const RawTe
 }
 
 /// Whether rows lie closer together than the samples of one.
-bool rows_interleave(const Layout& layout) { return layout.rank() > 1 && std::abs(layout.strides[layout.rank() - 1]) > 1; }
+bool rows_interleave(const Layout& layout) {
+  return layout.rank() > 1 && std::abs(layout.strides[layout.rank() - 1]) > 1;
+}
 
 template <class Sample, class Coefficient>
 Pass<Sample, Coefficient> pass_over(const Design& design, const Signals& signals) {
@@ -101,7 +104,8 @@ void explain(const Evaluation& evaluation, const Split& split) {
   if (split.chunks == 1) {
     evaluation.note({"kernel: a recursive filter along whole rows"});
   } else if (split.warm_up > 0) {
-    evaluation.note({"kernel: a recursive filter in chunks of ", split.length, " that warm up on ", split.warm_up, " samples"});
+    evaluation.note(
+        {"kernel: a recursive filter in chunks of ", split.length, " that warm up on ", split.warm_up, " samples"});
   } else {
     evaluation.note({"kernel: a recursive filter in chunks of ", split.length, ", in two passes"});
   }
@@ -139,7 +143,8 @@ void Filter::run(const Evaluation& evaluation, const Signals& signals) {
   RawTensor convolved = signals.out;
   if (recurrence_) {
     convolved.layout = dense_layout(evaluation.function(), signals.out.layout.shape);
-    const auto bytes = static_cast<index_t>(checked_bytes(evaluation.function(), convolved.layout.shape, sizeof(Sample)));
+    const auto bytes =
+        static_cast<index_t>(checked_bytes(evaluation.function(), convolved.layout.shape, sizeof(Sample)));
     convolved.data = convolved_.at_least(evaluation, bytes, "the outputs of a filter's numerator");
     convolved.buffer = convolved_.buffer.get();
   }

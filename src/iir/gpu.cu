@@ -62,7 +62,8 @@ class Mover {
   WEFT_DEVICE void start_load(index_t time, bool packed) const {
     if (packed) {
       for_each<pack>(sources(), time, [&](const Track& from, Sample* to, index_t n) {
-        start_copy_to_shared(reinterpret_cast<Pack*>(to), reinterpret_cast<const Pack*>(from.memory + n * sizeof(Sample)));
+        start_copy_to_shared(reinterpret_cast<Pack*>(to),
+                             reinterpret_cast<const Pack*>(from.memory + n * sizeof(Sample)));
       });
     } else if (format_.format == SampleFormat::computed) {
       for_each<1>(sources(), time, [&](const Track& from, Sample* to, index_t n) {
@@ -142,7 +143,8 @@ WEFT_DEVICE bool whole_packs(const void* first, index_t count) {
 }
 
 template <class Sample, class Coefficient>
-WEFT_KERNEL(block_lanes) run_chunks(const Job<Sample, Coefficient> job) {
+WEFT_KERNEL(block_lanes)
+run_chunks(const Job<Sample, Coefficient> job) {
   using Tiles = Mover<Sample>;
   constexpr int run_steps = lesser<int>(Tiles::steps, greater<int>(block_steps, 128 / sizeof(Sample)));
   const Pass<Sample, Coefficient>& pass = job.pass;

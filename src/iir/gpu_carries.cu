@@ -56,7 +56,8 @@ WEFT_KERNEL(sweep_threads) sweep_errors(const Sweep sweep) {
 }
 
 template <class Sample>
-WEFT_KERNEL(sweep_threads) add_head(const Head<Sample> head) {
+WEFT_KERNEL(sweep_threads)
+add_head(const Head<Sample> head) {
   const index_t number = index_t{blockIdx.x} * sweep_threads + threadIdx.x;
   const index_t count = head.rows.count() * head.length;
   for (index_t i = number; i < count; i += index_t{gridDim.x} * sweep_threads) head.add(i);

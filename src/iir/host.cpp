@@ -89,7 +89,10 @@ class Group {
   }
 
   Group(const Pass<Sample, Coefficient>& pass, Value* memory)
-      : pass_(pass), tile_(memory), stage_(reinterpret_cast<Sample*>(memory + tile_steps)), state_(memory + 2 * tile_steps) {}
+      : pass_(pass),
+        tile_(memory),
+        stage_(reinterpret_cast<Sample*>(memory + tile_steps)),
+        state_(memory + 2 * tile_steps) {}
 
   void run(index_t number) {
     active_ = static_cast<int>(lesser<index_t>(width, pass_.lanes() - number * width));
@@ -139,7 +142,8 @@ class Group {
     for (index_t now = time; now < time + steps;) {
       index_t stop = time + steps;
       for (int k = 0; k < active_; ++k) stop = lanes_[k].count > now ? lesser(stop, lanes_[k].count) : stop;
-      advance_(pass_.recurrence, reinterpret_cast<char*>(tile_ + (now - time)), stop - now, reinterpret_cast<char*>(state_), parts);
+      advance_(pass_.recurrence, reinterpret_cast<char*>(tile_ + (now - time)), stop - now,
+               reinterpret_cast<char*>(state_), parts);
       for (int k = 0; k < active_; ++k) {
         if (lanes_[k].count == stop) lanes_[k].finish(pass_, delays(k));
       }
@@ -185,7 +189,8 @@ class Group {
     if (first.format == SampleFormat::computed && is_regular(line, time + steps, pitch)) {
       turn(true, line(0), pitch, first.stride, steps);
     } else {
-      for (int k = 0; k < active_; ++k) read_samples(stage_ + k * tile_steps, lanes_[k].samples, lanes_[k].begin + time, steps);
+      for (int k = 0; k < active_; ++k)
+        read_samples(stage_ + k * tile_steps, lanes_[k].samples, lanes_[k].begin + time, steps);
       turn(true, stage_, tile_steps, 1, steps);
     }
     for (int k = 0; k < active_; ++k) {
@@ -204,7 +209,8 @@ class Group {
     for (int k = 0; k < active_; ++k) {
       const index_t count = time < lanes_[k].silent ? 0 : lesser(steps, lanes_[k].count - time);
       if (count <= 0) continue;
-      copy_block(reinterpret_cast<char*>(line(k)), {pass_.out_stride}, reinterpret_cast<char*>(stage_ + k * tile_steps), {}, {count}, sizeof(Sample));
+      copy_block(reinterpret_cast<char*>(line(k)), {pass_.out_stride}, reinterpret_cast<char*>(stage_ + k * tile_steps),
+                 {}, {count}, sizeof(Sample));
     }
   }
 
@@ -212,7 +218,8 @@ class Group {
   Value* tile_;
   Sample* stage_;
   Value* state_;
-  void (*advance_)(const Recurrence<Coefficient>&, char*, index_t, char*, int) = with_widest_lanes<Advance<Coefficient>::template In, Real>();
+  void (*advance_)(const Recurrence<Coefficient>&, char*, index_t, char*,
+                   int) = with_widest_lanes<Advance<Coefficient>::template In, Real>();
   Lane<Sample, Coefficient> lanes_[width];
   int active_ = 0;
 };

@@ -18,8 +18,8 @@ struct Powers {
   static constexpr int most_levels = 44;
 
   const Expansion<2>* entries;  ///< Level by level, and then row by row.
-  int size;                     ///< The order of the matrix. Complex coefficients double it: real parts, then imaginary.
-  int levels;                   ///< Any higher power is zero.
+  int size;    ///< The order of the matrix. Complex coefficients double it: real parts, then imaginary.
+  int levels;  ///< Any higher power is zero.
   short exponents[most_levels];
 
   /// Adds row `i` of A^(2^level) times `from` to `to`.

@@ -2,8 +2,8 @@
 /// SciPy's default filter for `resample_poly`, which each executor keeps for the last few ratios.
 #include "core/context.hpp"
 #include "dsl/filter_design.hpp"
-#include "fft/plan_cache.hpp"
 #include "dsl/resample.hpp"
+#include "fft/plan_cache.hpp"
 
 namespace weft::detail::resampling {
 namespace {
@@ -33,7 +33,8 @@ Rates default_rates(const char* function, index_t up, index_t down) {
   const Rates reduced = poly_rates(function, 1, up, down);
   const index_t factor = greater(reduced.up, reduced.down);
   if (factor > most_factor) {
-    fail(function, {"the default filter takes factors up to ", most_factor, ", but the ratio is ", reduced.up, "/", reduced.down});
+    fail(function, {"the default filter takes factors up to ", most_factor, ", but the ratio is ", reduced.up, "/",
+                    reduced.down});
   }
   return poly_rates(function, lobes * factor + 1, up, down);
 }

@@ -18,7 +18,8 @@ struct SeparateSums {
 };
 
 template <class Sample, class Tap>
-WEFT_KERNEL(sum_threads) resample_sums(const SeparateSums<Sample, Tap> job) {
+WEFT_KERNEL(sum_threads)
+resample_sums(const SeparateSums<Sample, Tap> job) {
   const Polyphase<Sample, Tap>& problem = job.problem;
   const index_t count = problem.rows * problem.outputs;
   const int teams = sum_threads / job.team;
@@ -37,7 +38,8 @@ WEFT_KERNEL(sum_threads) resample_sums(const SeparateSums<Sample, Tap> job) {
 
 /// Adds one slice of a window to a thread's sums. Its first frame's samples start at pack `place` of `line`.
 template <class Tile>
-WEFT_DEVICE void multiply(const Tile& shared, const Tiling& tiling, typename Tile::Sums (&sums)[frames_per_thread], int line, int place, int slice) {
+WEFT_DEVICE void multiply(const Tile& shared, const Tiling& tiling, typename Tile::Sums (&sums)[frames_per_thread],
+                          int line, int place, int slice) {
   constexpr int pack = Tile::pack;
   const auto* samples = shared.packs() + line * tiling.line_pitch + place;
   const auto* taps = shared.columns(slice);
@@ -64,7 +66,8 @@ WEFT_DEVICE void multiply(const Tile& shared, const Tiling& tiling, typename Til
 }
 
 template <class Sample, class Tap>
-WEFT_KERNEL_RESIDENT(most_tile_threads, resident_threads / most_tile_threads) resample_tiles(const TiledResampling<Sample, Tap> job) {
+WEFT_KERNEL_RESIDENT(most_tile_threads, resident_threads / most_tile_threads)
+resample_tiles(const TiledResampling<Sample, Tap> job) {
   using Sums = typename Tile<Sample, Tap>::Sums;
   constexpr int pack = Tile<Sample, Tap>::pack;
   const Tile<Sample, Tap> shared(job);
@@ -113,7 +116,8 @@ WEFT_KERNEL_RESIDENT(most_tile_threads, resident_threads / most_tile_threads) re
     if (tiling.sums_at == 0) __syncthreads();
     WEFT_UNROLL
     for (int f = 0; f < frames_per_thread; ++f) {
-      if (busy) reinterpret_cast<Sums*>(shared.sums_of(slice * tiling.frames + frame + f * team_threads))[group] = sums[f];
+      if (busy)
+        reinterpret_cast<Sums*>(shared.sums_of(slice * tiling.frames + frame + f * team_threads))[group] = sums[f];
     }
     pass = 0;
     tile += tile_step;

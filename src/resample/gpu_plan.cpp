@@ -104,7 +104,9 @@ class Planner {
   int stores_in_line(const Tiling& t) const { return t.groups * group_outputs_ / (t.stores_packs ? pack_ : 1); }
 
   /// Each thread makes a few of a line's moves, but long lines are still moved in long pieces.
-  static int shift_for(int moves) { return std::min<int>(std::bit_width<unsigned>(moves) - 1, moves < 64 ? 3 : moves < 128 ? 4 : 5); }
+  static int shift_for(int moves) {
+    return std::min<int>(std::bit_width<unsigned>(moves) - 1, moves < 64 ? 3 : moves < 128 ? 4 : 5);
+  }
 
   static double cost_of_line(int moves, int shift, double each) {
     return (line_cost + each * ceil_div(moves, 1 << shift)) * (1 << shift) + pass_cost;
@@ -120,11 +122,14 @@ class Planner {
     const double columns = t.run * pack_;
     const double gather = move_cost * t.groups * t.slices * columns * group_outputs_;
     // A line that starts or ends within a sector of memory wastes the rest of it.
-    const double load = (t.frames + t.halo) * (cost_of_line(t.line_packs, t.load_shift, move_cost) + 3 * move_cost * (t.line_packs + 2));
+    const double load = (t.frames + t.halo) *
+                        (cost_of_line(t.line_packs, t.load_shift, move_cost) + 3 * move_cost * (t.line_packs + 2));
     const double pass = t.grid.threads * (pass_cost + columns * group_outputs_ * frames_per_thread * products_) + load +
                         (t.passes > 1 ? gather : 0);
-    const double tile = t.passes * pass + t.frames * cost_of_line(stores_in_line(t), t.store_shift, move_cost + 8 * t.slices);
-    const double work = tile * static_cast<double>(t.group_tiles * t.frame_tiles) + gather * static_cast<double>(t.grid.blocks);
+    const double tile =
+        t.passes * pass + t.frames * cost_of_line(stores_in_line(t), t.store_shift, move_cost + 8 * t.slices);
+    const double work =
+        tile * static_cast<double>(t.group_tiles * t.frame_tiles) + gather * static_cast<double>(t.grid.blocks);
     const auto threads = static_cast<double>(std::min(t.grid.blocks, resident(t)) * t.grid.threads);
     return work * std::max(1.0, 0.5 + 0.5 * resident_threads * device_.multiprocessors / threads);
   }
@@ -135,18 +140,22 @@ class Planner {
   int group_outputs_;
   int products_;
   index_t budget_;  ///< Of shared memory, in packs.
-  double least_cost_ = term_cost * static_cast<double>(geometry_.rows * geometry_.outputs) *
-                       static_cast<double>(geometry_.terms() + 4);
+  double least_cost_ =
+      term_cost * static_cast<double>(geometry_.rows * geometry_.outputs) * static_cast<double>(geometry_.terms() + 4);
   std::optional<Tiling> best_;
 };
 
 }  // namespace
 
-std::optional<Tiling> plan_tiles(const Evaluation& evaluation, const Geometry& geometry, int sample_size, int tap_size, int products) {
+std::optional<Tiling> plan_tiles(const Evaluation& evaluation, const Geometry& geometry, int sample_size, int tap_size,
+                                 int products) {
   const bool small = geometry.rows * geometry.outputs < few_terms / geometry.terms();
-  const auto tiling = small ? std::nullopt : Planner(geometry, sample_size, tap_size, products, device_properties(evaluation)).cheapest();
+  const auto tiling =
+      small ? std::nullopt
+            : Planner(geometry, sample_size, tap_size, products, device_properties(evaluation)).cheapest();
   if (tiling) {
-    evaluation.note({"kernel: resampling by a banded product, in tiles of ", tiling->frames, " frames of ", tiling->groups * tiling->bands.group_outputs, " outputs"});
+    evaluation.note({"kernel: resampling by a banded product, in tiles of ", tiling->frames, " frames of ",
+                     tiling->groups * tiling->bands.group_outputs, " outputs"});
   } else {
     evaluation.note({"kernel: resampling by separate sums"});
   }

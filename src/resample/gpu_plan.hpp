@@ -41,19 +41,20 @@ struct Tiling {
   int line_packs;
   index_t group_tiles;
   index_t frame_tiles;
-  int line_pitch;  ///< In packs. The pitches are odd.
-  int tap_pitch;   ///< From slice to slice, in packs.
-  int sum_pitch;   ///< From frame to frame, in packs.
-  int sums_at;  ///< In packs. The samples start shared memory, and if this is 0 the sums take turns with them.
-  int taps_at;  ///< Likewise.
-  int tables_at;   ///< Likewise.
-  int load_shift;  ///< Two to this power of threads load each line of samples.
+  int line_pitch;   ///< In packs. The pitches are odd.
+  int tap_pitch;    ///< From slice to slice, in packs.
+  int sum_pitch;    ///< From frame to frame, in packs.
+  int sums_at;      ///< In packs. The samples start shared memory, and if this is 0 the sums take turns with them.
+  int taps_at;      ///< Likewise.
+  int tables_at;    ///< Likewise.
+  int load_shift;   ///< Two to this power of threads load each line of samples.
   int store_shift;  ///< Likewise for outputs.
   bool stores_packs;
   Grid grid;
 };
 
 /// The cheapest tiling, unless separate sums are cheaper still.
-std::optional<Tiling> plan_tiles(const Evaluation& evaluation, const Geometry& geometry, int sample_size, int tap_size, int products);
+std::optional<Tiling> plan_tiles(const Evaluation& evaluation, const Geometry& geometry, int sample_size, int tap_size,
+                                 int products);
 
 }  // namespace weft::detail::resampling

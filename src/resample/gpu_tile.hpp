@@ -57,7 +57,9 @@ class Tile {
 
   static WEFT_DEVICE int thread() { return static_cast<int>(threadIdx.x); }
   static WEFT_DEVICE int threads() { return static_cast<int>(blockDim.x); }
-  static WEFT_DEVICE int within(index_t n, int most) { return static_cast<int>(lesser<index_t>(greater<index_t>(n, 0), most)); }
+  static WEFT_DEVICE int within(index_t n, int most) {
+    return static_cast<int>(lesser<index_t>(greater<index_t>(n, 0), most));
+  }
   static WEFT_DEVICE Pack* packs() { return shared_memory<Pack>(); }
   WEFT_DEVICE Pack* sums_of(int line) const { return packs() + tiling_.sums_at + line * tiling_.sum_pitch; }
   WEFT_DEVICE Window* windows() const { return shared_memory<Window>() + tiling_.tables_at; }
@@ -110,18 +112,20 @@ class Tile {
     const int lanes = 1 << tiling_.load_shift;
     const int lane = thread() & (lanes - 1);
     const int width = tiling_.line_packs * pack;
-    for (int line = thread() >> tiling_.load_shift; line < tiling_.frames + tiling_.halo; line += threads() >> tiling_.load_shift) {
+    for (int line = thread() >> tiling_.load_shift; line < tiling_.frames + tiling_.halo;
+         line += threads() >> tiling_.load_shift) {
       const Line from = sample_lines()[line];
       Pack* const to = packs() + line * tiling_.line_pitch;
       Single* const singles = reinterpret_cast<Single*>(to);
-      if (from.end - from.begin == width && from.offset != 0 && from.offset % pack_bytes == 0 && problem_.sample_stride == 1) {
-        _Pragma("unroll 2")
-        for (int p = lane; p < tiling_.line_packs; p += lanes) start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.offset) + p);
+      if (from.end - from.begin == width && from.offset != 0 && from.offset % pack_bytes == 0 &&
+          problem_.sample_stride == 1) {
+        _Pragma("unroll 2") for (int p = lane; p < tiling_.line_packs; p += lanes)
+            start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.offset) + p);
       } else if (from.offset != 0 || from.end == 0) {
-        _Pragma("unroll 2")
-        for (int n = lane; n < width; n += lanes) {
+        _Pragma("unroll 2") for (int n = lane; n < width; n += lanes) {
           if (n >= from.begin && n < from.end) {
-            start_copy_of_number(singles + n, reinterpret_cast<const Single*>(from.offset) + n * problem_.sample_stride);
+            start_copy_of_number(singles + n,
+                                 reinterpret_cast<const Single*>(from.offset) + n * problem_.sample_stride);
           } else {
             singles[n] = Single{};
           }
@@ -129,8 +133,8 @@ class Tile {
       } else {
         const Frame frame = frame_at(tile, line);
         const Samples<Sample> x = problem_.signals[frame.row].samples;
-        _Pragma("unroll 2")
-        for (int n = lane; n < width; n += lanes) singles[n].values[0] = x[frame.sample + column + n];
+        _Pragma("unroll 2") for (int n = lane; n < width; n += lanes) singles[n].values[0] =
+            x[frame.sample + column + n];
       }
     }
   }
@@ -139,11 +143,11 @@ class Tile {
     const int length = tiling_.run * pack;
     const int output = thread() % group_outputs;
     constexpr int step = shuffle_threads / group_outputs;
-    for (int slice = thread() / shuffle_threads; slice < tiling_.groups * tiling_.slices; slice += threads() / shuffle_threads) {
+    for (int slice = thread() / shuffle_threads; slice < tiling_.groups * tiling_.slices;
+         slice += threads() / shuffle_threads) {
       const index_t start = column + slice % tiling_.slices * length;
       const index_t first = windows()[slice / tiling_.slices].tap + output * problem_.down - start * problem_.up;
-      _Pragma("unroll 2")
-      for (int c = thread() % shuffle_threads / group_outputs; c < length; c += step) {
+      _Pragma("unroll 2") for (int c = thread() % shuffle_threads / group_outputs; c < length; c += step) {
         const index_t k = first - c * problem_.up;
         Tap* const to = columns(slice)[c].values + output;
         if (problem_.has_tap(k)) {
@@ -164,12 +168,15 @@ class Tile {
       const Pack* const sums = sums_of(line);
       const bool packed = tiling_.stores_packs && problem_.out_stride == 1 && to.end % pack == 0 &&
                           reinterpret_cast<std::size_t>(out) % pack_bytes == 0;
-      if (packed ? store_line<pack>(out, 1, to.end, sums, lane) : store_line<1>(out, problem_.out_stride, to.end, sums, lane)) continue;
+      if (packed ? store_line<pack>(out, 1, to.end, sums, lane)
+                 : store_line<1>(out, problem_.out_stride, to.end, sums, lane))
+        continue;
       const Frame frame = frame_at(tile, line);
       const int unit = packed ? pack : 1;
       WEFT_NO_UNROLL
       for (int m = 0; m < to.end; ++m) {
-        if ((m / unit & (lanes - 1)) == lane) problem_.repair(frame.row, frame.output + m, out[m * problem_.out_stride]);
+        if ((m / unit & (lanes - 1)) == lane)
+          problem_.repair(frame.row, frame.output + m, out[m * problem_.out_stride]);
       }
     }
   }
@@ -200,14 +207,12 @@ class Tile {
     };
     const Unit* const parts = reinterpret_cast<const Unit*>(sums);
     if (tiling_.slices == 1) {
-      _Pragma("unroll 2")
-      for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) store(i, parts[i]);
+      _Pragma("unroll 2") for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) store(i, parts[i]);
     } else {
       WEFT_NO_UNROLL
       for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) {
         Unit total{};
-        _Pragma("unroll 2")
-        for (int slice = 0; slice < tiling_.slices; ++slice) {
+        _Pragma("unroll 2") for (int slice = 0; slice < tiling_.slices; ++slice) {
           const Unit part = parts[i + slice * slice_pitch];
           WEFT_UNROLL
           for (int k = 0; k < Count; ++k) total.values[k] += part.values[k];

@@ -162,7 +162,8 @@ struct Banded {
     }
   }
 
-  static void run(const Evaluation& evaluation, const Polyphase<Sample, Tap>& problem, const Bands& bands, int threads) {
+  static void run(const Evaluation& evaluation, const Polyphase<Sample, Tap>& problem, const Bands& bands,
+                  int threads) {
     const index_t teams = ceil_div<index_t>(problem.rows * bands.frames, team);
     const int members = static_cast<int>(lesser<index_t>(threads, teams));
     Job job{problem, bands, bands.first_column(bands.groups - 1) + bands.window, nullptr, nullptr};
@@ -195,7 +196,8 @@ Sample quick_sum(const Polyphase<Sample, Tap>& problem, const Samples<Sample>& x
   Sample sums[partials] = {};
   index_t j = 0;
   for (; j + partials <= terms; j += partials) {
-    _Pragma("GCC unroll 4") for (int k = 0; k < partials; ++k) add_product(sums[k], taps[(j + k) * step], x.plain()[newest - j - k]);
+    _Pragma("GCC unroll 4") for (int k = 0; k < partials; ++k)
+        add_product(sums[k], taps[(j + k) * step], x.plain()[newest - j - k]);
   }
   for (; j < terms; ++j) add_product(sums[0], taps[j * step], x.plain()[newest - j]);
   return ((sums[0] + sums[1]) + (sums[2] + sums[3])) * problem.gain;
@@ -228,9 +230,10 @@ std::optional<Bands> plan_bands(const Geometry& g, int lanes, int team, int tap_
     const double bytes = columns * lanes * tap_size;
     if (bytes > most_table_bytes) break;
     const double misses = bytes > 24 << 10 ? 1.2 : 1;
-    const double cost = static_cast<double>(ceil_div<index_t>(g.rows * bands.frames, team)) *
-                            (columns * column_cost * misses + static_cast<double>(bands.groups) * group_cost + team_cost) +
-                        columns * lanes * entry_cost;
+    const double cost =
+        static_cast<double>(ceil_div<index_t>(g.rows * bands.frames, team)) *
+            (columns * column_cost * misses + static_cast<double>(bands.groups) * group_cost + team_cost) +
+        columns * lanes * entry_cost;
     if (cost >= least_cost) continue;
     least_cost = cost;
     best = bands;

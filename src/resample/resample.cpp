@@ -18,7 +18,8 @@ constexpr index_t most_time = index_t{1} << 62U;
 /// How many outputs lie before `time`, which counts upsampled samples.
 index_t outputs_before(const Rates& rates, index_t samples, Wide time) {
   const Wide count = time > 0 ? ceil_div<Wide>(time, rates.down) : 0;
-  if (count > most_time) fail(rates.function, {samples, " samples at rate ", rates.up, "/", rates.down, " are too many"});
+  if (count > most_time)
+    fail(rates.function, {samples, " samples at rate ", rates.up, "/", rates.down, " are too many"});
   return static_cast<index_t>(count);
 }
 
@@ -106,15 +107,16 @@ void resample(const Evaluation& evaluation, const Rates& rates, const RawTensor&
       resample<Sample, Sample>(evaluation, rates, part_of(out, part), signal, part_of(taps, part));
     }
   } else {
-    const Polyphase<Sample, Tap> problem{geometry_of(rates, out.layout, signal),
-                                         {signal, {&out.layout}},
-                                         signal.length() > 1 ? signal.block.layout.strides[signal.block.layout.rank() - 1] : 1,
-                                         -lesser(signal.history_length(), signal.position),
-                                         reinterpret_cast<const Tap*>(taps.first()),
-                                         taps.layout.strides[0],
-                                         static_cast<real_t<Tap>>(rates.gain),
-                                         reinterpret_cast<Sample*>(out.first()),
-                                         out.layout.strides[out.layout.rank() - 1]};
+    const Polyphase<Sample, Tap> problem{
+        geometry_of(rates, out.layout, signal),
+        {signal, {&out.layout}},
+        signal.length() > 1 ? signal.block.layout.strides[signal.block.layout.rank() - 1] : 1,
+        -lesser(signal.history_length(), signal.position),
+        reinterpret_cast<const Tap*>(taps.first()),
+        taps.layout.strides[0],
+        static_cast<real_t<Tap>>(rates.gain),
+        reinterpret_cast<Sample*>(out.first()),
+        out.layout.strides[out.layout.rank() - 1]};
     if constexpr (has_gpu_backend) {
       if (evaluation.on_gpu()) return resample_on_gpu(evaluation, problem);
     }
@@ -133,9 +135,11 @@ void resample_along(const Evaluation& evaluation, const Rates& rates, int axis, 
   if (to.is_copy()) evaluation.copy(with_time_last(out, axis), to.rows());
 }
 
-#define WEFT_INSTANTIATE(Sample, Tap) \
-  template void resample<Sample, Tap>(const Evaluation&, const Rates&, const RawTensor&, const Segment&, const RawTensor&); \
-  template void resample_along<Sample, Tap>(const Evaluation&, const Rates&, int, const RawTensor&, const Segment&, const RawTensor&);
+#define WEFT_INSTANTIATE(Sample, Tap)                                                                               \
+  template void resample<Sample, Tap>(const Evaluation&, const Rates&, const RawTensor&, const Segment&,            \
+                                      const RawTensor&);                                                            \
+  template void resample_along<Sample, Tap>(const Evaluation&, const Rates&, int, const RawTensor&, const Segment&, \
+                                            const RawTensor&);
 WEFT_FOR_EACH_RESAMPLING(WEFT_INSTANTIATE)
 WEFT_INSTANTIATE(float, cf32)
 WEFT_INSTANTIATE(double, cf64)

@@ -67,7 +67,7 @@ class Filter {
   template <class Sample, class Coefficient>
   void recur(const Evaluation& evaluation, const Signals& signals);
 
-  Handle<Counted> numerator_;   // Each is a `Design`, or null.
+  Handle<Counted> numerator_;  // Each is a `Design`, or null.
   Handle<Counted> recurrence_;
   Reserve convolved_;
   Reserve states_;
