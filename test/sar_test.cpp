@@ -47,7 +47,7 @@ template <class Exec>
 std::string expect_accurate(const Exec& exec, const Collection& data) {
   const Loaded loaded(exec, data);
   const std::string plan = exec.explain(loaded.image());
-  const double bar = data.params.precision == SarPrecision::mixed ? mixed_db : double_db;
+  const double bar = data.params.precision == SarPrecision::all_double ? double_db : mixed_db;
   EXPECT_GE(ser(values(exec, loaded.image()), data), bar) << plan;
   return plan;
 }
@@ -105,6 +105,22 @@ TYPED_TEST(SarBp, EachPhaseMethodAndWindowIsAccurate) {
       const bool staged = this->on_gpu && bins_per_pixel < 8;
       EXPECT_THAT(expect_accurate(this->exec(), data),
                   HasSubstr(test.method + std::string(staged ? ", st" : ", unst")));
+    }
+  }
+}
+
+TYPED_TEST(SarBp, ABistaticRangeIsHalfThePath) {
+  auto& exec = this->exec();
+  for (const index_t size : {3, 70}) {
+    for (const double range : {5.0, 300.0, 2e4, 1e6}) {
+      Collection data = airborne(size, size);
+      data.fly({.range = 7e5});
+      data.receive_from({.range = range, .elevation = 20, .heading = 100, .span = 30});
+      const Loaded loaded(exec, data);
+      const auto receivers = exec.copy(view(data.receivers.data(), {data.pulses, 3}));
+      const auto image =
+          sar_bp(loaded.profiles, bistatic(loaded.positions, receivers), loaded.ranges, data.grid, data.params);
+      EXPECT_GE(ser(values(exec, image), data), mixed_db) << range;
     }
   }
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/gpu/portability.hpp"
-#include "sar/tile_fit.hpp"
+#include "sar/window.hpp"
 
 namespace weft::detail::sar {
 

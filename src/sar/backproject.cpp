@@ -12,14 +12,33 @@ Backend backend_of(const Evaluation& evaluation) {
   return host_backend();
 }
 
-Track track_of(const Operands& operands, index_t pulses) {
-  Track track{Accessor<const double, 2>(operands.positions), {}, false, operands.common_range};
-  if (RawTensor ranges = operands.reference_ranges; ranges.data != nullptr) {
+Track track_of(const Request& request, const Operands& operands, index_t pulses) {
+  Track track{
+      .transmitters = Accessor<const double, 2>(operands.geometry[positions_role]),
+      .receivers = Accessor<const double, 2>(operands.geometry[request.bistatic ? receivers_role : positions_role]),
+      .ranges = {},
+      .legs = request.bistatic ? 2 : 1,
+      .has_ranges = request.has_ranges,
+      .common_range = request.common_range};
+  if (request.has_ranges) {
+    RawTensor ranges = operands.geometry[ranges_role];
     ranges.layout = broadcast_layout("sar_bp", ranges.layout, Shape<1>{pulses});
     track.ranges = Accessor<const double, 1>(ranges);
-    track.has_ranges = true;
   }
   return track;
+}
+
+Pixels pixels_of(const Request& request, const RawTensor& values) {
+  if (request.placement == Placement::grid) return {};
+  const Dims& strides = values.layout.strides;
+  return {request.placement, request.up, static_cast<const double*>(static_cast<const void*>(values.first())),
+          strides[0],        strides[1], request.placement == Placement::points ? strides[2] : 0};
+}
+
+SarPrecision precision_for(SarPrecision wanted, bool double_profiles, const Machine& machine) {
+  if (double_profiles) return SarPrecision::all_double;
+  if (wanted != SarPrecision::automatic) return wanted;
+  return machine.slow_double ? SarPrecision::no_double : SarPrecision::mixed;
 }
 
 const char* arithmetic_name(Method method) {
@@ -38,16 +57,16 @@ void explain(const Evaluation& evaluation, const Backend& backend, const Plan& p
                      ", batches: ", ceil_div(plan.pulses, plan.batch_pulses)});
     evaluation.note({"kernel: sar_bp tiles of ", scene.tiling.rows, " x ", scene.tiling.columns, ", ",
                      arithmetic_name(plan.method), ", ", backend.describe_windows(evaluation, plan), ending});
-    evaluation.note({"  ranges: quadratic beyond ", scene.quadratic_beyond, " m, cubic beyond ", scene.cubic_beyond,
-                     " m, series beyond ", scene.series_beyond, " m, otherwise exact"});
+    evaluation.note({"  ranges: quadratic beyond ", scene.limits.quadratic, " m, cubic beyond ", scene.limits.cubic,
+                     " m, series beyond ", scene.limits.series, " m, otherwise exact"});
   }
   if (plan.slices > 1) evaluation.note({"kernel: sar_bp merge of ", plan.slices, " slices of the pulses"});
 }
 
 }  // namespace
 
-void backproject(const Evaluation& evaluation, const Operands& operands, const PixelGrid& grid, const SarParams& params,
-                 bool accumulate) {
+void backproject(const Evaluation& evaluation, const Request& request, const Operands& operands, bool accumulate) {
+  const PixelGrid& grid = request.grid;
   const index_t pulses = operands.profiles.layout.shape[0];
   const index_t bins = operands.profiles.layout.shape[1];
   if (pulses == 0 || bins < 2) {
@@ -56,10 +75,11 @@ void backproject(const Evaluation& evaluation, const Operands& operands, const P
   }
 
   const bool in_double = operands.profiles.element_size == sizeof(cf64);
-  SarParams effective = params;
-  if (in_double) effective.precision = SarPrecision::all_double;
   const Backend backend = backend_of(evaluation);
-  const Plan plan = make_plan(backend.machine(evaluation), grid, effective, pulses, bins);
+  const Machine machine = backend.machine(evaluation);
+  Request settled = request;
+  settled.params.precision = precision_for(request.params.precision, in_double, machine);
+  const Plan plan = make_plan(machine, settled, pulses, bins);
 
   Handle<Buffer> placed;
   Handle<Buffer> table;
@@ -80,7 +100,8 @@ void backproject(const Evaluation& evaluation, const Operands& operands, const P
   const Dims& strides = operands.image.layout.strides;
   const Sums image{operands.image.first(), 0, strides[0], strides[1], in_double, accumulate};
   Batch batch{.plan = plan,
-              .track = track_of(operands, pulses),
+              .track = track_of(request, operands, pulses),
+              .pixels = pixels_of(request, operands.geometry[pixels_role]),
               .sums = partial ? Sums{partial->data(), plan.pixels(), grid.columns, 1, true, false} : image,
               .first_pulse = 0,
               .pulses = 0,

@@ -8,6 +8,7 @@
 
 namespace weft::detail::sar {
 
+WEFT_INLINE Vec3 operator+(Vec3 a, Vec3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
 WEFT_INLINE Vec3 operator-(Vec3 a, Vec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 WEFT_INLINE double dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 WEFT_INLINE double length(Vec3 a) { return math::sqrt(dot(a, a)); }
@@ -19,6 +20,22 @@ WEFT_INLINE Vec3 advance(Vec3 from, double steps, Vec3 step) {
 WEFT_INLINE Vec3 position_of(const PixelGrid& grid, double row, double column) {
   return advance(advance(grid.origin, row, grid.row_step), column, grid.column_step);
 }
+
+/// Where each pixel lies, for any placement.
+struct Pixels {
+  Placement placement;
+  Vec3 up;
+  const double* values;  ///< The heights or the positions.
+  index_t row_stride, column_stride, axis_stride;
+
+  WEFT_INLINE Vec3 at(const PixelGrid& grid, index_t row, index_t column) const {
+    const Vec3 level = position_of(grid, static_cast<double>(row), static_cast<double>(column));
+    if (placement == Placement::grid) return level;
+    const double* const value = values + row * row_stride + column * column_stride;
+    if (placement == Placement::heights) return advance(level, *value, up);
+    return {value[0], value[axis_stride], value[2 * axis_stride]};
+  }
+};
 
 /// What the bins of every profile stand for. Ranges are counted from the pulse's reference range.
 struct Swath {
@@ -33,23 +50,32 @@ struct Swath {
   WEFT_INLINE bool holds(double range) const { return (range >= near_range) & (range < far_range); }
 };
 
+/// A range is the mean distance over the pulse's legs: one, or two if the receiver is apart from the transmitter.
 struct Pulse {
-  Vec3 antenna;
+  Vec3 antennas[2];
   double reference_range;
+  int legs;
 
-  WEFT_INLINE double range_to(Vec3 pixel) const { return length(pixel - antenna) - reference_range; }
+  WEFT_INLINE double range_to(Vec3 pixel) const {
+    const double out = length(pixel - antennas[0]);
+    return (legs == 1 ? out : (out + length(pixel - antennas[1])) / 2) - reference_range;
+  }
 };
 
-/// The antenna's positions and the reference ranges.
+/// The antennas' positions and the reference ranges.
 struct Track {
-  Accessor<const double, 2> positions;
+  Accessor<const double, 2> transmitters;
+  Accessor<const double, 2> receivers;
   Accessor<const double, 1> ranges;
+  int legs;
   bool has_ranges;
   double common_range;
 
   WEFT_INLINE Pulse operator[](index_t pulse) const {
-    return {{positions(pulse, 0), positions(pulse, 1), positions(pulse, 2)},
-            common_range + (has_ranges ? ranges(pulse) : 0.0)};
+    return {{{transmitters(pulse, 0), transmitters(pulse, 1), transmitters(pulse, 2)},
+             {receivers(pulse, 0), receivers(pulse, 1), receivers(pulse, 2)}},
+            has_ranges ? ranges(pulse) : common_range,
+            legs};
   }
 };
 
@@ -68,20 +94,31 @@ struct Tiling {
   WEFT_INLINE double half_width() const { return 0.5 * (columns - 1); }
 };
 
+/// The distances from antenna to tile beyond which each `RangeMethod` is accurate.
+struct MethodLimits {
+  double quadratic, cubic, series;
+};
+
+/// The squared length of an offset of y rows and x columns.
+template <class Real>
+struct GridSquare {
+  Real yy, yx, xx;
+};
+
 /// Everything that is the same for all tiles and pulses of a call.
 struct Scene {
   PixelGrid grid;
   Swath swath;
   Tiling tiling;
+  int legs;
+  double leg_weight;      ///< Intervals for each metre of one leg,
+  double per_leg_weight;  ///< and the reciprocal.
+  GridSquare<double> square;
   Vec3 centre;        ///< Of the grid, grown to whole tiles.
   double radius;      ///< From there to the farthest pixel.
   int table_width;    ///< Intervals in a row of the table: enough for every pixel, or the whole swath.
   int widest_window;  ///< The most intervals that one tile's polynomial may span.
-
-  // The distances from antenna to tile beyond which each `RangeMethod` is accurate.
-  double quadratic_beyond;
-  double cubic_beyond;
-  double series_beyond;
+  MethodLimits limits;
 
   WEFT_INLINE Vec3 tile_centre(index_t first_row, index_t first_column) const {
     return position_of(grid, static_cast<double>(first_row) + tiling.half_height(),

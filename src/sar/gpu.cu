@@ -62,12 +62,13 @@ fill_table(const ProfileLaunch<Profiles> launch) {
 
 Machine machine(const Evaluation& evaluation) {
   const index_t multiprocessors = device_properties(evaluation).multiprocessors;
-  return {tile_rows,         tile_columns, 2 * multiprocessors, 16 * multiprocessors, 2048 * multiprocessors,
-          index_t{128} << 20};
+  return {tile_rows,          tile_columns, 2 * multiprocessors, 16 * multiprocessors, 2048 * multiprocessors,
+          index_t{128} << 20, false};
 }
 
 std::size_t shared_bytes(const Plan& plan, int staged_pulses) {
-  return fitted_pulses * sizeof(TileFit) + interval_bytes(plan.method) * 2 * staged_pulses * plan.scene.widest_window;
+  return fitted_pulses * sizeof(GridFit<FloatPhase>) +
+         interval_bytes(plan.method) * 2 * staged_pulses * plan.scene.widest_window;
 }
 
 /// How many pulses' windows to stage together, or 0 if not even one fits or most of it would go unread.

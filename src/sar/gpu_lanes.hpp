@@ -55,8 +55,9 @@ WEFT_DEVICE unsigned best_lane_bits(const Batch& batch, Vec3 centre, int first, 
   const Scene& scene = batch.plan.scene;
   const unsigned thread = threadIdx.x;
   if (thread < samples) {
-    const Vec3 sight = centre - batch.placed[first + (last - first) * static_cast<int>(thread) / samples].antenna;
-    const double scale = scene.swath.bins_per_metre / length(sight);
+    const Pulse& pulse = batch.placed[first + (last - first) * static_cast<int>(thread) / samples];
+    const Vec3 sight = Sight(pulse.antennas[0], centre).direction + Sight(pulse.antennas[1], centre).direction;
+    const double scale = scene.swath.bins_per_metre / 2;
     const auto bounded = [](double slope) { return math::abs(slope) < 0x1p20 ? static_cast<float>(slope) : 0.0F; };
     slopes[thread] = {bounded(scale * dot(sight, scene.grid.row_step)),
                       bounded(scale * dot(sight, scene.grid.column_step))};

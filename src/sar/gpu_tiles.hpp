@@ -27,28 +27,31 @@ class ThreadColumn {
   WEFT_DEVICE ThreadColumn(const Arithmetic& arithmetic, int seat)
       : arithmetic_(arithmetic), row_(seat % 2), column_(seat / 2) {}
 
-  template <RangeMethod Method>
-  WEFT_DEVICE void add_fitted(const TileFit& fit, const Interval<Real>* intervals) {
-    const auto curve = fit.column<Method>(y_, x_);
-    // Pixels at opposite offsets go together, since they share most of the polynomial.
-    WEFT_UNROLL
-    for (int pair = 0; pair < thread_pixels / 2; ++pair) {
-      const double offset = 2 * pair + 1;
-      add(sums_[thread_pixels / 2 + pair], intervals, curve(offset));
-      add(sums_[thread_pixels / 2 - 1 - pair], intervals, curve(-offset));
-    }
-  }
-
-  WEFT_DEVICE void add_exact(const Scene& scene, const TileFit& fit, const Interval<Real>* intervals) {
-    const Vec3 sight = advance(advance(fit.sight, x_, scene.grid.column_step), y_, scene.grid.row_step);
-    WEFT_UNROLL
-    for (int pixel = 0; pixel < thread_pixels; ++pixel) {
-      const double offset = 2 * pixel - (thread_pixels - 1);
-      const double range = length(advance(sight, offset, scene.grid.row_step)) - fit.reference_range;
-      if (scene.swath.holds(range)) {
-        add(sums_[pixel], intervals, Arithmetic::bias + Arithmetic::scale * fit.clamped_position(scene, range));
+  /// `window` holds the fit's intervals, and `row` the pulse's whole row of the table.
+  WEFT_DEVICE void add_pulse(const View& view, const GridFit<Arithmetic>& fit, const Interval<Real>* window,
+                             const Interval<Real>* row) {
+    fit.visit(view, y_, x_, [&]<class Curve>(const Curve& curve) {
+      if constexpr (Curve::exact) {
+        // Unrolling the long formula would only slow the compiler.
+        double encoded[thread_pixels];
+        WEFT_NO_UNROLL
+        for (int pair = 0; pair < thread_pixels / 2; ++pair) {
+          encoded[thread_pixels / 2 + pair] = curve(2 * pair + 1);
+          encoded[thread_pixels / 2 - 1 - pair] = curve(-2 * pair - 1);
+        }
+        WEFT_UNROLL
+        for (int pixel = 0; pixel < thread_pixels; ++pixel) {
+          if (in_swath(encoded[pixel])) add(sums_[pixel], row, encoded[pixel]);
+        }
+      } else {
+        // Pixels at opposite offsets go together, since they share most of the polynomial.
+        WEFT_UNROLL
+        for (int pair = 0; pair < thread_pixels / 2; ++pair) {
+          add(sums_[thread_pixels / 2 + pair], window, curve(2 * pair + 1));
+          add(sums_[thread_pixels / 2 - 1 - pair], window, curve(-2 * pair - 1));
+        }
       }
-    }
+    });
   }
 
   WEFT_DEVICE void deposit(const Batch& batch, index_t slice, index_t top, index_t left) const {
@@ -92,7 +95,7 @@ form_tiles(const TileLaunch<Arithmetic> launch) {
   const index_t top = tile.row * tile_rows;
   const index_t left = tile.column * tile_columns;
 
-  auto* const fits = shared_memory<TileFit>();
+  auto* const fits = shared_memory<GridFit<Arithmetic>>();
   auto* const windows = reinterpret_cast<Interval<Real>*>(fits + fitted_pulses);
   const int group = Staged ? launch.staged_pulses : fitted_pulses;
   const auto window_start = [&](int pulse) { return (pulse & (2 * group - 1)) * scene.widest_window; };
@@ -110,20 +113,19 @@ form_tiles(const TileLaunch<Arithmetic> launch) {
     const int count = lesser(last - first, int{fitted_pulses});
     const auto stage = [&](int pulse) {
       if (!Staged || pulse >= count) return;
-      const Interval<Real>* from = batch.row<Real>(first + pulse) + (fits[pulse].first + first_copied);
+      const Interval<Real>* from = batch.row<Real>(first + pulse) + (fits[pulse].window.first + first_copied);
       Interval<Real>* to = windows + (window_start(pulse) + first_copied);
       WEFT_NO_UNROLL
-      for (int rest = fits[pulse].width - first_copied; rest > 0; rest -= copiers, to += copiers, from += copiers) {
+      for (int rest = fits[pulse].window.width - first_copied; rest > 0;
+           rest -= copiers, to += copiers, from += copiers) {
         start_copy_to_shared(to, from);
       }
     };
 
     __syncthreads();
     if (thread < count) {
-      TileFit fit = fit_tile(scene, batch.placed[first + thread], centre);
-      // The polynomial then counts from the start of the memory that pixels read.
-      if (Staged) fit.constant += window_start(thread) - fit.first;
-      fit.encode(Arithmetic::bias, Arithmetic::scale);
+      GridFit<Arithmetic> fit(View{scene, batch.placed[first + thread], centre});
+      fit.start_at(Staged ? window_start(thread) : fit.window.first);
       fits[thread] = fit;
     }
     __syncthreads();
@@ -138,17 +140,9 @@ form_tiles(const TileLaunch<Arithmetic> launch) {
       const int end = lesser(start + group, count);
       WEFT_NO_UNROLL
       for (int pulse = start; pulse < end; ++pulse) {
-        const TileFit& fit = fits[pulse];
         const Interval<Real>* const row = batch.row<Real>(first + pulse);
-        if (fit.method == RangeMethod::quadratic) {
-          column.template add_fitted<RangeMethod::quadratic>(fit, Staged ? windows : row);
-        } else if (fit.method == RangeMethod::cubic) {
-          column.template add_fitted<RangeMethod::cubic>(fit, Staged ? windows : row);
-        } else if (fit.method == RangeMethod::series) {
-          column.template add_fitted<RangeMethod::series>(fit, Staged ? windows : row);
-        } else if (fit.method == RangeMethod::exact) {
-          column.add_exact(scene, fit, row);
-        }
+        const View view{scene, batch.placed[first + pulse], centre};
+        column.add_pulse(view, fits[pulse], Staged ? windows : row, row);
       }
     }
   }

@@ -82,35 +82,19 @@ WEFT_INLINE void add_column(const Arithmetic& arithmetic, const Interval<Real>* 
   }
 }
 
-template <RangeMethod Method>
-WEFT_INLINE void fitted_positions(const TileFit& fit, double x, double* encoded) {
-  const auto curve = fit.column<Method>(0, x);
-  for (int i = 0; i < tile_rows; ++i) encoded[i] = curve(centred_rows[i]);
-}
-
-/// Adds one pulse to the column that is `x` from the tile's centre.
-template <class Arithmetic, class Real>
-WEFT_INLINE void add_pulse(const Arithmetic& arithmetic, const Scene& scene, const TileFit& fit, double x,
-                           const Interval<Real>* row, ColumnSums<Real>& sums) {
+/// Adds one pulse to a column, whose positions `curve` gives.
+template <class Arithmetic, class Real, class Curve>
+WEFT_INLINE void add_curve(const Arithmetic& arithmetic, const Curve curve, const Interval<Real>* row,
+                           ColumnSums<Real>& sums) {
   alignas(64) double encoded[tile_rows];
-  if (fit.method == RangeMethod::exact) {
-    alignas(64) double ranges[tile_rows];
-    const Vec3 sight = advance(fit.sight, x, scene.grid.column_step);
-    for (int i = 0; i < tile_rows; ++i) {
-      ranges[i] = length(advance(sight, centred_rows[i], scene.grid.row_step)) - fit.reference_range;
-      encoded[i] = Arithmetic::bias + Arithmetic::scale * fit.clamped_position(scene, ranges[i]);
-    }
-    add_column(arithmetic, row, encoded, sums, [&](int i) { return scene.swath.holds(ranges[i]); });
-    return;
-  }
-  if (fit.method == RangeMethod::quadratic) {
-    fitted_positions<RangeMethod::quadratic>(fit, x, encoded);
-  } else if (fit.method == RangeMethod::cubic) {
-    fitted_positions<RangeMethod::cubic>(fit, x, encoded);
+  for (int i = 0; i < tile_rows; ++i) encoded[i] = curve(centred_rows[i]);
+  if constexpr (Curve::exact) {
+    alignas(64) double safe[tile_rows];
+    for (int i = 0; i < tile_rows; ++i) safe[i] = in_swath(encoded[i]) ? encoded[i] : Arithmetic::bias;
+    add_column(arithmetic, row, safe, sums, [&](int i) { return in_swath(encoded[i]); });
   } else {
-    fitted_positions<RangeMethod::series>(fit, x, encoded);
+    add_column(arithmetic, row, encoded, sums, [](int /*row*/) { return true; });
   }
-  add_column(arithmetic, row, encoded, sums, [](int /*row*/) { return true; });
 }
 
 /// Forms one slice of one tile.
@@ -130,11 +114,12 @@ WEFT_INLINE void form_tile(const Batch& batch, const Arithmetic arithmetic, inde
   ColumnSums<Real> sums[tile_columns] = {};
   const index_t last = batch.slice_start(slice + 1);
   for (index_t pulse = batch.slice_start(slice); pulse < last; ++pulse) {
-    TileFit fit = fit_tile(scene, batch.placed[pulse], centre);
-    if (fit.method == RangeMethod::skip) continue;
-    fit.encode(Arithmetic::bias, Arithmetic::scale);
+    const View view{scene, batch.placed[pulse], centre};
+    GridFit<Arithmetic> fit(view);
+    fit.start_at(fit.window.first);
     for (int j = 0; j < columns; ++j) {
-      add_pulse(arithmetic, scene, fit, j - scene.tiling.half_width(), batch.row<Real>(pulse), sums[j]);
+      fit.visit(view, 0, j - scene.tiling.half_width(),
+                [&](const auto& curve) { add_curve(arithmetic, curve, batch.row<Real>(pulse), sums[j]); });
     }
   }
   for (index_t i = 0; i < rows; ++i) {
@@ -169,7 +154,9 @@ void for_each(const Evaluation& evaluation, index_t count, const Arguments&... a
 }
 
 // The plan does not depend on the number of threads, so neither do the image's bits.
-Machine machine(const Evaluation& /*evaluation*/) { return {tile_rows, tile_columns, 16, 128, 128, index_t{32} << 20}; }
+Machine machine(const Evaluation& /*evaluation*/) {
+  return {tile_rows, tile_columns, 16, 128, 128, index_t{32} << 20, false};
+}
 
 std::string describe_windows(const Evaluation& /*evaluation*/, const Plan& /*plan*/) {
   return join({"unstaged windows, ", name_of(host_isa())});

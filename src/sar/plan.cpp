@@ -59,9 +59,9 @@ void bound_range_methods(Scene& scene, SarPrecision precision) {
     const double within_rounding = std::pow(0x1p-53 / factor, 1 / order);
     return radius / std::min(0.125, std::fmax(within_tolerance, within_rounding));
   };
-  scene.quadratic_beyond = nearest(0.22, 3);
-  scene.cubic_beyond = nearest(0.16, 4);
-  scene.series_beyond = nearest(0.011 * std::pow(2.125, 11), 11);
+  scene.limits.quadratic = nearest(0.22, 3);
+  scene.limits.cubic = nearest(0.16, 4);
+  scene.limits.series = nearest(0.011 * std::pow(2.125, 11), 11);
 }
 
 Method table_method(const Swath& swath, SarPrecision precision) {
@@ -75,16 +75,28 @@ index_t slices_for(index_t wanted, index_t available, index_t pulses) {
 
 }  // namespace
 
-void check(const Dims& profiles, const Dims& positions, const Dims& reference_ranges, const PixelGrid& grid,
-           const SarParams& params) {
+void check(const Request& request, const Dims& profiles, const Dims (&geometry)[role_count]) {
+  const PixelGrid& grid = request.grid;
+  const SarParams& params = request.params;
   const auto require = [](bool holds, Message message) {
     if (!holds) fail("sar_bp", message);
   };
   const index_t pulses = profiles[0];
-  require(positions[0] == pulses && positions[1] == 3,
-          {"profiles of shape ", profiles, " need positions of shape (", pulses, ", 3), not ", positions});
-  require(reference_ranges.product() == 1 || reference_ranges[0] == pulses,
-          {"profiles of shape ", profiles, " need 1 or ", pulses, " reference ranges, not ", reference_ranges});
+  const auto require_track = [&](const Dims& shape, const char* name) {
+    require(shape[0] == pulses && shape[1] == 3,
+            {"profiles of shape ", profiles, " need ", name, " of shape (", pulses, ", 3), not ", shape});
+  };
+  require_track(geometry[positions_role], request.bistatic ? "transmitters" : "positions");
+  if (request.bistatic) require_track(geometry[receivers_role], "receivers");
+  const Dims& ranges = geometry[ranges_role];
+  require(ranges.product() == 1 || ranges[0] == pulses,
+          {"profiles of shape ", profiles, " need 1 or ", pulses, " reference ranges, not ", ranges});
+  const Dims& pixels = geometry[pixels_role];
+  require(request.placement != Placement::heights || (pixels[0] == grid.rows && pixels[1] == grid.columns),
+          {"the grid needs heights of shape (", grid.rows, ", ", grid.columns, "), not ", pixels});
+  require(request.placement != Placement::points || pixels[2] == 3,
+          {"pixel positions must have shape (rows, columns, 3), not ", pixels});
+  require(std::isfinite(length(request.up)), {"the terrain's up direction must be finite"});
   checked_size("sar_bp", Shape<2>{grid.rows, grid.columns});
   require(std::isfinite(length(grid.origin) + length(grid.row_step) + length(grid.column_step)),
           {"the grid's origin and steps must be finite"});
@@ -93,7 +105,7 @@ void check(const Dims& profiles, const Dims& positions, const Dims& reference_ra
   require(std::isfinite(params.center_frequency), {"center_frequency must be finite, not ", params.center_frequency});
   require(!std::isinf(params.zero_bin), {"zero_bin must be finite, or NaN for the middle bin, not ", params.zero_bin});
   require(params.phase_sign == 1 || params.phase_sign == -1, {"phase_sign must be +1 or -1, not ", params.phase_sign});
-  require(params.precision == SarPrecision::mixed || params.precision == SarPrecision::all_double,
+  require(params.precision <= SarPrecision::all_double,
           {"there is no precision number ", static_cast<int>(params.precision)});
 
   const Swath swath = make_swath(params, profiles[1]);
@@ -101,7 +113,9 @@ void check(const Dims& profiles, const Dims& positions, const Dims& reference_ra
   require(turns < 0x1p50, {"the swath lies up to ", turns, " carrier cycles away, so its phases have no valid digits"});
 }
 
-Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& params, index_t pulses, index_t bins) {
+Plan make_plan(const Machine& machine, const Request& request, index_t pulses, index_t bins) {
+  const PixelGrid& grid = request.grid;
+  const SarParams& params = request.params;
   Plan plan{};
   plan.pulses = pulses;
   const auto tiles_down = ceil_div<index_t>(grid.rows, machine.tile_rows);
@@ -112,7 +126,12 @@ Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& p
 
   Scene& scene = plan.scene;
   scene.grid = grid;
+  scene.legs = request.bistatic ? 2 : 1;
   scene.swath = make_swath(params, bins);
+  scene.leg_weight = scene.swath.bins_per_metre / scene.legs;
+  scene.per_leg_weight = 1 / scene.leg_weight;
+  scene.square = {dot(grid.row_step, grid.row_step), 2 * dot(grid.row_step, grid.column_step),
+                  dot(grid.column_step, grid.column_step)};
   scene.tiling = {machine.tile_rows, machine.tile_columns, radius_of(grid, machine.tile_rows, machine.tile_columns)};
   scene.centre = position_of(grid, (rows - 1) / 2, (columns - 1) / 2);
   scene.radius = radius_of(grid, rows, columns);
@@ -124,7 +143,8 @@ Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& p
   const double width = intervals_across(scene.radius);
 
   // Making an interval costs about as much as a direct term, and tiles are computed whole.
-  if (width > widest_table || static_cast<double>(plan.pixels()) < width + rows * columns / direct_cost) {
+  if (request.placement != Placement::grid || width > widest_table ||
+      static_cast<double>(plan.pixels()) < width + rows * columns / direct_cost) {
     plan.method = Method::direct;
     plan.batch_pulses = pulses;
     plan.slices = slices_for(machine.busy_pixels, plan.pixels(), pulses);

@@ -5,6 +5,7 @@
 
 #include "kernels/traversal/tile_order.hpp"
 #include "sar/arithmetic.hpp"
+#include "sar/grid_fit.hpp"
 
 namespace weft::detail::sar {
 
@@ -23,6 +24,7 @@ struct Machine {
   index_t busy_tiles;   ///< Tiles in flight that keep it busy.
   index_t busy_pixels;  ///< The same for the direct method.
   index_t table_bytes;  ///< The table's size, unless one row is larger.
+  bool slow_double;     ///< Whether `SarPrecision::no_double` is faster than `mixed`.
 };
 
 /// Where sums go: the image, or one plane of partial sums for each slice of the pulses.
@@ -68,6 +70,7 @@ struct Plan {
 struct Batch {
   Plan plan;
   Track track;
+  Pixels pixels;
   Sums sums;
   index_t first_pulse;
   index_t pulses;
@@ -89,7 +92,7 @@ struct Batch {
     const index_t slice = item / plan.pixels();
     const index_t i = item % plan.pixels() / grid.columns;
     const index_t j = item % grid.columns;
-    const Vec3 pixel = position_of(grid, static_cast<double>(i), static_cast<double>(j));
+    const Vec3 pixel = pixels.at(grid, i, j);
     sums.deposit(slice, i, j,
                  direct_sum(plan.scene.swath, track, profiles, pixel, first_pulse + slice_start(slice),
                             first_pulse + slice_start(slice + 1)));
@@ -118,8 +121,8 @@ struct Backend {
 Backend host_backend();
 Backend gpu_backend();
 
-/// There must be at least one pixel, one pulse and two bins.
-Plan make_plan(const Machine& machine, const PixelGrid& grid, const SarParams& params, index_t pulses, index_t bins);
+/// There must be at least one pixel, one pulse and two bins, and the precision is not `automatic`.
+Plan make_plan(const Machine& machine, const Request& request, index_t pulses, index_t bins);
 
 inline std::size_t interval_bytes(Method method) {
   return method == Method::all_double ? sizeof(Interval<double>) : sizeof(Interval<float>);

@@ -35,6 +35,8 @@ struct Collection {
   std::vector<cf32> profiles;
   std::vector<double> positions;
   std::vector<double> ranges;
+  std::vector<double> receivers;  ///< Empty unless the collection is bistatic.
+  std::vector<double> points;     ///< Rows x columns x 3. Empty if the pixels lie on the grid.
 
   /// Uniform random profiles, with ranges counted from the origin.
   Collection(const PixelGrid& pixels, const SarParams& radar, index_t pulse_count, index_t bin_count, const Arc& arc)
@@ -61,14 +63,52 @@ struct Collection {
     }
   }
 
-  /// One term of the formula. It is always inlined, so that each caller's compiler options apply.
-  [[gnu::always_inline]] std::complex<double> term(index_t pulse, index_t row, index_t column) const {
+  /// Keeps the present track as the transmitter's, and counts ranges from the origin again.
+  void receive_from(const Arc& arc) {
+    const std::vector<double> transmitters = positions;
+    const double out = ranges.at(0);
+    fly(arc);
+    receivers = positions;
+    positions = transmitters;
+    ranges.assign(pulses, (out + arc.range) / 2);
+  }
+
+  /// Moves each pixel of the grid along `up` by `height(row, column)`.
+  template <class Height>
+  void raise(const Height& height, Vec3 up = {0, 0, 1}) {
+    points.clear();
+    points.reserve(3 * grid.rows * grid.columns);
+    for (index_t row = 0; row < grid.rows; ++row) {
+      for (index_t column = 0; column < grid.columns; ++column) {
+        const Vec3 v = on_grid(row, column);
+        const double h = height(row, column);
+        points.insert(points.end(), {v.x + h * up.x, v.y + h * up.y, v.z + h * up.z});
+      }
+    }
+  }
+
+  [[gnu::always_inline]] Vec3 on_grid(index_t row, index_t column) const {
     const auto i = static_cast<double>(row);
     const auto j = static_cast<double>(column);
-    const double x = grid.origin.x + i * grid.row_step.x + j * grid.column_step.x - positions[3 * pulse];
-    const double y = grid.origin.y + i * grid.row_step.y + j * grid.column_step.y - positions[3 * pulse + 1];
-    const double z = grid.origin.z + i * grid.row_step.z + j * grid.column_step.z - positions[3 * pulse + 2];
-    const double range = std::sqrt(x * x + y * y + z * z) - ranges[pulse];
+    return {grid.origin.x + i * grid.row_step.x + j * grid.column_step.x,
+            grid.origin.y + i * grid.row_step.y + j * grid.column_step.y,
+            grid.origin.z + i * grid.row_step.z + j * grid.column_step.z};
+  }
+
+  /// The formula's R.
+  [[gnu::always_inline]] double range_to(index_t pulse, Vec3 v) const {
+    const auto distance = [&](const double* a) {
+      return std::sqrt((v.x - a[0]) * (v.x - a[0]) + (v.y - a[1]) * (v.y - a[1]) + (v.z - a[2]) * (v.z - a[2]));
+    };
+    const double out = distance(&positions[3 * pulse]);
+    return (receivers.empty() ? out : (out + distance(&receivers[3 * pulse])) / 2) - ranges[pulse];
+  }
+
+  /// One term of the formula. It is always inlined, so that each caller's compiler options apply.
+  [[gnu::always_inline]] std::complex<double> term(index_t pulse, index_t row, index_t column) const {
+    const index_t at = 3 * (row * grid.columns + column);
+    const double range =
+        range_to(pulse, points.empty() ? on_grid(row, column) : Vec3{points[at], points[at + 1], points[at + 2]});
     const index_t middle = bins / 2;
     const double bin =
         range / params.bin_step + (std::isnan(params.zero_bin) ? static_cast<double>(middle) : params.zero_bin);

@@ -24,37 +24,52 @@ struct PixelGrid {
 
 /// The arithmetic that `sar_bp` uses.
 enum class SarPrecision : std::uint8_t {
+  automatic,   ///< `no_double` on a GPU whose double arithmetic is slow, and otherwise `mixed`.
   mixed,       ///< Ranges in double, samples and phases in float: a signal-to-error ratio of 97 dB or better.
-  all_double,  ///< Everything in double. `cf64` profiles always get this.
+  no_double,   ///< Double for each tile and pulse, but only float for each pixel: 95 dB or better.
+  all_double,  ///< Everything in double: 130 dB or better. `cf64` profiles always get this.
 };
 
 /// What `sar_bp` needs to know about the radar and its range profiles.
 struct SarParams {
-  double center_frequency = 0;                   ///< The carrier, in hertz.
-  double bin_step = 0;                           ///< The range from one bin to the next, in metres. Positive.
-  double zero_bin = __builtin_nan("");           ///< The bin of the reference range. NaN means `floor(bins / 2)`.
-  int phase_sign = 1;                            ///< The sign of the exponent in `sar_bp`'s formula: +1 or -1.
-  SarPrecision precision = SarPrecision::mixed;  ///< The arithmetic.
+  double center_frequency = 0;                       ///< The carrier, in hertz.
+  double bin_step = 0;                               ///< The range from one bin to the next, in metres. Positive.
+  double zero_bin = __builtin_nan("");               ///< The bin of the reference range. NaN means `floor(bins / 2)`.
+  int phase_sign = 1;                                ///< The sign of the exponent in `sar_bp`'s formula: +1 or -1.
+  SarPrecision precision = SarPrecision::automatic;  ///< The arithmetic.
 };
 
 namespace detail::sar {
 
+/// What gives the pixels' positions.
+enum class Placement : std::uint8_t { grid, heights, points };
+
+/// All of a call but its tensors.
+struct Request {
+  SarParams params;
+  PixelGrid grid{};  ///< Only its extents count for `Placement::points`.
+  Vec3 up{};         ///< What a height of 1 adds to a position.
+  Placement placement = Placement::grid;
+  bool bistatic = false;
+  bool has_ranges = false;
+  double common_range = 0;  ///< The reference range, when it is one number.
+};
+
+/// The tensors of `double` that a call can have, in the order of its arguments.
+enum Role : std::uint8_t { positions_role, receivers_role, ranges_role, pixels_role, role_count };
+
 /// The tensors of one call, with any strides. `image` overlaps none of the others.
 struct Operands {
-  RawTensor image;             ///< rows x columns, of the profiles' type.
-  RawTensor profiles;          ///< pulses x bins, `cf32` or `cf64`.
-  RawTensor positions;         ///< pulses x 3, `double`.
-  RawTensor reference_ranges;  ///< One `double` or one per pulse. Null data means zeros.
-  double common_range = 0;     ///< Added to every reference range.
+  RawTensor image;                   ///< rows x columns, of the profiles' type.
+  RawTensor profiles;                ///< pulses x bins, `cf32` or `cf64`.
+  RawTensor geometry[role_count]{};  ///< Those that the request names.
 };
 
 /// Throws unless the shapes fit together and the numbers make sense.
-void check(const Dims& profiles, const Dims& positions, const Dims& reference_ranges, const PixelGrid& grid,
-           const SarParams& params);
+void check(const Request& request, const Dims& profiles, const Dims (&geometry)[role_count]);
 
 /// Forms the image, or adds it to what `operands.image` holds. The arguments have passed `check`.
-void backproject(const Evaluation& evaluation, const Operands& operands, const PixelGrid& grid, const SarParams& params,
-                 bool accumulate);
+void backproject(const Evaluation& evaluation, const Request& request, const Operands& operands, bool accumulate);
 
 }  // namespace detail::sar
 }  // namespace weft
