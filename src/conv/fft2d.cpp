@@ -18,7 +18,7 @@ struct Side {
   /// `layers` tiles share a transform. Past `cached`, longer sides cost more than their logarithm.
   Side(index_t outputs, index_t taps, index_t layers, double cached) {
     double least = INFINITY;
-    for (index_t power = 8; power < 2 * (outputs + taps) + 8; power *= 2) {
+    for (index_t power = 2; power < 2 * (outputs + taps); power *= 2) {
       for (const index_t candidate : {power, power / 2 * 3}) {
         if (candidate < taps) continue;
         const index_t count = ceil_div(outputs, (candidate - taps + 1) * layers);
