@@ -48,7 +48,7 @@ void sweep(benchmark::internal::Benchmark* benchmark) {
   benchmark->Args({256, 1000})->Args({256, 1 << 14})->Args({64, 1 << 16});
 }
 
-[[maybe_unused]] const bool registered = [] {
+bool register_cases() {
   using benchmark::RegisterBenchmark;
   RegisterBenchmark("T4/weft", on_gpu<cf32>, Call::welch)->Args({1024, 1})->Apply(gpu_case);
   int number = 0;
@@ -60,7 +60,9 @@ void sweep(benchmark::internal::Benchmark* benchmark) {
     RegisterBenchmark((name + "/host/float").c_str(), on_host<float>, call)->Apply(sweep);
   }
   return true;
-}();
+}
+
+[[maybe_unused]] const bool registered = register_cases();
 
 }  // namespace
 }  // namespace weft::bench
