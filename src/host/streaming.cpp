@@ -17,7 +17,9 @@ constexpr index_t widest_element = 16;
 constexpr index_t shortest_row = 2048;
 /// Results are stored in small pieces, with the sources fetched well ahead, so that reads and writes overlap.
 constexpr index_t piece_elements = 128;
-constexpr index_t ahead_bytes = 2048;
+/// What the sources together are fetched ahead by: enough to cover a cloud machine's latency, and half a first-level
+/// cache.
+constexpr index_t fetched_bytes = 16384;
 
 /// Not from `sysconf`, which adds up all of a processor's caches although a core reaches only its own. Of a larger
 /// cache than the limit, other cores take much.
@@ -61,7 +63,7 @@ bool is_worth_streaming(const Plan& plan, const HostSource& destination, const H
     bytes += repeats ? 0 : source.element_size * plan.size();
   }
   // Where reading dominates, there is too little to save.
-  const bool saves_enough = 4 * out.element_size * plan.size() >= bytes;
+  const bool saves_enough = 5 * out.element_size * plan.size() >= bytes;
   return saves_enough && out.strides[0] == 1 && out.element_size <= widest_element &&
          std::has_single_bit<std::uint64_t>(out.element_size) && out.address % out.element_size == 0 &&
          bytes > last_level_cache_bytes() && host_isa() != Isa::baseline;
@@ -80,6 +82,7 @@ void stream_row(const HostProgram& program, char* to, const void** in, index_t c
   const auto past_line = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(to) % line_bytes);
   if (past_line != 0) compute(to, std::min(count, (line_bytes - past_line) / size));
 
+  const index_t ahead_bytes = fetched_bytes / std::max<index_t>(std::ssize(program.sources), 2);
   alignas(line_bytes) char piece[piece_elements * widest_element];
   while (count >= piece_elements) {
     for (std::size_t k = 0; k < program.sources.size(); ++k) {

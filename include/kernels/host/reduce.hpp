@@ -63,7 +63,7 @@ struct HostFolds {
     auto* const totals = static_cast<State*>(states);
     if (block.across) {
       for (index_t i = 0; i < block.columns; ++i) totals[i] = reducer.identity();
-      absorb_rows<1>(reducer, totals, block, absorb_rows<8>(reducer, totals, block, 0));
+      absorb_rows<1>(reducer, totals, block, absorb_rows<4>(reducer, totals, block, 0));
       return;
     }
     const auto [values, columns, rows, pitch, across, places] = block;
