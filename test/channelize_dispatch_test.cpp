@@ -15,7 +15,7 @@ struct Branch {
   const char* explanation;
 };
 
-/// Small enough that a device with 64 KiB of shared memory chooses alike.
+/// Their footprints are small, so that a device with 64 KiB of shared memory chooses alike.
 const Branch branches[] = {
     {{1, 1, 21, 5000}, "fused channelizer, staged samples"},
     {{4, 4, 68, 20000, 2}, "staged samples, unit-stride accessor, taps in shared memory, long sliding runs"},
@@ -29,7 +29,8 @@ const Branch branches[] = {
     {{8, 64, 30000, 40000}, "direct samples"},
     {{320, 80, 2500, 12000, 2}, "direct samples, general accessor, taps in global memory, long sliding runs"},
     {{300, 299, 1000, 12000}, "direct samples, general accessor, taps in global memory, long turning runs"},
-    {{6000, 6000, 20000, 100000}, "fused channelizer, direct samples, general accessor, taps in global memory, short"},
+    {{1800, 1800, 9000, 40000}, "fused channelizer, direct samples"},
+    {{6000, 6000, 20000, 100000}, "direct samples"},
     {{96, 96, 500, 150, 600}, "short sliding runs"},
     {{1009, 1009, 9000, 40000, 2}, "channelizer branches"},
     {{74, 37, 500, 6000},

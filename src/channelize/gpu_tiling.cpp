@@ -72,7 +72,7 @@ class Tiler {
     fill_block(threads, channels_, t.period, INT_MAX);
     if (t.threads.signals > 1) return 0;
     // A thread reads a whole run even if it keeps less. Words of 16 bytes may start early and end late.
-    const index_t rows = ((t.threads.runs.value - 1) * t.run_rows + most_run_rows()) * t.period;
+    const index_t rows = index_t{(t.threads.runs.value - 1) * t.run_rows + most_run_rows()} * t.period;
     const index_t samples = (rows - 1) * filter().decimation + taps_ + 16 / sample_size_;
     if (samples > static_cast<index_t>(device_.shared_per_block)) return 0;
     shape().staged_samples = round_up(static_cast<int>(samples), 16 / sample_size_);
@@ -84,6 +84,8 @@ class Tiler {
   /// Takes the smallest block that keeps a multiprocessor about as busy as any, since it waits least at its barriers.
   bool stage_samples() {
     if (shape().transform.fft.pass_count > max_kept_passes) return false;
+    // Signals that would not fill a run are better off sharing a tile.
+    if (class_rows() < most_run_rows() && tiling().signals > 1) return false;
     int best = 0;
     int best_score = 0;
     for (int threads = 64; threads <= max_channel_threads / 2; threads += device_.lanes) {

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "kernels/gpu/portability.hpp"
+#include "kernels/math/promotion.hpp"
 
 #if WEFT_GPU_COMPILER
 
@@ -35,7 +36,8 @@ class StridedCursor {
 
   WEFT_INLINE T& next() {
     T& element = *element_;
-    element_ = reinterpret_cast<T*>(opaque(reinterpret_cast<std::uintptr_t>(element_) + jump_));
+    using Byte = Either<std::is_const_v<T>, const char, char>;
+    element_ = reinterpret_cast<T*>(opaque(reinterpret_cast<Byte*>(element_) + jump_));
     return element;
   }
 

@@ -50,7 +50,7 @@ staged_channels_kernel(const FusedChannelArguments<T, Writer> arguments) {
   // Rows are counted from the block's first.
   const auto tile_step = static_cast<int>(tiling.tile_step);
   const auto rows =
-      static_cast<int>(lesser<index_t>(tiling.rows - share.block_row, tiling.tiles_per_block * tile_step));
+      static_cast<int>(lesser<index_t>(tiling.rows - share.block_row, tiling.tiles_per_block * tiling.tile_step));
   const int run_row =
       share.idle ? rows : static_cast<int>(tiling.row_offset(share.place, share.place.run * tiling.run_rows));
   const bool stores = !share.idle && share.column < shape.kept;
@@ -81,7 +81,7 @@ staged_channels_kernel(const FusedChannelArguments<T, Writer> arguments) {
     }
     if (row + tile_step < rows) {
       early = stage_samples(shape.staged_from, samples, next_sample, shape.staged_samples);
-      next_sample += tile_step * static_cast<int>(filter.decimation);
+      next_sample += tile_step * filter.decimation;
     }
     if (row < 0) continue;
     butterflies.transform_tile<Real>(shape.transform);
@@ -103,7 +103,8 @@ WEFT_DEVICE void prefetch_ahead(const ChannelShape& shape, const Samples<T>& sam
   if (prefetch.piece == 0 || threadIdx.x % shuffle_threads != 0) return;
   const std::uintptr_t own =
       reinterpret_cast<std::uintptr_t>(samples.block) + shape.filter.newest(block_row) * prefetch.sample_size;
-  const std::uintptr_t first = (own + prefetch.ahead + threadIdx.x / shuffle_threads * prefetch.piece) / 16 * 16;
+  const std::uintptr_t first =
+      (own + prefetch.ahead + std::uintptr_t{threadIdx.x / shuffle_threads} * prefetch.piece) / 16 * 16;
   if (first + prefetch.piece <= prefetch.end) prefetch_words(first, prefetch.piece);
 }
 

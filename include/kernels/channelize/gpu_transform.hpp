@@ -58,7 +58,7 @@ struct ButterflyColumn {
   int end;
   bool last;  ///< That pass has no twiddles.
   const AlignedComplex<Real>* twiddles;
-  int twiddle_stride;
+  unsigned twiddle_stride;
 
   template <int Radix>
   WEFT_DEVICE void run() {
@@ -68,7 +68,8 @@ struct ButterflyColumn {
     if (twiddled) {
       WEFT_UNROLL
       for (int k = 1; k < Radix; ++k) {
-        if (is_stored_power(k)) powers[k] = load(twiddles[stored_power_row(k) * twiddle_stride]);
+        const unsigned index = stored_power_row(k) * twiddle_stride;
+        if (is_stored_power(k)) powers[k] = load(twiddles[index]);
       }
     }
     WEFT_NO_UNROLL
@@ -125,7 +126,7 @@ WEFT_DEVICE void run_butterflies(const TileTransform& transform, int pass_index,
                                transform.end,
                                pass_index == fft.pass_count - 1,
                                twiddles,
-                               pass.span.value};
+                               static_cast<unsigned>(pass.span.value)};
   column.run(pass.radix.value);
 }
 
