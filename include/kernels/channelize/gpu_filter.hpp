@@ -112,7 +112,7 @@ WEFT_DEVICE void add_branch(Complex<real_t<T>> (&sums)[Rows], const BranchFilter
     if (extra && branch >= filter.longer_branches) return;
     const int first = branch + (extra ? filter.least_taps : strand) * filter.channels;
     Strand<T, Rows, Window>(window, -first, taps + index_t{first} * filter.tap_parts,
-                            index_t{filter.strands * filter.channels} * filter.tap_parts)
+                            index_t{filter.strands} * filter.channels * filter.tap_parts)
         .add_to(sums, extra ? 1 : filter.strand_taps + (strand < filter.longer_strands ? 1 : 0));
   }
 }
