@@ -53,7 +53,7 @@ const char* part_not_finite(const PulseBlock& block, index_t pulse) {
     if (!std::isfinite(block.positions(pulse, axis))) return "an antenna position";
   }
   if (!std::isfinite(block.reference_ranges(pulse))) return "a reference range";
-  if (const auto* packed = std::get_if<PackedSamples>(&block.samples)) {
+  if (const auto* packed = std::get_if<PackedSamples<ci16>>(&block.samples)) {
     return std::isfinite(packed->gains(pulse, 0)) ? nullptr : "a gain";
   }
   const auto& samples = std::get<Tensor<cf32, 2>>(block.samples);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "common/progress.hpp"
 #include "common/text.hpp"
@@ -16,8 +17,8 @@ constexpr index_t most_bins = index_t{1} << 27;
 
 /// The length of a range profile: the first power of two that oversamples enough.
 index_t profile_bins(const Sampling& sampling, double upsampling) {
-  if (sampling.domain == Domain::range || upsampling == 1) return sampling.count;
-  const double least = std::ceil(upsampling * static_cast<double>(sampling.count));
+  if (sampling.domain == Domain::range || upsampling * sampling.spread == 1) return sampling.count;
+  const double least = std::ceil(upsampling * sampling.spread * static_cast<double>(sampling.count));
   return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
 }
 
@@ -27,7 +28,7 @@ SarParams backprojection_params(const Sampling& sampling, index_t bins, const Im
           .bin_step = sampling.range_step * count / static_cast<double>(bins),
           .zero_bin = sampling.domain == Domain::range ? (count - 1) / 2 : std::floor(static_cast<double>(bins) / 2),
           .phase_sign = -sampling.sign,
-          .precision = options.all_double ? SarPrecision::all_double : SarPrecision::mixed};
+          .precision = options.precision};
 }
 
 /// The window, divided by its length so that brightness does not depend on the number of samples.
@@ -40,9 +41,9 @@ Tensor<float, 1> weights_on(Executor& exec, index_t count, bool hamming_window) 
 /// The block's samples as complex floats in the executor's memory.
 template <class Executor>
 Tensor<cf32, 2> samples_on(Executor& exec, const PulseBlock& block) {
-  if (const auto* packed = std::get_if<PackedSamples>(&block.samples)) {
-    return exec.eval(exec.copy(packed->values) * exec.copy(packed->gains));
-  }
+  const auto unpack = [&](const auto& packed) { return exec.eval(exec.copy(packed.values) * exec.copy(packed.gains)); };
+  if (const auto* packed = std::get_if<PackedSamples<ci16>>(&block.samples)) return unpack(*packed);
+  if (const auto* packed = std::get_if<PackedSamples<ci8>>(&block.samples)) return unpack(*packed);
   return exec.copy(std::get<Tensor<cf32, 2>>(block.samples));
 }
 
@@ -55,6 +56,42 @@ Tensor<cf32, 2> compress_range(Executor& exec, const Tensor<cf32, 2>& samples, c
   const auto spectrum = roll(padded, -(count / 2), -1);  // the centre frequency goes to index 0
   return sign < 0 ? exec.eval(fftshift(ifft(spectrum, bins, -1, Norm::forward), -1))
                   : exec.eval(fftshift(fft(spectrum, bins, -1, Norm::backward), -1));
+}
+
+/// `compress_range` for pulses with frequencies of their own. The profiles come out on the bins and the carrier of
+/// `sampling`, so each is a DFT with its own step. Bluestein's identity, a b = (a^2 + b^2 - (b - a)^2) / 2, makes that
+/// a convolution with a chirp; a counts samples and b bins, both from the middle.
+template <class Executor>
+Tensor<cf32, 2> compress_tuned(Executor& exec, const Tensor<cf32, 2>& samples, const Tensor<float, 1>& weights,
+                               index_t bins, const Sampling& sampling, const Tuning& tuning) {
+  const index_t count = sampling.count;
+  const index_t length = bins + static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(count)));
+  const auto from = [](index_t first, index_t size) { return arange<double>(size) + static_cast<double>(first); };
+  const auto a = from(-(count / 2), count);
+  const auto b = from(-(bins / 2), bins);
+  const auto lag = from(count / 2 - bins / 2 - (count - 1), length);
+
+  const double per_hertz_metre = -sampling.sign * 4 * std::numbers::pi / speed_of_light;
+  const double bin_step = sampling.range_step * static_cast<double>(count) / static_cast<double>(bins);
+  const auto centers = exec.copy(tuning.center_frequencies);
+  const auto steps = exec.copy(tuning.frequency_steps);
+  const auto rate = per_hertz_metre * bin_step / 2 * steps;
+  const auto shift = per_hertz_metre * exec.copy(tuning.range_shifts) * (centers + steps * a);
+  const auto carrier = per_hertz_metre * bin_step * (centers - sampling.center_frequency) * b;
+
+  const auto signal = exec.eval(fft(samples * weights * astype<cf32>(expj(rate * a * a + shift)), length));
+  const auto convolved = exec.eval(ifft(signal * fft(astype<cf32>(expj(-rate * lag * lag)))));
+  const auto profiles = slice(convolved, range(), range(count - 1, count - 1 + bins));
+  const auto unambiguous = abs(b) * steps <= speed_of_light / (4 * bin_step) * (1 + 1e-9);
+  return exec.eval(profiles * astype<cf32>(expj(rate * b * b + carrier)) * astype<float>(unambiguous));
+}
+
+template <class Executor>
+Tensor<cf32, 2> profiles_of(Executor& exec, const PulseBlock& block, const Tensor<cf32, 2>& samples,
+                            const Tensor<float, 1>& weights, index_t bins) {
+  if (block.sampling.domain == Domain::range) return samples;
+  if (block.tuning) return compress_tuned(exec, samples, weights, bins, block.sampling, *block.tuning);
+  return compress_range(exec, samples, weights, bins, block.sampling.sign);
 }
 
 /// Limits on one block of pulses: the first bounds memory, and the second keeps the progress bar moving.
@@ -86,11 +123,16 @@ FormedImage form_on(Executor exec, const char* device, BlockLimits limits, Colle
     exec.sync();  // a GPU worked on the last block while this one was being read
     progress.update(static_cast<double>(pulses_done), static_cast<double>(collection.size()));
 
-    const Sampling& sampling = block->sampling;
-    const auto profiles =
-        sampling.domain == Domain::range ? samples : compress_range(exec, samples, weights, bins, sampling.sign);
-    exec.assign(image, image + sar_bp(profiles, exec.copy(block->positions), exec.copy(block->reference_ranges), grid,
-                                      backprojection_params(sampling, bins, options)));
+    const auto profiles = profiles_of(exec, *block, samples, weights, bins);
+    const auto positions = exec.copy(block->positions);
+    const auto ranges = exec.copy(block->reference_ranges);
+    const SarParams params = backprojection_params(block->sampling, bins, options);
+    if (block->receivers) {
+      exec.assign(image,
+                  image + sar_bp(profiles, bistatic(positions, exec.copy(*block->receivers)), ranges, grid, params));
+    } else {
+      exec.assign(image, image + sar_bp(profiles, positions, ranges, grid, params));
+    }
     pulses_done += block->size();
   }
   exec.sync();

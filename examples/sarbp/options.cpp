@@ -26,6 +26,20 @@ Parser center_into(GridOptions& grid) {
   };
 }
 
+/// The library's own names work too.
+Parser precision_into(ImagingOptions& imaging) {
+  using enum weft::SarPrecision;
+  return one_of({{"auto", automatic},
+                 {"automatic", automatic},
+                 {"mixed", mixed},
+                 {"no-double", no_double},
+                 {"no_double", no_double},
+                 {"double", all_double},
+                 {"all-double", all_double},
+                 {"all_double", all_double}},
+                imaging.precision);
+}
+
 }  // namespace
 
 void describe(CommandLine& command, Options& options) {
@@ -43,8 +57,9 @@ void describe(CommandLine& command, Options& options) {
               one_of({{"hamming", true}, {"none", false}}, imaging.hamming_window));
   command.add("--upsample", "U", "Least oversampling of the range profiles (default: 4)", "a number from 1 to 1024",
               number_between(1, 1024, imaging.upsampling));
-  command.add("--precision", "mixed|double", "Arithmetic of the backprojection (default: mixed)", "mixed or double",
-              one_of({{"mixed", false}, {"double", true}}, imaging.all_double));
+  command.add("--precision", "auto|mixed|no-double|double",
+              "Arithmetic of the backprojection (default: auto, by the device)", "auto, mixed, no-double or double",
+              precision_into(imaging));
   command.add_device("Where to compute (default: the GPU if there is one)", imaging.device);
   command.add_path("--reference", "Report the signal-to-error ratio against this .npy image", options.reference_path);
   command.add("--dynamic-range", "DB", "Span from white to black in the picture (default: from the image)",

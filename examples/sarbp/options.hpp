@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/device.hpp"
-#include "kernels/core/config.hpp"
+#include "kernels/sar/backproject.hpp"
 
 namespace app {
 
@@ -27,7 +27,7 @@ struct GridOptions {
 struct ImagingOptions {
   bool hamming_window = true;
   double upsampling = 4;
-  bool all_double = false;
+  weft::SarPrecision precision = weft::SarPrecision::automatic;
   Device device = Device::automatic;
 };
 

@@ -29,20 +29,31 @@ struct Sampling {
   double center_frequency = 0;  ///< The frequency of sample `count / 2`, in hertz.
   double range_step = 0;        ///< The step of a profile of `count` bins, in metres: c / (2 count df).
   int sign = -1;
+  double spread = 1;  ///< The band of all pulses together, over `count df`. Above 1 only for pulses with a `Tuning`.
+};
+
+/// The frequencies of pulses that depart from their `Sampling`. Each tensor is pulses x 1.
+struct Tuning {
+  Tensor<double, 2> center_frequencies;  ///< Of sample `count / 2`, in hertz.
+  Tensor<double, 2> frequency_steps;     ///< In hertz.
+  Tensor<double, 2> range_shifts;        ///< How far the reference range lies beyond the range of zero phase.
 };
 
 /// Integer samples stay as they are until they reach the device, which halves the transfer.
+template <class Sample>
 struct PackedSamples {
-  Tensor<ci16, 2> values;
+  Tensor<Sample, 2> values;
   Tensor<float, 2> gains;  ///< Pulses x 1.
 };
 
-/// Consecutive pulses in host memory, one a row.
+/// Consecutive pulses in host memory, one a row, in the host's byte order.
 struct PulseBlock {
   Sampling sampling;
-  Tensor<double, 2> positions;         ///< Of the antenna: x, y, z.
+  Tensor<double, 2> positions;         ///< Of the transmitter: x, y, z.
   Tensor<double, 1> reference_ranges;  ///< The range at which the phase is zero.
-  std::variant<Tensor<cf32, 2>, PackedSamples> samples;
+  std::variant<Tensor<cf32, 2>, PackedSamples<ci16>, PackedSamples<ci8>> samples;
+  std::optional<Tensor<double, 2>> receivers = std::nullopt;  ///< If they differ from `positions`.
+  std::optional<Tuning> tuning = std::nullopt;
 
   index_t size() const { return positions.shape()[0]; }
 };

@@ -151,7 +151,7 @@ class SarbpFile : public PulseSource {
       gains(pulse, 0) = static_cast<float>(prefix.gain);
     }
     if constexpr (std::is_same_v<Sample, ci16>) {
-      return {sampling(), positions, reference_ranges, PackedSamples{samples, gains}};
+      return {sampling(), positions, reference_ranges, PackedSamples<ci16>{samples, gains}};
     } else {
       return {sampling(), positions, reference_ranges, samples};  // float samples already include their gain
     }
