@@ -55,14 +55,18 @@ inline constexpr bool is_link = false;
 template <FftKind Kind, class In, class Out, int Rank, class Input>
 inline constexpr bool is_link<Strided<Deferred<RowFourier<Kind, In, Out, Rank>, Input>, Rank>, Rank> = true;
 
+constexpr int first_true(std::initializer_list<bool> flags) {
+  for (const bool& flag : flags) {
+    if (flag) return static_cast<int>(&flag - flags.begin());
+  }
+  return -1;
+}
+
 /// The number of a `Map`'s first such leaf, or -1.
 template <class E>
 inline constexpr int link_of = -1;
 template <class Formula, int Rank, class... Leaves>
-inline constexpr int link_of<Map<Formula, Rank, Leaves...>> = [] {
-  int number = 0;
-  return ((is_link<Leaves, Rank> || (++number, false)) || ...) ? number : -1;
-}();
+inline constexpr int link_of<Map<Formula, Rank, Leaves...>> = first_true({is_link<Leaves, Rank>...});
 
 template <class Leaf>
 using operation_t = typename decltype(std::remove_cvref_t<Leaf>::base)::Operation;

@@ -138,7 +138,7 @@ bool fits_power_of_two_fft(index_t length, std::size_t real_size, std::size_t sh
 
 double block_fft_cost(const BlockFft& plan, std::size_t shared_bytes) {
   // A butterfly costs much the same whatever its radix, and a block that is alone has nothing to overlap with.
-  double cost = 2 * plan.shared_bytes > shared_bytes ? 0.8 : 0.5;
+  double cost = 2 * plan.shared_bytes > shared_bytes ? 0.8 : 0.55;
   for (int pass = 0; pass < plan.pass_count; ++pass) cost += 1.75 / plan.passes[pass].radix.value;
   return cost;
 }

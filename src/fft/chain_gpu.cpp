@@ -11,29 +11,30 @@
 namespace weft::detail {
 namespace {
 
-/// With fewer values than this, launches take the time, so one is better than several.
-constexpr index_t launch_bound_values = 1 << 20;
-
-/// What cuFFT takes beyond one pass over memory, on lengths other than powers of two.
-constexpr double cufft_allowance = 0.1;
+/// A kernel takes at least as long as a pass over this many values, however few it has.
+constexpr double values_per_launch = 7e5;
 
 /// Whether offsets within a row fit 32 bits.
 bool has_short_rows(const ChainRows& rows, index_t length) {
   return std::ranges::all_of(rows.strides, [&](index_t stride) { return std::abs(stride) <= INT_MAX / length; });
 }
 
-/// Whether the general kernel should beat cuFFT and a pass over memory for each map and each scale.
-bool pays(const FftChain& chain, const ChainRows& rows, double transform_cost, int maps) {
-#ifdef WEFT_GPU_CUDA
-  constexpr bool has_cufft = true;
-#else
+/// Whether the general kernel should beat cuFFT and a pass over memory for each map.
+bool pays(const FftChain& chain, const ChainRows& rows, const BlockFft& plan, int maps,
+          const DeviceProperties& device) {
+#ifndef WEFT_GPU_CUDA
   constexpr bool has_cufft = false;
+#else
+  constexpr bool has_cufft = true;
 #endif
-  if (!has_cufft || rows.batch.size() * chain.length() < launch_bound_values) return true;
   const int transforms = chain.round_trip() ? 2 : 1;
+  const auto values = [&](index_t row_count) { return static_cast<double>(row_count * chain.length()); };
+  // A few long rows leave multiprocessors idle.
+  const double fused = transforms * block_fft_cost(plan, device.shared_per_block) *
+                       values(greater<index_t>(rows.batch.size(), device.multiprocessors));
   const int copies = int{chain.inputs < chain.first.input_length(0)} + int{chain.last.kind == FftKind::real_inverse};
-  const double passes = (transforms + maps + copies) * (is_real(chain.last.kind) ? 0.5 : 1);
-  return transforms * transform_cost < passes + cufft_allowance * transforms;
+  const double pass = values(rows.batch.size()) * (is_real(chain.last.kind) ? 0.5 : 1);
+  return !has_cufft || fused < (transforms + maps + copies) * greater(pass, values_per_launch);
 }
 
 void fill_in(const ChainKernels& kernels, const FftChain& chain, const ChainRows& rows) {
@@ -84,7 +85,7 @@ bool run_chain_on_gpu(const Evaluation& evaluation, const FftChain& chain, const
   const PreparedBlockFft prepared =
       prepare_block_fft(evaluation, {static_cast<int>(length), real_size, device.shared_per_block,
                                      chain.first.inverse(), reads_across, writes_across});
-  if (!pays(chain, rows, block_fft_cost(prepared.plan, device.shared_per_block), kernels.maps)) return false;
+  if (!pays(chain, rows, prepared.plan, kernels.maps, device)) return false;
   kernels.shape->plan = prepared.plan;
   start("mixed-radix", kernels.any_length, [&](index_t count) { return prepared.plan.grid(count); });
   return true;

@@ -2,7 +2,7 @@
 /// A chain on the host: each thread takes a few rows at a time through every stage, in tiles that stay in its cache.
 #include <algorithm>
 #include <cstring>
-#include <optional>
+#include <memory>
 
 #include "core/context.hpp"
 #include "fft/chain_rows.hpp"
@@ -31,38 +31,50 @@ struct Batch {
   index_t rows;
 };
 
+/// The number of the source through which a program reads the transform before it, or else the number of sources.
+std::size_t result_source(const HostProgram& program) {
+  return std::ranges::find(program.sources, nullptr, &HostSource::object) - program.sources.begin();
+}
+
+/// The program with `result` as the memory of that source.
+HostProgram reading(HostProgram program, char* result, Scratch& scratch) {
+  const std::span sources(scratch.take<HostSource>(std::ssize(program.sources)), program.sources.size());
+  std::ranges::uninitialized_copy(program.sources, sources);
+  if (const std::size_t k = result_source(program); k < sources.size()) sources[k].object = result;
+  program.sources = sources;
+  return program;
+}
+
 /// One of the chain's programs, for one thread.
 class Stage {
  public:
-  /// The program reads `result` where it has no memory of its own. Its operands start at number `first`.
-  Stage(HostProgram program, const ChainRows& rows, std::size_t first, Tile result, BlockSize most, Scratch& scratch)
-      : first_(first), count_(program.sources.size()), most_{std::min(most.columns, most_columns), most.rows} {
-    HostSource* const sources = scratch.take<HostSource>(std::ssize(program.sources));
-    std::uninitialized_copy_n(program.sources.begin(), count_, sources);
-    program.sources = {sources, count_};
-    for (std::size_t k = 0; k < count_; ++k) {
-      if (sources[k].object == nullptr) sources[result_ = k].object = result.data;
-    }
-    reader_.emplace(program, most_.columns * most_.rows, scratch);
+  /// The program's operands start at number `first`.
+  Stage(const HostProgram& program, const ChainRows& rows, std::size_t first, Tile result, BlockSize most,
+        Scratch& scratch)
+      : first_(first),
+        count_(program.sources.size()),
+        result_(result_source(program)),
+        most_{std::min(most.columns, most_columns), most.rows},
+        reader_(reading(program, result.data, scratch), most_.columns * most_.rows, scratch) {
     for (std::size_t k = 0; k < count_; ++k) {
       const BlockSteps own{rows.strides[first + k], rows.batch.operands[first + k].strides[0]};
-      reader_->steps(k) = k == result_ ? BlockSteps{1, result.pitch} : own;
+      reader_.steps(k) = k == result_ ? BlockSteps{1, result.pitch} : own;
     }
   }
 
   /// Writes `count` values of each row.
   void run(Tile to, Batch batch, index_t count) {
-    if (result_ < count_) reader_->forget(result_);
+    if (result_ < count_) reader_.forget(result_);
     for (index_t column = 0; column < count; column += most_.columns) {
       const index_t columns = std::min(most_.columns, count - column);
       // The reader would join short rows, and leave no room between them.
       const index_t rows = columns < short_row && to.pitch != columns ? 1 : batch.rows;
       for (index_t row = 0; row < batch.rows; row += rows) {
         for (std::size_t k = 0; k < count_; ++k) {
-          const BlockSteps steps = reader_->steps(k);
-          reader_->offset(k) = (k == result_ ? 0 : batch.offsets[first_ + k]) + column * steps.column + row * steps.row;
+          const BlockSteps steps = reader_.steps(k);
+          reader_.offset(k) = (k == result_ ? 0 : batch.offsets[first_ + k]) + column * steps.column + row * steps.row;
         }
-        reader_->read_into(to.row(row) + column * to.value_size, to.pitch, {columns, rows});
+        reader_.read_into(to.row(row) + column * to.value_size, to.pitch, {columns, rows});
       }
     }
   }
@@ -70,9 +82,9 @@ class Stage {
  private:
   std::size_t first_;
   std::size_t count_;
-  std::size_t result_ = SIZE_MAX;
+  std::size_t result_;
   BlockSize most_;
-  std::optional<TileReader> reader_;
+  TileReader reader_;
 };
 
 class HostChain {
@@ -158,6 +170,7 @@ class HostChain {
     const Tile in = tile_of(buffers.in, program.element_size);
     const Tile out = result_tile(spec, buffers.out);
     stage.run(in, batch, count);
+    const bool pads = count < spec.input_length(0) || spec.kind == FftKind::real_inverse;
     const bool widens =
         spec.kind != FftKind::real_forward && program.element_size == static_cast<index_t>(spec.real_size);
     for (index_t row = 0; row < batch.rows; ++row) {
@@ -165,10 +178,10 @@ class HostChain {
         widen(out.row(row), in.row(row), count, spec.real_size);
         std::memcpy(in.row(row), out.row(row), 2 * count * spec.real_size);
       }
-      pad_input(in.row(row), count, spec);
+      if (pads) pad_input(in.row(row), count, spec);
       plan.run(out.row(row), in.row(row));
-      if (spec.scale != 1) scale_output(out.row(row), spec);
     }
+    if (spec.scale != 1) scale_outputs(out.data, pitch_, batch.rows, spec);
   }
 
   const FftChain& chain_;

@@ -2,6 +2,7 @@
 /// The choice of back end.
 #include "fft/back_ends.hpp"
 #include "fft/block_plan.hpp"
+#include "fft/rows.hpp"
 #include "kernels/gpu/launch.hpp"
 
 namespace weft::detail {
@@ -11,11 +12,15 @@ namespace {
 
 /// Lengths with many small factors are slower in a block than cuFFT is with a second pass over memory.
 bool beats_cufft(const Evaluation& evaluation, const FftProblem& problem, std::size_t shared_bytes) {
-  const bool only_scales =
-      problem.in.layout.shape == problem.out.layout.shape && problem.in.element_size == problem.out.element_size;
-  if (!only_scales || problem.length() <= max_fft_radix) return true;
-  const BlockFftRequest request{static_cast<int>(problem.length()), problem.real_size, shared_bytes, problem.inverse()};
-  return block_fft_cost(prepare_block_fft(evaluation, request).plan, shared_bytes) < 2.1;
+  const FftRows rows = rows_of(problem);
+  const index_t length = problem.length();
+  if (length <= max_fft_radix || rows.in.across() || rows.out.across()) return true;
+  if (fits_power_of_two_fft(length, problem.real_size, shared_bytes)) return true;
+  const bool copies =
+      problem.kind == FftKind::real_inverse || rows.in.count < length || rows.in.real != is_real(problem.kind);
+  const double passes = (copies && problem.scale != 1 ? 3 : 2) * (is_real(problem.kind) ? 0.7 : 1.05);
+  const BlockFftRequest request{static_cast<int>(length), problem.real_size, shared_bytes, problem.inverse()};
+  return block_fft_cost(prepare_block_fft(evaluation, request).plan, shared_bytes) < passes;
 }
 
 // cuFFT cannot scale, pad or widen, and overwrites the input of a real inverse. Each of those costs it another pass

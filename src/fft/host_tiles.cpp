@@ -21,10 +21,13 @@ void widen_as(char* to, const char* from, index_t count) {
 }
 
 template <class Real>
-void scale_as(char* parts, index_t count, double scale) {
+void scale_as(char* first, index_t pitch, index_t rows, index_t count, double scale) {
   const auto factor = static_cast<Real>(scale);
-  WEFT_SIMD
-  for (index_t n = 0; n < count; ++n) reinterpret_cast<Real*>(parts)[n] *= factor;
+  for (index_t row = 0; row < rows; ++row) {
+    auto* const parts = reinterpret_cast<Real*>(first + row * pitch);
+    WEFT_SIMD
+    for (index_t n = 0; n < count; ++n) parts[n] *= factor;
+  }
 }
 
 }  // namespace
@@ -59,12 +62,12 @@ void widen(char* to, const char* from, index_t count, std::size_t real_size) {
       to, from, count);
 }
 
-void scale_output(char* row, const FftSpec& spec) {
+void scale_outputs(char* first, index_t pitch, index_t rows, const FftSpec& spec) {
   const index_t length = spec.lengths[0];
   const index_t parts =
       spec.kind == FftKind::real_inverse ? length : 2 * (is_real(spec.kind) ? length / 2 + 1 : length);
   (spec.real_size == sizeof(float) ? Multiversioned<scale_as<float>>::best()
-                                   : Multiversioned<scale_as<double>>::best())(row, parts, spec.scale);
+                                   : Multiversioned<scale_as<double>>::best())(first, pitch, rows, parts, spec.scale);
 }
 
 }  // namespace weft::detail

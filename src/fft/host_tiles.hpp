@@ -24,7 +24,7 @@ void pad_input(char* row, index_t count, const FftSpec& spec);
 /// Turns `count` real numbers into complex ones.
 void widen(char* to, const char* from, index_t count, std::size_t real_size);
 
-/// Multiplies a row of the transform's results by its scale.
-void scale_output(char* row, const FftSpec& spec);
+/// Multiplies rows of the transform's results, `pitch` bytes apart, by its scale.
+void scale_outputs(char* first, index_t pitch, index_t rows, const FftSpec& spec);
 
 }  // namespace weft::detail

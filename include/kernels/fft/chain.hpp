@@ -51,7 +51,7 @@ struct HostChainPrograms {
 bool run_chain_on_host(const Evaluation& evaluation, const FftChain& chain, const HostChainPrograms& programs);
 
 template <class Source>
-const Source& in_memory(const Source& source) {
+Source in_memory(const Source& source) {
   return source;
 }
 

@@ -1,8 +1,8 @@
 /// @file
 /// A block FFT, a change to each bin, and the opposite transform, without leaving the chip.
 ///
-/// The way out is the block FFT's own. The way back runs the same passes backwards, as a decimation in time, so the bins
-/// are never put in order, and the passes on either side of the change are one visit to the registers.
+/// The way out is the block FFT's own. The way back runs the same passes backwards, as a decimation in time, so the
+/// bins are never put in order, and the passes on either side of the change are one visit to the registers.
 ///
 /// The reader and the writer are as for `block_fft`, and the change is `middle.row(row)(k, bin)`.
 #pragma once
