@@ -47,15 +47,29 @@ Tensor<cf32, 2> samples_on(Executor& exec, const PulseBlock& block) {
   return exec.copy(std::get<Tensor<cf32, 2>>(block.samples));
 }
 
+/// `exp(2 pi j n / period)`. The remainder keeps the phase exact however large n is.
+struct Turn {
+  index_t period;
+
+  WEFT_FN cf32 operator()(index_t n) const {
+    return cf32(weft::math::expj(2 * std::numbers::pi * static_cast<double>(n % period) / static_cast<double>(period)));
+  }
+};
+
 /// Turns each row of frequency samples into a profile of `bins` ranges, with zero range in the middle.
+///
+/// Shifting either side of a transform is a phase ramp on the other, so the whole step is one fused chain.
 template <class Executor>
 Tensor<cf32, 2> compress_range(Executor& exec, const Tensor<cf32, 2>& samples, const Tensor<float, 1>& weights,
                                index_t bins, int sign) {
   const index_t count = weights.size();
-  const auto padded = pad(samples * weights, {{0, 0}, {0, bins - count}});
-  const auto spectrum = roll(padded, -(count / 2), -1);  // the centre frequency goes to index 0
-  return sign < 0 ? exec.eval(fftshift(ifft(spectrum, bins, -1, Norm::forward), -1))
-                  : exec.eval(fftshift(fft(spectrum, bins, -1, Norm::backward), -1));
+  const auto ramp = [&](index_t length, index_t origin, index_t slope) {
+    return exec.eval(map(Turn{bins}, (arange(length) - origin) * (sign * slope)));
+  };
+  const auto before = exec.eval(weights * ramp(count, 0, bins / 2));  // zero range goes to the middle
+  const auto after = ramp(bins, bins / 2, count / 2);                 // the centre frequency goes to zero
+  return sign < 0 ? exec.eval(ifft(samples * before, bins, Norm::forward) * after)
+                  : exec.eval(fft(samples * before, bins) * after);
 }
 
 /// `compress_range` for pulses with frequencies of their own. The profiles come out on the bins and the carrier of
