@@ -8,6 +8,8 @@
 
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
+#include "kernels/fft/power_of_two.hpp"
+#include "kernels/fft/round_trip.hpp"
 #include "support/fft_cases.hpp"
 
 namespace weft::test {
@@ -140,6 +142,82 @@ TEST(BlockFftPlan, PowersOfTwoHaveFewBankConflicts) {
   for (const std::size_t real_size : {sizeof(float), sizeof(double)}) {
     for (int length = 16; length <= 16384; length *= 2) {
       EXPECT_LE(bank_conflict_factor(plan_block_fft({length, real_size, unlimited}), real_size), 1.25) << length;
+    }
+  }
+}
+
+/// Rows in memory, as a reader, a writer, or a change that multiplies by them.
+struct Rows {
+  cf64* data;
+  index_t length;
+  bool writes = false;
+
+  WEFT_FN Rows row(index_t number) const { return {data + number * length, length, writes}; }
+  WEFT_FN cf64 operator()(unsigned n) const { return data[n]; }
+  WEFT_FN cf64 operator()(unsigned k, cf64 value) const { return writes ? data[k] = value : value * data[k]; }
+};
+
+struct HostBlock {
+  WEFT_MAY_CALL_HOST_CODE
+  template <class Step>
+  static WEFT_FN void run(int threads, const Step& step) {
+    for (int thread = 0; thread < threads; ++thread) step(thread);
+  }
+
+  static WEFT_FN void barrier() {}
+};
+
+/// Runs `block(shared, rows, x, h, y)` for one block's rows, and compares `y` with FFTW's `fft(x)` or `ifft(fft(x) h)`.
+template <class Block>
+void check_block(index_t length, index_t rows, std::size_t shared_bytes, bool returns, const Block& block) {
+  const Host cpu{1};
+  const auto x = cpu.empty<cf64>({rows, length});
+  const auto h = cpu.empty<cf64>({rows, length});
+  const auto y = cpu.empty<cf64>({rows, length});
+  for (index_t i = 0; i < x.size(); ++i) {
+    x.data()[i] = {static_cast<double>(i * i % 101 - 50), static_cast<double>(i * i % 37 - 18)};
+    h.data()[i] = {static_cast<double>(i % 7 - 3), static_cast<double>(i * i % 11 - 5)};
+  }
+  std::vector<AlignedComplex<double>> shared(shared_bytes / sizeof(cf64), {double{NAN}});
+  block(shared.data(), RowRange{0, rows}, Rows{x.data(), length}, Rows{h.data(), length}, Rows{y.data(), length, true});
+
+  cpu.assign(x, fft(x));
+  for (index_t i = 0; returns && i < x.size(); ++i) x.data()[i] *= h.data()[i];
+  if (returns) cpu.assign(x, ifft(x, Norm::forward));
+  for (index_t i = 0; i < x.size(); ++i) {
+    const cf64 error = y.data()[i] - x.data()[i];
+    ASSERT_LE(std::hypot(error.re, error.im), 1e-11 * static_cast<double>(length)) << length << " at " << i;
+  }
+}
+
+TEST(BlockFft, RoundTripsOfAnyLength) {
+  for (const int length : {1, 3, 16, 14, 60, 243, 1000, 2401, 6250}) {
+    const PreparedBlockFft prepared =
+        HostMachine::with_table<double>(plan_block_fft({length, sizeof(double), unlimited}));
+    const BlockFft& plan = prepared.plan;
+    check_block(length, plan.rows.value, plan.shared_bytes, true,
+                [&](auto* shared, RowRange rows, Rows x, Rows h, Rows y) {
+                  for (int step = 0; step < round_trip_steps(plan); ++step) {
+                    for (int thread = 0; thread < plan.threads(); ++thread)
+                      round_trip_step(plan, step, thread, shared, rows, x, h, y);
+                  }
+                });
+  }
+}
+
+TEST(BlockFft, EveryPowerOfTwo) {
+  for (int bits = PowerOfTwoFft::least_bits; bits <= PowerOfTwoFft::most_bits; ++bits) {
+    const BlockFftRequest request{
+        .length = 1 << bits, .real_size = sizeof(double), .shared_bytes = unlimited, .sixteens = true};
+    const PreparedBlockFft prepared = HostMachine::with_table<double>(plan_block_fft(request));
+    const PowerOfTwoFft plan = PowerOfTwoFft::of(bits, prepared.plan.twiddles);
+    const index_t rows = greater((1 << plan.row_bits) - 1, 1);
+    for (const bool returns : {false, true}) {
+      check_block(plan.length(), rows, plan.grid(rows, sizeof(double)).shared_bytes, returns,
+                  [&](auto* shared, RowRange range, Rows x, Rows h, Rows y) {
+                    const PowerOfTwoPasses<double, HostBlock> passes(plan, shared, range);
+                    returns ? passes.round_trip(1, x, h, y) : passes.transform(1, x, y);
+                  });
     }
   }
 }

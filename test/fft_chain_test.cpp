@@ -38,7 +38,8 @@ void expect_equal(const Tensor<T, 2>& result, const std::string& python, const A
     energy += math::abs2(expected.data()[i]);
   }
   const double tolerance = sizeof(detail::real_t<T>) == sizeof(float) ? 2e-6 : 1e-14;
-  EXPECT_LE(std::sqrt(error), tolerance * std::sqrt(energy)) << python << " of shape " << detail::join({detail::Dims(result.shape())});
+  EXPECT_LE(std::sqrt(error), tolerance * std::sqrt(energy))
+      << python << " of shape " << detail::join({detail::Dims(result.shape())});
 }
 
 template <class Exec, class Out, class E>
@@ -63,7 +64,8 @@ TYPED_TEST(FftChain, WindowedPower) {
   const auto x = noise<cf32>(exec, 40, 300);
   const auto w = noise<float>(exec, 40, 1);
   for (const index_t n : {100, 256, 512, 600}) {
-    expect_equal(exec.eval(abs2(fft(x * w, n, Norm::ortho))), "abs(fft.fft(a * b, int(c), norm='ortho')) ** 2", x, w, n);
+    expect_equal(exec.eval(abs2(fft(x * w, n, Norm::ortho))), "abs(fft.fft(a * b, int(c), norm='ortho')) ** 2", x, w,
+                 n);
     expect_equal(exec.eval(abs2(fft(x * w, n, 0))), "abs(fft.fft(a * b, int(c), 0)) ** 2", x, w, n);
   }
   const auto power = exec.template empty<float>({300, 40});
@@ -75,7 +77,8 @@ TYPED_TEST(FftChain, WindowedPower) {
   const auto taper = noise<float>(exec, 1, 256);
   const auto short_time = abs2(fft(sliding_window(slice(signal, 0), 256, -1, 100) * taper));
   const auto frames = exec.eval(short_time);
-  expect_equal(frames, "abs(fft.fft(np.lib.stride_tricks.sliding_window_view(a[0], 256)[::100] * b)) ** 2", signal, taper);
+  expect_equal(frames, "abs(fft.fft(np.lib.stride_tricks.sliding_window_view(a[0], 256)[::100] * b)) ** 2", signal,
+               taper);
   EXPECT_TRUE(is_one_kernel(exec, frames, short_time));
 }
 

@@ -79,7 +79,7 @@ void check(const Exec& exec, const Case& test) {
 
   const auto y = Host{1}.copy(out);
   const double tolerance = (sizeof(real_t<Out>) == sizeof(float) ? 2e-6 : 2e-14) * std::sqrt(test.taps + 8);
-  const index_t skip = (outputs * test.taps * test.rows >> 19) | 1;
+  const index_t skip = (outputs * lesser(test.taps, test.samples + test.history) * test.rows >> 19) | 1;
   for (index_t row = 0; row < test.rows; ++row) {
     for (index_t i = 0; i < outputs; i += skip) {
       cf64 want = 0;
@@ -111,6 +111,11 @@ TYPED_TEST(OverlapSave, TakesAnyNumberOfTaps) {
   }
 }
 
+// On a GPU, even a sixteenth of these transforms is too long for the chip.
+TYPED_TEST(OverlapSave, TakesVeryLongFilters) {
+  check<cf32, float>(this->exec(), {.samples = 3000, .taps = 270'000, .history = 500});
+}
+
 TYPED_TEST(OverlapSave, TakesBatchesStridesAndHistory) {
   check_each_type(this->exec(), {.samples = 1, .taps = 1, .rows = 3});
   check_each_type(this->exec(), {.samples = 5, .taps = 300, .rows = 11, .own_taps = true, .history = 299});
@@ -121,14 +126,14 @@ TYPED_TEST(OverlapSave, TakesBatchesStridesAndHistory) {
 }
 
 TYPED_TEST(OverlapSave, KeepsWildSamplesToTheirWindows) {
-  const std::vector<Special> wild{{0, NAN},         {700, INFINITY}, {710, -INFINITY}, {1500, INFINITY},
-                                  {1501, INFINITY}, {2500, 0.25},    {2999, NAN}};
+  const std::vector<Special> wild{{0, NAN},         {700, HUGE_VAL}, {710, -HUGE_VAL}, {1500, HUGE_VAL},
+                                  {1501, HUGE_VAL}, {2500, 0.25},    {2999, NAN}};
   check_each_type(this->exec(), {.samples = 3000, .taps = 50, .rows = 2, .history = 49, .in_signal = wild});
   check_each_type(this->exec(), {.samples = 40000, .taps = 16500, .in_signal = {{20000, NAN}}});
 }
 
 TYPED_TEST(OverlapSave, KeepsWildTapsToTheirTerms) {
-  for (const double value : {NAN, INFINITY}) {
+  for (const double value : {std::nan(""), HUGE_VAL}) {
     check_each_type(this->exec(), {.samples = 400, .taps = 60, .rows = 2, .own_taps = true, .in_taps = {{25, value}}});
   }
 }
