@@ -13,7 +13,7 @@ constexpr index_t samples_on = index_t{1} << (std::is_same_v<Exec, Gpu> ? 26 : 2
 
 template <class T, class Exec>
 Tensor<T, 2> noise(const Exec& exec, index_t rows, index_t length) {
-  const auto parts = uniform(exec, {rows * length * index_t{sizeof(T) / sizeof(float)}}, 1);
+  const auto parts = uniform(exec, {rows * length * (detail::is_complex<T> ? 2 : 1)}, 1);
   return {reinterpret_cast<T*>(parts.data()), {rows, length}, {length, 1}, parts.buffer()};
 }
 

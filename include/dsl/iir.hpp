@@ -20,7 +20,7 @@ using Table = std::initializer_list<List>;
 Tensor<double, 1> as_expression(const char* function, List list);
 Tensor<double, 2> as_expression(const char* function, Table table);
 template <Expression C>
-const C& as_expression(const char* /*function*/, const C& coefficients) {
+C as_expression(const char* /*function*/, const C& coefficients) {
   return coefficients;
 }
 

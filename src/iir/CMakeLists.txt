@@ -1,4 +1,5 @@
 target_sources(weft PRIVATE arguments.cpp design.cpp filter.cpp host.cpp transitions.cpp)
+weft_sources(weft head.cpp)
 if(WEFT_HAS_GPU)
   weft_sources(weft gpu.cu gpu_carries.cu)
 endif()

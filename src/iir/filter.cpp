@@ -27,26 +27,6 @@ Handle<Counted> design_for(const Evaluation& evaluation, const Normalized& coeff
 
 Design& as_design(const Handle<Counted>& design) { return static_cast<Design&>(*design); }
 
-/// `zi` is the initial state of the whole filter, as one stage.
-template <class Sample>
-void add_state(const Evaluation& evaluation, const RawTensor& out, const RawTensor& zi) {
-  const int last = out.layout.rank() - 1;
-  Segment delays{zi};
-  Layout& layout = delays.block.layout;
-  layout.shape = out.layout.shape;
-  layout.strides = out.layout.strides;
-  for (int axis = 0; axis <= last; ++axis) layout.strides[axis] = zi.layout.strides[axis < last ? axis : last + 1];
-  layout.shape[last] = lesser(layout.shape[last], zi.layout.shape[last + 1]);
-  if (layout.shape[last] == 0) return;
-  const Head<Sample> head{
-      {delays, {&out.layout}}, reinterpret_cast<Sample*>(out.first()), out.layout.strides[last], layout.shape[last]};
-  evaluation.note({"kernel: adding a filter's initial state"});
-  if constexpr (has_gpu_backend) {
-    if (evaluation.on_gpu()) return add_on_gpu(evaluation, head);
-  }
-  for (index_t number = 0; !evaluation.dry() && number < layout.size(); ++number) head.add(number);
-}
-
 template <class Sample, class Coefficient>
 void convolve(const Evaluation& evaluation, const Design& numerator, const RawTensor& out, const Segment& in) {
   const int last = out.layout.rank() - 1;

@@ -25,8 +25,8 @@ struct alignas(pack_bytes) Track {
   index_t end;
 };
 
-constexpr int tile_bytes = block_lanes * pitch_bytes;
-constexpr int states_at = 2 * tile_bytes + 2 * block_lanes * sizeof(Track);
+constexpr std::size_t tile_bytes = std::size_t{block_lanes} * pitch_bytes;
+constexpr std::size_t states_at = 2 * (tile_bytes + block_lanes * sizeof(Track));
 
 template <class Sample, class Coefficient>
 struct Job {
@@ -56,7 +56,8 @@ class Mover {
 
   /// Tiles take turns in two buffers.
   static WEFT_DEVICE Sample* line(index_t time, int lane) {
-    return reinterpret_cast<Sample*>(shared_memory<char>() + (time & steps ? tile_bytes : 0) + lane * pitch_bytes);
+    const int byte = ((time & steps) != 0 ? block_lanes + lane : lane) * pitch_bytes;
+    return reinterpret_cast<Sample*>(shared_memory<char>() + byte);
   }
 
   WEFT_DEVICE void start_load(index_t time, bool packed) const {

@@ -1,9 +1,8 @@
 /// @file
-/// Carrying states on a GPU: from chunk to chunk by Brent and Kung's scan, and into a numerator's first outputs.
+/// The errors of the chunks' guesses on a GPU, by Brent and Kung's scan, whose order of additions is fixed.
 #include <bit>
 
 #include "iir/chunks.hpp"
-#include "iir/head.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
 
@@ -55,26 +54,7 @@ WEFT_KERNEL(sweep_threads) sweep_errors(const Sweep sweep) {
   }
 }
 
-template <class Sample>
-WEFT_KERNEL(sweep_threads)
-add_head(const Head<Sample> head) {
-  const index_t number = index_t{blockIdx.x} * sweep_threads + threadIdx.x;
-  const index_t count = head.rows.count() * head.length;
-  for (index_t i = number; i < count; i += index_t{gridDim.x} * sweep_threads) head.add(i);
-}
-
 }  // namespace
-
-template <class Sample>
-void add_on_gpu(const Evaluation& evaluation, const Head<Sample>& head) {
-  const index_t threads = lesser(head.rows.count() * head.length, max_launch_threads / 2);
-  launch(evaluation, add_head<Sample>, {ceil_div<index_t>(threads, sweep_threads), sweep_threads}, head);
-}
-
-template void add_on_gpu(const Evaluation&, const Head<float>&);
-template void add_on_gpu(const Evaluation&, const Head<double>&);
-template void add_on_gpu(const Evaluation&, const Head<cf32>&);
-template void add_on_gpu(const Evaluation&, const Head<cf64>&);
 
 void correct_on_gpu(const Evaluation& evaluation, const Carries& carries, const Split& split, index_t rows) {
   const auto run = [&](int low, int high, bool up, bool down) {

@@ -117,7 +117,7 @@ class Group {
   struct Delays {
     Real* first;
 
-    Sample load(int k) const {
+    Sample load(index_t k) const {
       if constexpr (is_complex<Sample>) {
         return {first[2 * k * width], first[(2 * k + 1) * width]};
       } else {
@@ -125,7 +125,7 @@ class Group {
       }
     }
 
-    void store(int k, const Sample& value) const {
+    void store(index_t k, const Sample& value) const {
       const auto z = convert<Complex<Real>>(value);
       first[parts * k * width] = z.re;
       if constexpr (is_complex<Sample>) first[(2 * k + 1) * width] = z.im;
@@ -155,9 +155,9 @@ class Group {
   void turn(bool into_tile, const Sample* lines, index_t pitch, index_t stride, index_t steps) const {
     const int together = stride == 1 ? parts : 1;
     for (int part = 0; part < parts; part += together) {
-      auto* const tile = reinterpret_cast<char*>(tile_) + part * vector_bytes;
+      auto* const tile = reinterpret_cast<char*>(tile_) + index_t{part} * vector_bytes;
       auto* const memory = reinterpret_cast<char*>(const_cast<Sample*>(lines)) + part * sizeof(Real);
-      const BlockSteps in_tile{1, width * parts / together};
+      const BlockSteps in_tile{1, index_t{width} * parts / together};
       const BlockSteps in_memory{pitch * parts, stride * parts / together};
       const BlockSize size{active_, steps * together};
       into_tile ? copy_block(tile, in_tile, memory, in_memory, size, sizeof(Real))

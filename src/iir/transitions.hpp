@@ -2,6 +2,7 @@
 /// What becomes of a filter's state over many samples without input.
 #pragma once
 
+#include <cmath>
 #include <vector>
 
 #include "iir/expansion.hpp"
@@ -33,7 +34,7 @@ struct Powers {
       sum.add_product(row[j].terms[0], from[j]);
       sum.terms[1] += row[j].terms[1] * from[j];
     }
-    to += __builtin_scalbn(sum.terms[0] + sum.terms[1], exponents[lesser(level, levels - 1)]);
+    to += std::ldexp(sum.terms[0] + sum.terms[1], exponents[lesser(level, levels - 1)]);
   }
 };
 

@@ -42,12 +42,13 @@ WEFT_DEVICE void multiply(const Tile& shared, const Tiling& tiling, typename Til
                           int line, int place, int slice) {
   constexpr int pack = Tile::pack;
   const auto* samples = shared.packs() + line * tiling.line_pitch + place;
+  const int frame_step = team_threads * tiling.line_pitch;
   const auto* taps = shared.columns(slice);
   WEFT_NO_UNROLL
   for (int step = 0; step < tiling.run; ++step, taps += pack) {
     typename Tile::Pack x[frames_per_thread];
     WEFT_UNROLL
-    for (int f = 0; f < frames_per_thread; ++f) x[f] = samples[f * team_threads * tiling.line_pitch];
+    for (int f = 0; f < frames_per_thread; ++f) x[f] = samples[index_t{f} * frame_step];
     WEFT_UNROLL
     for (int c = 0; c < pack; ++c) {
       const auto h = taps[c];

@@ -74,7 +74,7 @@ class Planner {
   bool lay_out(Tiling& t) const {
     const Bands& bands = t.bands;
     const index_t spread = ceil_div(index_t{t.groups - 1} * group_outputs_ * bands.down, bands.up * pack_);
-    const index_t span = spread + t.slices * t.run;
+    const index_t span = spread + index_t{t.slices} * t.run;
     if (span > budget_) return false;
     t.line_packs = static_cast<int>(std::min(span, bands.frame_samples / pack_));
     t.halo = static_cast<int>(span - 1) / t.line_packs;
@@ -105,7 +105,7 @@ class Planner {
 
   /// Each thread makes a few of a line's moves, but long lines are still moved in long pieces.
   static int shift_for(int moves) {
-    return std::min<int>(std::bit_width<unsigned>(moves) - 1, moves < 64 ? 3 : moves < 128 ? 4 : 5);
+    return std::min(static_cast<int>(std::bit_width<unsigned>(moves)) - 1, moves < 64 ? 3 : moves < 128 ? 4 : 5);
   }
 
   static double cost_of_line(int moves, int shift, double each) {

@@ -34,10 +34,9 @@ class Tile {
     int pack;     ///< Where it starts in a line.
   };
 
-  /// The part from `begin` to `end` of a line of samples or outputs is in memory. `offset` is that of its place 0:
-  /// for outputs in elements, and for samples an address, or 0 if they must be converted or taken from the history.
+  /// A line of samples or outputs, of which the part from `begin` to `end` exists.
   struct alignas(pack_bytes) Line {
-    index_t offset;
+    Sample* memory;  ///< Of its place 0. Null for samples that must be converted, or taken from the history.
     int begin;
     int end;
   };
@@ -86,7 +85,7 @@ class Tile {
         from.begin = within(problem_.oldest - n, width);
         from.end = within(x.length - n, width);
         if (x.format == SampleFormat::computed && (n >= 0 || problem_.oldest == 0)) {
-          from.offset = reinterpret_cast<index_t>(x.block) + n * x.stride * index_t{sizeof(Sample)};
+          from.memory = const_cast<Sample*>(x.plain()) + n * x.stride;
         }
       }
       sample_lines()[line] = from;
@@ -101,7 +100,7 @@ class Tile {
       const Frame frame = frame_at(tile, line);
       Line to{};
       if (frame.row < problem_.rows) {
-        to.offset = problem_.signals[frame.row].out + frame.output * problem_.out_stride;
+        to.memory = problem_.out + problem_.signals[frame.row].out + frame.output * problem_.out_stride;
         to.end = within(problem_.outputs - frame.output, width);
       }
       output_lines()[line] = to;
@@ -117,15 +116,15 @@ class Tile {
       const Line from = sample_lines()[line];
       Pack* const to = packs() + line * tiling_.line_pitch;
       Single* const singles = reinterpret_cast<Single*>(to);
-      if (from.end - from.begin == width && from.offset != 0 && from.offset % pack_bytes == 0 &&
+      if (from.end - from.begin == width && from.memory != nullptr && is_aligned(from.memory) &&
           problem_.sample_stride == 1) {
         _Pragma("unroll 2") for (int p = lane; p < tiling_.line_packs; p += lanes)
-            start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.offset) + p);
-      } else if (from.offset != 0 || from.end == 0) {
+            start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.memory) + p);
+      } else if (from.memory != nullptr || from.end == 0) {
         _Pragma("unroll 2") for (int n = lane; n < width; n += lanes) {
           if (n >= from.begin && n < from.end) {
             start_copy_of_number(singles + n,
-                                 reinterpret_cast<const Single*>(from.offset) + n * problem_.sample_stride);
+                                 reinterpret_cast<const Single*>(from.memory) + n * problem_.sample_stride);
           } else {
             singles[n] = Single{};
           }
@@ -145,7 +144,7 @@ class Tile {
     constexpr int step = shuffle_threads / group_outputs;
     for (int slice = thread() / shuffle_threads; slice < tiling_.groups * tiling_.slices;
          slice += threads() / shuffle_threads) {
-      const index_t start = column + slice % tiling_.slices * length;
+      const index_t start = column + index_t{slice % tiling_.slices} * length;
       const index_t first = windows()[slice / tiling_.slices].tap + output * problem_.down - start * problem_.up;
       _Pragma("unroll 2") for (int c = thread() % shuffle_threads / group_outputs; c < length; c += step) {
         const index_t k = first - c * problem_.up;
@@ -164,10 +163,9 @@ class Tile {
     const int lane = thread() & (lanes - 1);
     for (int line = thread() >> tiling_.store_shift; line < tiling_.frames; line += threads() >> tiling_.store_shift) {
       const Line to = output_lines()[line];
-      Sample* const out = problem_.out + to.offset;
+      Sample* const out = to.memory;
       const Pack* const sums = sums_of(line);
-      const bool packed = tiling_.stores_packs && problem_.out_stride == 1 && to.end % pack == 0 &&
-                          reinterpret_cast<std::size_t>(out) % pack_bytes == 0;
+      const bool packed = tiling_.stores_packs && problem_.out_stride == 1 && to.end % pack == 0 && is_aligned(out);
       if (packed ? store_line<pack>(out, 1, to.end, sums, lane)
                  : store_line<1>(out, problem_.out_stride, to.end, sums, lane))
         continue;
@@ -182,6 +180,8 @@ class Tile {
   }
 
  private:
+  static WEFT_DEVICE bool is_aligned(const Sample* at) { return reinterpret_cast<std::size_t>(at) % pack_bytes == 0; }
+
   WEFT_DEVICE Frame frame_at(index_t tile, int line) const {
     const Bands& bands = tiling_.bands;
     const auto number = static_cast<std::uint64_t>(tile * tiling_.frames + line);

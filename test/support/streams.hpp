@@ -15,7 +15,7 @@ namespace weft::test {
 /// Each count must be the one that the stream announced.
 template <class Exec, class Stream, class T>
 auto in_chunks(const Exec& exec, Stream& stream, const Tensor<T, 2>& x, index_t total, index_t longest) {
-  const auto y = exec.template empty<typename Stream::value_type>({x.shape()[0], total});
+  auto y = exec.template empty<typename Stream::value_type>({x.shape()[0], total});
   std::mt19937_64 random(longest);
   index_t done = 0;
   const auto room = [&] { return slice(y, range(), range(done, total)); };
