@@ -26,7 +26,7 @@ WEFT_DEVICE void load_samples(Sample (&to)[slots], const Samples<Sample>& sample
     for (int k = 0; k < slots; ++k) to[k] = source.load(k * step);
     return;
   }
-  const index_t far = slots * step;
+  const index_t far = index_t{slots} * step;
   const auto begin = static_cast<int>(lesser(greater<index_t>(-first, 0), far));
   const auto end = static_cast<int>(lesser(greater<index_t>(samples.length - first, 0), far));
   samples.with_stored([&]<class Stored>(const Stored* data) {
@@ -41,7 +41,8 @@ WEFT_DEVICE void load_samples(Sample (&to)[slots], const Samples<Sample>& sample
   if (first >= 0 || samples.history_length == 0) return;
   WEFT_UNROLL
   for (int k = 0; k < slots; ++k) {
-    if (k * step < begin && first + k * step >= -samples.history_length) to[k] = samples.history_end[first + k * step];
+    if (k * step < begin && first + index_t{k} * step >= -samples.history_length)
+      to[k] = samples.history_end[first + index_t{k} * step];
   }
 }
 
@@ -185,7 +186,7 @@ overlap_save_pass_kernel(const OffChip<Job> a) {
     read.read_all(values, first, step);
   } else {
     WEFT_UNROLL
-    for (int k = 0; k < slots; ++k) values[k] = typename Job::Value(stored[k * step]).value;
+    for (int k = 0; k < slots; ++k) values[k] = typename Job::Value(stored[index_t{k} * step]).value;
   }
   if (a.pass == Pass::scatter) {
     const typename Job::template Write<index_t> write(a.job, number);
@@ -199,7 +200,7 @@ overlap_save_pass_kernel(const OffChip<Job> a) {
     for (int k = 0; k < slots; ++k) values[k] = multiply(first + k * step, values[k]);
   }
   WEFT_UNROLL
-  for (int k = 0; k < slots; ++k) stored[k * step] = {values[k]};
+  for (int k = 0; k < slots; ++k) stored[index_t{k} * step] = {values[k]};
 }
 
 template <class Job>
