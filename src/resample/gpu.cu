@@ -86,42 +86,28 @@ resample_tiles(const TiledResampling<Sample, Tap> job) {
 
   const auto group_tiles = static_cast<unsigned>(tiling.group_tiles);
   const index_t first_tile = blockIdx.x / group_tiles;
-  const index_t tile_step = gridDim.x / group_tiles;
-  Sums sums[frames_per_thread] = {};
-  int pass = 0;
-  for (index_t tile = first_tile;;) {
-    const bool loads = tile < tiling.frame_tiles;
-    const bool stores = pass == 0 && tile != first_tile;
-    const index_t column = index_t{pass} * tiling.slices * tiling.run * pack;
-    if (loads) shared.describe_samples(tile, column);
-    if (stores) shared.describe_outputs(tile - tile_step);
-    __syncthreads();
-    // With room for both, this tile's samples arrive while the last one's outputs leave.
-    WEFT_NO_UNROLL
-    for (int turn = 0; turn < 2; ++turn) {
-      if (turn == (tiling.sums_at > 0 ? 1 : 0)) {
-        if (stores) shared.store_outputs(tile - tile_step);
-        if (stores && turn == 0) __syncthreads();
-      } else if (loads) {
-        shared.stage_samples(tile, column);
-        if (tiling.passes > 1 || tile == first_tile) shared.stage_taps(column);
-      }
+  for (index_t tile = first_tile; tile < tiling.frame_tiles; tile += gridDim.x / group_tiles) {
+    Sums sums[frames_per_thread] = {};
+    shared.describe_outputs(tile);
+    for (int pass = 0; pass < tiling.passes; ++pass) {
+      const index_t column = index_t{pass} * tiling.slices * tiling.run * pack;
+      shared.describe_samples(tile, column);
+      __syncthreads();
+      shared.stage_samples(tile, column);
+      if (tiling.passes > 1 || tile == first_tile) shared.stage_taps(column);
+      finish_copies_to_shared();
+      __syncthreads();
+      if (busy) multiply(shared, tiling, sums, line, place, group * tiling.slices + slice);
     }
-    if (!loads) return;
-    finish_copies_to_shared();
     __syncthreads();
-    WEFT_UNROLL
-    for (Sums& sum : sums) sum = pass == 0 ? Sums{} : sum;
-    if (busy) multiply(shared, tiling, sums, line, place, group * tiling.slices + slice);
-    if (++pass < tiling.passes) continue;
-    if (tiling.sums_at == 0) __syncthreads();
     WEFT_UNROLL
     for (int f = 0; f < frames_per_thread; ++f) {
       if (busy)
         reinterpret_cast<Sums*>(shared.sums_of(slice * tiling.frames + frame + f * team_threads))[group] = sums[f];
     }
-    pass = 0;
-    tile += tile_step;
+    __syncthreads();
+    shared.store_outputs(tile);
+    __syncthreads();
   }
 }
 

@@ -82,8 +82,7 @@ class Planner {
     t.tap_pitch = t.run * pack_ * column_bytes / pack_bytes + 1;
     t.sum_pitch = t.groups * group_outputs_ / pack_ + 1;
     const int sample_packs = (t.frames + t.halo) * t.line_pitch;
-    t.sums_at = 0;
-    t.taps_at = std::max(sample_packs, t.sums_at + t.slices * t.frames * t.sum_pitch);
+    t.taps_at = std::max(sample_packs, t.slices * t.frames * t.sum_pitch);
     t.tables_at = t.taps_at + t.groups * t.slices * t.tap_pitch;
     const int packs = t.tables_at + t.groups + 2 * t.frames + t.halo;
     if (packs > budget_) return false;

@@ -44,8 +44,7 @@ struct Tiling {
   int line_pitch;   ///< In packs. The pitches are odd.
   int tap_pitch;    ///< From slice to slice, in packs.
   int sum_pitch;    ///< From frame to frame, in packs.
-  int sums_at;      ///< In packs. The samples start shared memory, and if this is 0 the sums take turns with them.
-  int taps_at;      ///< Likewise.
+  int taps_at;      ///< In packs. The samples start shared memory, and the sums replace them.
   int tables_at;    ///< Likewise.
   int load_shift;   ///< Two to this power of threads load each line of samples.
   int store_shift;  ///< Likewise for outputs.

@@ -60,7 +60,7 @@ class Tile {
     return static_cast<int>(lesser<index_t>(greater<index_t>(n, 0), most));
   }
   static WEFT_DEVICE Pack* packs() { return shared_memory<Pack>(); }
-  WEFT_DEVICE Pack* sums_of(int line) const { return packs() + tiling_.sums_at + line * tiling_.sum_pitch; }
+  WEFT_DEVICE Pack* sums_of(int line) const { return packs() + line * tiling_.sum_pitch; }
   WEFT_DEVICE Window* windows() const { return shared_memory<Window>() + tiling_.tables_at; }
   WEFT_DEVICE Line* output_lines() const { return shared_memory<Line>() + tiling_.tables_at + tiling_.groups; }
   WEFT_DEVICE Line* sample_lines() const { return output_lines() + tiling_.frames; }
