@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PNG REQUIRED)
+find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
 # matio installs no CMake package.
@@ -26,10 +27,11 @@ target_include_directories(weft_app_common PUBLIC .)
 target_link_libraries(weft_app_common PUBLIC weft::weft PRIVATE CLI11::CLI11 PNG::PNG)
 
 add_executable(sarbp
+  sarbp/cphd_file.cpp sarbp/cphd_metadata.cpp sarbp/cphd_vector.cpp sarbp/earth.cpp sarbp/geolocation.cpp
   sarbp/collection.cpp sarbp/gotcha_file.cpp sarbp/grid.cpp sarbp/main.cpp sarbp/mat_file.cpp sarbp/measures.cpp
   sarbp/options.cpp sarbp/sarbp_file.cpp sarbp/scene.cpp sarbp/simulation.cpp)
 weft_sources(sarbp sarbp/imaging.cpp)
-target_link_libraries(sarbp PRIVATE weft_app_common weft_matio ZLIB::ZLIB)
+target_link_libraries(sarbp PRIVATE weft_app_common weft_matio nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
 install(TARGETS sarbp)
 
 add_executable(channelize

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iostream>
 #include <utility>
 
 #include "common/text.hpp"
@@ -13,11 +14,12 @@ namespace {
 constexpr index_t samples_checked_at_once = 1 << 18;
 constexpr index_t most_samples = 1 << 26;
 
-std::unique_ptr<PulseSource> open_by_content(const std::string& path) {
+std::unique_ptr<PulseSource> open_by_content(const std::string& path, const Selection& selection) {
   auto file = std::make_unique<InputFile>(path);
+  if (file->peek(0, 4) == "CPHD") return open_cphd_file(std::move(file), selection);
   if (file->peek(0, 5) == "SARBP") return open_sarbp_file(std::move(file));
   if (is_mat_file(*file)) return open_gotcha_file(*file);
-  file->fail({"is neither a .sarbp file nor a MAT-file of version 5 to 7.3"});
+  file->fail({"is neither a .sarbp file nor a MAT-file of version 5 to 7.3 nor a CPHD file"});
 }
 
 /// Equal but for rounding to single precision.
@@ -67,7 +69,8 @@ const char* part_not_finite(const PulseBlock& block, index_t pulse) {
 
 }  // namespace
 
-Collection::Collection(std::vector<std::string> paths) : paths_(std::move(paths)) {
+Collection::Collection(std::vector<std::string> paths, Selection selection)
+    : paths_(std::move(paths)), selection_(std::move(selection)) {
   if (paths_.empty()) {
     paths_ = {"the simulation"};
     open_source_ = simulate_collection();
@@ -88,6 +91,16 @@ void Collection::survey(std::size_t input, Progress& progress) {
     refuse(path, ": is not from the same collection as ", paths_.front(), ": ", cause);
   }
   if (const auto grid = source.grid()) grids_.emplace_back(path, *grid);
+  sampling_.spread = std::max(sampling_.spread, sampling.spread);
+
+  const std::optional<Outline> outline = source.outline();
+  join_site(input, outline);
+  if (outline) {
+    if (!outline->warning.empty()) std::cerr << "sarbp: warning: " << path << ": " << outline->warning << '\n';
+    track_.insert(track_.end(), outline->track.begin(), outline->track.end());
+    return;
+  }
+  if (selection_ != Selection{}) refuse(path, ": is not a CPHD file, which --channel, --vectors and --aperture need");
 
   const index_t step = std::max<index_t>(samples_checked_at_once / sampling.count, 1);
   for (index_t first = 0; first < source.size(); first += step) {
@@ -103,10 +116,21 @@ void Collection::survey(std::size_t input, Progress& progress) {
   }
 }
 
+void Collection::join_site(std::size_t input, const std::optional<Outline>& outline) {
+  if (input == 0 && outline) site_ = outline->site;
+  if (!outline && !site_) return;
+  if (!outline || !site_ || length(outline->site.frame.origin - site_->frame.origin) > 1e-6 ||
+      length(outline->site.frame.z - site_->frame.z) > 1e-12) {
+    refuse(paths_[input], ": is not from the same collection as ", paths_.front(), ": their image planes differ");
+  }
+  site_->include(outline->site.south_west);
+  site_->include(outline->site.north_east);
+}
+
 const PulseSource& Collection::open(std::size_t input) {
   if (!open_source_ || input != open_input_) {
     open_source_.reset();
-    open_source_ = open_by_content(paths_[input]);
+    open_source_ = open_by_content(paths_[input], selection_);
     open_input_ = input;
   }
   return *open_source_;

@@ -30,7 +30,7 @@ std::vector<Look> looks_from(const Vec3& center, const std::vector<Vec3>& track)
 /// The finer of the resolutions along x and y: one over the span of the spatial frequencies.
 double resolution(const Sampling& sampling, const std::vector<Look>& looks) {
   const double carrier = 2 * sampling.center_frequency / speed_of_light;
-  const double band = 1 / sampling.range_step;
+  const double band = sampling.spread / sampling.range_step;
   double span = least_foreshortening * band;
   for (const Look axis : {Look(1, 0), Look(0, 1)}) {
     double lowest = HUGE_VAL;
@@ -63,6 +63,10 @@ double round_down_to_two_digits(double value) {
   return std::floor(value / unit) * unit;
 }
 
+double spacing_for(const Sampling& sampling, const std::vector<Look>& looks) {
+  return round_down_to_two_digits(resolution(sampling, looks) / pixels_per_resolution_cell);
+}
+
 /// The distance from the first of `count` pixels to the middle one.
 double to_middle(index_t count, double step) { return std::floor(static_cast<double>(count) / 2) * step; }
 
@@ -93,17 +97,30 @@ PixelGrid adapt(const PixelGrid& own, const GridOptions& options) {
 PixelGrid derive(const Collection& collection, const GridOptions& options) {
   const Vec3 center = center_or(options, {0, 0, 0});
   const std::vector<Look> looks = looks_from(center, collection.track());
-  const double spacing = options.spacing.value_or(
-      round_down_to_two_digits(resolution(collection.sampling(), looks) / pixels_per_resolution_cell));
+  const double spacing = options.spacing.value_or(spacing_for(collection.sampling(), looks));
   const double pixels = std::floor(unambiguous_extent(collection.sampling(), looks) / spacing);
   const auto side = static_cast<index_t>(std::fmin(std::fmax(pixels, 1), longest_default_side));
   const auto [columns, rows] = options.size.value_or(std::array{side, side});
   return centered_grid(center, columns, rows, spacing, spacing);
 }
 
+/// Covers the site's area, whatever the spacing.
+PixelGrid cover(const Site& site, const Collection& collection, const GridOptions& options) {
+  const Vec3 center = center_or(options, 0.5 * (site.south_west + site.north_east));
+  const double spacing = options.spacing.value_or(
+      site.spacing.value_or(spacing_for(collection.sampling(), looks_from(center, collection.track()))));
+  const auto pixels = [&](double extent) {
+    return 2 * static_cast<index_t>(std::fmin(std::ceil(extent / 2 / spacing - 1e-6), 1e18)) + 1;
+  };
+  const Vec3 extent = site.north_east - site.south_west;
+  const auto [columns, rows] = options.size.value_or(std::array{pixels(extent.x), pixels(extent.y)});
+  return centered_grid(center, columns, rows, spacing, spacing);
+}
+
 }  // namespace
 
 PixelGrid choose_grid(const GridOptions& options, const Collection& collection) {
+  if (const auto& site = collection.site()) return cover(*site, collection, options);
   const bool fully_given = options.size && options.spacing && options.center;
   const std::optional<PixelGrid> own = fully_given ? std::nullopt : collection.grid();
   return own ? adapt(*own, options) : derive(collection, options);

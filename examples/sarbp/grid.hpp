@@ -7,7 +7,7 @@
 
 namespace app {
 
-/// A level grid with x along its rows. The options come first, then the inputs' own grid, and then what the
+/// A level grid with x along its rows. The options come first, then the inputs' own grid or area, and then what the
 /// collection's resolution and unambiguous extent suggest.
 PixelGrid choose_grid(const GridOptions& options, const Collection& collection);
 

@@ -11,6 +11,7 @@
 #include "common/png.hpp"
 #include "common/text.hpp"
 #include "dsl/npy.hpp"
+#include "sarbp/geolocation.hpp"
 #include "sarbp/grid.hpp"
 #include "sarbp/imaging.hpp"
 #include "sarbp/measures.hpp"
@@ -52,6 +53,20 @@ std::string summary_of(const FormedImage& image, const PixelGrid& grid, index_t 
               " s: ", std::setprecision(decimals), rate, " Gbp/s");
 }
 
+/// The user's choice, or else beside the first of the images that is a file.
+std::string geolocation_path(const Options& options, const Collection& collection,
+                             std::initializer_list<const OutputFile*> images) {
+  std::string path = options.geolocation_path;
+  if (!collection.site()) {
+    if (!path.empty()) refuse("--geolocation needs a CPHD file, since the other inputs have no place on Earth");
+    return {};
+  }
+  for (const OutputFile* image : images) {
+    if (path.empty() && image != nullptr) path = geolocation_path_beside(image->path());
+  }
+  return path;
+}
+
 void run(const Options& options) {
   std::vector<std::string> files_read = options.inputs;
   if (!options.reference_path.empty()) files_read.push_back(options.reference_path);
@@ -60,7 +75,8 @@ void run(const Options& options) {
   const bool named_none = options.image_path.empty() && options.picture_path.empty() && options.reference_path.empty();
   OutputFile* const picture_file = outputs.add(named_none ? default_picture : options.picture_path);
 
-  Collection collection(options.inputs);
+  Collection collection(options.inputs, options.selection);
+  OutputFile* const geolocation_file = outputs.add(geolocation_path(options, collection, {image_file, picture_file}));
   const PixelGrid grid = choose_grid(options.grid, collection);
   require_memory_for(grid, options);
   const auto reference = load_reference(options.reference_path, grid);
@@ -74,11 +90,13 @@ void run(const Options& options) {
   if (reference) {
     summary += text(", SER ", std::fixed, std::setprecision(1), signal_to_error(image.pixels, *reference), " dB");
   }
-  if (image_file != nullptr || picture_file != nullptr) summary += "; wrote " + outputs.names();
+  if (!outputs.names().empty()) summary += "; wrote " + outputs.names();
   std::ostream& console = outputs.use_standard_output() ? std::cerr : std::cout;
 
   if (image_file != nullptr) save_npy(*image_file, image.pixels);
   if (picture_file != nullptr) write_png(*picture_file, picture_of(image.pixels, peak, options.dynamic_range));
+  if (const auto& site = collection.site(); site && geolocation_file != nullptr)
+    write_geolocation(*geolocation_file, site->frame, grid);
   outputs.commit();
   console << summary << '\n';
 }

@@ -1,5 +1,7 @@
 #include "sarbp/options.hpp"
 
+#include <limits>
+
 #include "common/command_line.hpp"
 #include "common/text.hpp"
 
@@ -26,6 +28,25 @@ Parser center_into(GridOptions& grid) {
   };
 }
 
+Parser channel_into(Selection& selection) {
+  return [&selection](const std::string& value) {
+    selection.channel = value;
+    return true;
+  };
+}
+
+/// Either end may be left out.
+Parser vectors_into(Selection& selection) {
+  return [&selection](const std::string& value) {
+    const std::size_t colon = value.find(':');
+    if (colon == std::string::npos) return false;
+    constexpr index_t most = std::numeric_limits<index_t>::max();
+    return (colon == 0 || number_between<index_t>(0, most - 1, selection.first_vector)(value.substr(0, colon))) &&
+           (colon + 1 == value.size() ||
+            number_between<index_t>(selection.first_vector + 1, most, selection.end_vector)(value.substr(colon + 1)));
+  };
+}
+
 /// The library's own names work too.
 Parser precision_into(ImagingOptions& imaging) {
   using enum weft::SarPrecision;
@@ -44,9 +65,17 @@ Parser precision_into(ImagingOptions& imaging) {
 
 void describe(CommandLine& command, Options& options) {
   ImagingOptions& imaging = options.imaging;
-  command.add_inputs("Gotcha .mat or .sarbp files of one collection", options.inputs);
+  command.add_inputs("CPHD, Gotcha .mat or .sarbp files of one collection", options.inputs);
   command.add_path("-o,--output", "Write the complex image as .npy", options.image_path);
   command.add_path("--png", "Write a picture in dB, north up", options.picture_path);
+  command.add_path("--geolocation", "CPHD: write the image's place on Earth here (default: beside it, as .geo.json)",
+                   options.geolocation_path);
+  command.add("--channel", "ID", "CPHD: the channel (default: the file's reference channel)", "an identifier",
+              channel_into(options.selection));
+  command.add("--vectors", "FIRST:END", "CPHD: only these vectors, counted from 0 and without END",
+              "FIRST:END, with FIRST below END", vectors_into(options.selection));
+  command.add("--aperture", "DEGREES", "CPHD: only this angle about the middle vector", "degrees from 1e-6 to 360",
+              number_between(1e-6, 360, options.selection.aperture));
   command.add("--size", "N|WxH", "Pixels (default: from the input)",
               text("N or WxH, from 1 to ", longest_side, " a side"), size_into(options.grid));
   command.add("--spacing", "METRES", "Distance between pixels (default: from the input)", "metres from 1e-9 to 1e9",

@@ -9,6 +9,7 @@
 
 #include "common/device.hpp"
 #include "kernels/sar/backproject.hpp"
+#include "sarbp/selection.hpp"
 
 namespace app {
 
@@ -36,6 +37,8 @@ struct Options {
   std::string image_path;
   std::string picture_path;
   std::string reference_path;
+  std::string geolocation_path;
+  Selection selection;
   GridOptions grid;
   ImagingOptions imaging;
   std::optional<double> dynamic_range;

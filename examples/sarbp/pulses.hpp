@@ -5,11 +5,15 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <variant>
+#include <vector>
 
 #include "dsl/files.hpp"
 #include "dsl/sar.hpp"
 #include "dsl/tensor.hpp"
+#include "sarbp/earth.hpp"
+#include "sarbp/selection.hpp"
 
 namespace app {
 
@@ -58,6 +62,13 @@ struct PulseBlock {
   index_t size() const { return positions.shape()[0]; }
 };
 
+/// What a satellite's file tells without a pass over its samples.
+struct Outline {
+  Site site;
+  std::vector<Vec3> track;  ///< For each pulse, where a single antenna would see the same.
+  std::string warning;
+};
+
 /// A file of pulses, or a simulation.
 class PulseSource {
  public:
@@ -69,10 +80,14 @@ class PulseSource {
   /// The grid that the source asks to be imaged on, with x and y rising.
   virtual std::optional<PixelGrid> grid() const { return std::nullopt; }
 
+  /// A source that has one is not read ahead of the imaging, so its `read` must refuse values that are not finite.
+  virtual std::optional<Outline> outline() const { return std::nullopt; }
+
   virtual PulseBlock read(index_t first, index_t count) const = 0;
 };
 
 std::unique_ptr<PulseSource> open_sarbp_file(std::unique_ptr<InputFile> file);
+std::unique_ptr<PulseSource> open_cphd_file(std::unique_ptr<InputFile> file, const Selection& selection);
 std::unique_ptr<PulseSource> open_gotcha_file(const InputFile& file);
 std::unique_ptr<PulseSource> simulate_collection();
 

@@ -1,0 +1,219 @@
+#include "sarbp/cphd_metadata.hpp"
+
+#include <limits>
+
+#include "sarbp/xml_element.hpp"
+
+namespace app {
+namespace {
+
+using weft::index_t;
+using weft::InputFile;
+
+constexpr index_t longest_header = 1 << 20;
+constexpr index_t longest_xml = 1 << 26;
+constexpr index_t longest_record = 1 << 20;
+constexpr index_t largest_index = std::numeric_limits<index_t>::max();
+constexpr index_t word_bytes = 8;
+constexpr double farthest = 1e9;  // metres
+
+struct Block {
+  index_t offset;
+  index_t size;
+};
+
+/// A line `CPHD/1.1.0`, then lines `KEY := value`, and then a form feed.
+class Header {
+ public:
+  explicit Header(const InputFile& file) : file_(file), text_(file.peek(0, longest_header)) {
+    const std::string type = text_.substr(0, text_.find_first_of("\r\n"));
+    const auto is = [&](const std::string& version) { return type == version || type.starts_with(version + '.'); };
+    if (!is("CPHD/1.0") && !is("CPHD/1.1")) {
+      file.fail({"is of type ", quote(type), "; only CPHD versions 1.0 and 1.1 are supported"});
+    }
+    const std::size_t end = text_.find("\n\f\n");
+    if (end == std::string::npos) file.fail({"is truncated or damaged: its CPHD header has no end"});
+    text_.resize(end + 1);
+  }
+
+  bool has(const std::string& key) const { return text_.find(line_of(key)) != std::string::npos; }
+
+  /// Throws unless the file holds it.
+  Block block(const std::string& name) const {
+    const Block block{number(name + "_BLOCK_BYTE_OFFSET"), number(name + "_BLOCK_SIZE")};
+    if (block.size > file_.size() - block.offset) {
+      file_.fail({"is truncated: its header promises a ", name, " block of ", block.size, " bytes at offset ",
+                  block.offset, ", but it is ", file_.size(), " bytes long"});
+    }
+    return block;
+  }
+
+ private:
+  static std::string line_of(const std::string& key) { return '\n' + key + " := "; }
+
+  index_t number(const std::string& key) const {
+    if (!has(key)) file_.fail({"lacks the header field ", key});
+    const std::size_t start = text_.find(line_of(key)) + line_of(key).size();
+    std::string value = text_.substr(start, text_.find('\n', start) - start);
+    value.erase(value.find_last_not_of(" \r") + 1);
+    index_t result = 0;
+    if (!number_between<index_t>(0, largest_index, result)(value)) {
+      file_.fail({"has the header field ", key, " = ", quote(value), ", which is not a number of bytes"});
+    }
+    return result;
+  }
+
+  const InputFile& file_;
+  std::string text_;
+};
+
+pugi::xml_document parse_xml(const InputFile& file, const Block& block) {
+  if (block.size > longest_xml) file.fail({"has ", block.size, " bytes of XML; the limit is ", longest_xml});
+  const std::string xml = file.peek(block.offset, block.size);
+  pugi::xml_document document;
+  const auto result =
+      document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
+  if (!result) file.fail({"has malformed XML at byte ", block.offset + result.offset, ": ", result.description()});
+  return document;
+}
+
+void refuse_other_variants(const XmlElement& root) {
+  if (const auto domain = root["Global"]["DomainType"]; domain.content() != "FX") {
+    domain.reject({"only the FX domain is supported"});
+  }
+  if (const auto compression = root["Data"]["SignalCompressionID"]; compression.exists()) {
+    compression.reject({"compressed signal arrays are not supported"});
+  }
+  if (const auto model = root["SceneCoordinates"]["EarthModel"]; model.content() != "WGS_84") {
+    model.reject({"only WGS_84 is supported"});
+  }
+}
+
+CphdFormat format_of(const XmlElement& element) {
+  const std::string name = element.content();
+  if (name == "CF8") return CphdFormat::cf8;
+  if (name == "CI4") return CphdFormat::ci4;
+  if (name == "CI2") return CphdFormat::ci2;
+  element.reject({"only CF8, CI4 and CI2 are supported"});
+}
+
+int sign_of(const XmlElement& element) {
+  const std::string sign = element.content();
+  if (sign != "-1" && sign != "+1" && sign != "1") element.reject({"it must be -1 or +1"});
+  return sign == "-1" ? -1 : 1;
+}
+
+XmlElement channel_named(const InputFile& file, const XmlElement& data, const std::string& identifier) {
+  std::string others;
+  for (const XmlElement& channel : data.all("Channel")) {
+    const std::string name = channel["Identifier"].content();
+    if (name == identifier) return channel;
+    if (others.size() < 1000) others += (others.empty() ? "" : ", ") + quote(name);
+  }
+  file.fail({"has no channel ", quote(identifier), "; it has ", others.empty() ? "none" : others});
+}
+
+/// Where an array of `rows` x `columns` elements starts in the file. Throws unless its block holds it.
+index_t locate(const InputFile& file, const char* name, const Block& block, const XmlElement& offset_in_block,
+               index_t rows, index_t columns, index_t element_bytes) {
+  const index_t offset = offset_in_block.number<index_t>(0, block.size);
+  if ((block.size - offset) / element_bytes / columns < rows) {
+    file.fail({"claims a ", name, " array of ", rows, " x ", columns, " x ", element_bytes,
+               " bytes, but its block has ", block.size - offset, " for it"});
+  }
+  return block.offset + offset;
+}
+
+CphdFields fields_of(const XmlElement& pvp, index_t record_bytes) {
+  const auto field = [&](const char* name, const std::string& format = "F8", index_t words = 1) {
+    const index_t word = pvp[name]["Offset"].number<index_t>(0, record_bytes / word_bytes - words);
+    if (const auto stated = pvp[name]["Format"]; stated.content() != format) stated.reject({"it must be ", format});
+    return word * word_bytes;
+  };
+  const auto position = [&](const char* name) { return field(name, "X=F8;Y=F8;Z=F8;", 3); };
+  const auto optional = [&](const char* name, const char* format) {
+    return pvp[name].exists() ? std::optional(field(name, format)) : std::nullopt;
+  };
+  return {.transmitter = position("TxPos"),
+          .receiver = position("RcvPos"),
+          .reference_point = position("SRPPos"),
+          .first_frequency = field("SC0"),
+          .frequency_step = field("SCSS"),
+          .band_start = field("FX1"),
+          .band_end = field("FX2"),
+          .swath_start = field("TOA1"),
+          .swath_end = field("TOA2"),
+          .gain = optional("AmpSF", "F8"),
+          .signal = optional("SIGNAL", "I8")};
+}
+
+double metres(const XmlElement& element) { return element.number(-farthest, farthest); }
+Vec3 vector_of(const XmlElement& element) { return {metres(element["X"]), metres(element["Y"]), metres(element["Z"])}; }
+
+/// What one metre along the image area's x or y is in ECF. A surface of constant height is taken as its tangent plane.
+Vec3 area_axis(const XmlElement& surface, const Vec3& origin, const std::string& name) {
+  if (!surface["HAE"].exists()) return vector_of(surface["Planar"][name]);
+  const XmlElement radians = surface["HAE"][name + "LL"];
+  return displacement_at(origin, radians["Lat"].number(-90.0, 90.0), radians["Lon"].number(-180.0, 180.0));
+}
+
+Site site_of(const InputFile& file, const XmlElement& scene, const XmlElement& area) {
+  const Vec3 origin = vector_of(scene["IARP"]["ECF"]);
+  const Vec3 along_x = area_axis(scene["ReferenceSurface"], origin, "uIAX");
+  const Vec3 along_y = area_axis(scene["ReferenceSurface"], origin, "uIAY");
+  const Vec3 normal = perpendicular(along_x, along_y);
+  if (length(normal) < 1e-6) file.fail({"has a SceneCoordinates/ReferenceSurface whose axes span no plane"});
+
+  Site site{north_up_frame(origin, normal)};
+  for (const char* x : {"X1Y1", "X2Y2"}) {
+    for (const char* y : {"X1Y1", "X2Y2"}) {
+      site.include(site.frame.local_step(metres(area[x]["X"]) * along_x + metres(area[y]["Y"]) * along_y));
+    }
+  }
+  if (const XmlElement grid = scene["ImageGrid"]; grid.exists()) {
+    site.spacing = std::min(grid["IAXExtent"]["LineSpacing"].number(1e-9, farthest),
+                            grid["IAYExtent"]["SampleSpacing"].number(1e-9, farthest));
+  }
+  return site;
+}
+
+/// A channel may cover only a part of the scene.
+XmlElement area_of(const XmlElement& root, const std::string& identifier) {
+  for (const XmlElement& channel : root["Channel"].all("Parameters")) {
+    if (channel["Identifier"].content() == identifier && channel["ImageArea"].exists()) return channel["ImageArea"];
+  }
+  return root["SceneCoordinates"]["ImageArea"];
+}
+
+}  // namespace
+
+CphdChannel read_cphd_channel(const InputFile& file, const std::optional<std::string>& identifier) {
+  const Header header(file);
+  const Block xml = header.block("XML");
+  const Block records = header.block("PVP");
+  const Block signal = header.block("SIGNAL");
+  if (header.has("SUPPORT_BLOCK_SIZE")) header.block("SUPPORT");
+
+  const pugi::xml_document document = parse_xml(file, xml);
+  const XmlElement root(file, document.document_element());
+  refuse_other_variants(root);
+  const std::string name = identifier ? *identifier : root["Channel"]["RefChId"].content();
+  const XmlElement data = root["Data"];
+  const XmlElement sizes = channel_named(file, data, name);
+
+  CphdChannel channel;
+  channel.vectors = sizes["NumVectors"].number<index_t>(1, largest_index);
+  channel.samples = sizes["NumSamples"].number<index_t>(1, largest_index);
+  channel.format = format_of(data["SignalArrayFormat"]);
+  channel.sign = sign_of(root["Global"]["SGN"]);
+  channel.record_bytes = data["NumBytesPVP"].number<index_t>(3 * word_bytes, longest_record);
+  channel.signal_offset = locate(file, "signal", signal, sizes["SignalArrayByteOffset"], channel.vectors,
+                                 channel.samples, static_cast<index_t>(channel.format));
+  channel.records_offset =
+      locate(file, "PVP", records, sizes["PVPArrayByteOffset"], channel.vectors, 1, channel.record_bytes);
+  channel.fields = fields_of(root["PVP"], channel.record_bytes);
+  channel.site = site_of(file, root["SceneCoordinates"], area_of(root, name));
+  return channel;
+}
+
+}  // namespace app
