@@ -2,20 +2,8 @@
 /// The recurrences of SciPy's `sosfilt` and `lfilter`, in transposed direct form II.
 #pragma once
 
-#include "kernels/host/isa.hpp"
+#include "host/unroll.hpp"
 #include "kernels/math/multiply_add.hpp"
-
-/// Keeps a short array in registers on both sides.
-#if WEFT_DEVICE_PASS || !defined(__NVCC__)
-#define WEFT_UNROLL_FULLY _Pragma(WEFT_UNROLL_TEXT)
-#else
-#define WEFT_UNROLL_FULLY
-#endif
-#if WEFT_DEVICE_PASS
-#define WEFT_UNROLL_TEXT "unroll"
-#else
-#define WEFT_UNROLL_TEXT "GCC unroll 32"
-#endif
 
 namespace weft::detail::iir {
 

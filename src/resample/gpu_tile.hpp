@@ -118,10 +118,12 @@ class Tile {
       Single* const singles = reinterpret_cast<Single*>(to);
       if (from.end - from.begin == width && from.memory != nullptr && is_aligned(from.memory) &&
           problem_.sample_stride == 1) {
-        _Pragma("unroll 2") for (int p = lane; p < tiling_.line_packs; p += lanes)
-            start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.memory) + p);
+#pragma unroll 2
+        for (int p = lane; p < tiling_.line_packs; p += lanes)
+          start_copy_to_shared(to + p, reinterpret_cast<const Pack*>(from.memory) + p);
       } else if (from.memory != nullptr || from.end == 0) {
-        _Pragma("unroll 2") for (int n = lane; n < width; n += lanes) {
+#pragma unroll 2
+        for (int n = lane; n < width; n += lanes) {
           if (n >= from.begin && n < from.end) {
             start_copy_of_number(singles + n,
                                  reinterpret_cast<const Single*>(from.memory) + n * problem_.sample_stride);
@@ -132,8 +134,8 @@ class Tile {
       } else {
         const Frame frame = frame_at(tile, line);
         const Samples<Sample> x = problem_.signals[frame.row].samples;
-        _Pragma("unroll 2") for (int n = lane; n < width; n += lanes) singles[n].values[0] =
-            x[frame.sample + column + n];
+#pragma unroll 2
+        for (int n = lane; n < width; n += lanes) singles[n].values[0] = x[frame.sample + column + n];
       }
     }
   }
@@ -146,7 +148,8 @@ class Tile {
          slice += threads() / shuffle_threads) {
       const index_t start = column + index_t{slice % tiling_.slices} * length;
       const index_t first = windows()[slice / tiling_.slices].tap + output * problem_.down - start * problem_.up;
-      _Pragma("unroll 2") for (int c = thread() % shuffle_threads / group_outputs; c < length; c += step) {
+#pragma unroll 2
+      for (int c = thread() % shuffle_threads / group_outputs; c < length; c += step) {
         const index_t k = first - c * problem_.up;
         Tap* const to = columns(slice)[c].values + output;
         if (problem_.has_tap(k)) {
@@ -207,12 +210,14 @@ class Tile {
     };
     const Unit* const parts = reinterpret_cast<const Unit*>(sums);
     if (tiling_.slices == 1) {
-      _Pragma("unroll 2") for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) store(i, parts[i]);
+#pragma unroll 2
+      for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) store(i, parts[i]);
     } else {
       WEFT_NO_UNROLL
       for (int i = lane; i < outputs / Count; i += 1 << tiling_.store_shift) {
         Unit total{};
-        _Pragma("unroll 2") for (int slice = 0; slice < tiling_.slices; ++slice) {
+#pragma unroll 2
+        for (int slice = 0; slice < tiling_.slices; ++slice) {
           const Unit part = parts[i + slice * slice_pitch];
           WEFT_UNROLL
           for (int k = 0; k < Count; ++k) total.values[k] += part.values[k];

@@ -5,6 +5,7 @@
 #include "core/context.hpp"
 #include "host/lanes.hpp"
 #include "host/parallel.hpp"
+#include "host/unroll.hpp"
 #include "host/workspace.hpp"
 #include "resample/polyphase.hpp"
 #include "signal/read_samples.hpp"
@@ -60,14 +61,14 @@ struct Banded {
   };
 
   /// The samples from `first` on, as an array.
-  static WEFT_INLINE const Sample* array_of(const Samples<Sample>& x, index_t first, index_t count, Sample* stage) {
+  static const Sample* array_of(const Samples<Sample>& x, index_t first, index_t count, Sample* stage) {
     if (x.is_plain() && x.holds(first, count)) return x.plain() + first;
     read_samples(stage, x, first, count);
     return stage;
   }
 
   /// Neighbouring frames of one row overlap, so they are staged together.
-  static WEFT_INLINE void locate(const Job& job, index_t number, Frame (&frames)[team], Sample* stage) {
+  __attribute__((noinline)) static void locate(const Job& job, index_t number, Frame (&frames)[team], Sample* stage) {
     const Bands& bands = job.bands;
     index_t row = number / bands.frames;
     index_t frame = number % bands.frames;
@@ -109,7 +110,8 @@ struct Banded {
     /// `zero` turns to NaN if an output is not finite.
     static WEFT_INLINE void multiply(const Job& job, const Frame (&frames)[team], index_t group, Vector& zero) {
       Sum sums[team];
-      _Pragma("GCC unroll 8") for (Sum& sum : sums) sum = Sum{};
+      WEFT_UNROLL_FULLY
+      for (Sum& sum : sums) sum = Sum{};
       const Real* taps = job.table + group * job.group_reals();
       const index_t end = job.columns[group] + job.bands.window;
       for (index_t c = job.columns[group]; c < end; ++c, taps += tap_parts * lanes) {
@@ -120,10 +122,12 @@ struct Banded {
         } else {
           column = Vector::load(taps);
         }
-        _Pragma("GCC unroll 8") for (int f = 0; f < team; ++f) add_product(sums[f], frames[f].samples[c], column);
+        WEFT_UNROLL_FULLY
+        for (int f = 0; f < team; ++f) add_product(sums[f], frames[f].samples[c], column);
       }
       const index_t stride = job.problem.out_stride;
-      _Pragma("GCC unroll 8") for (int f = 0; f < team; ++f) {
+      WEFT_UNROLL_FULLY
+      for (int f = 0; f < team; ++f) {
         const index_t count = lesser<index_t>(frames[f].outputs - group * lanes, lanes);
         if (count <= 0) continue;
         Sample* const out = frames[f].out + group * lanes * stride;
@@ -196,8 +200,8 @@ Sample quick_sum(const Polyphase<Sample, Tap>& problem, const Samples<Sample>& x
   Sample sums[partials] = {};
   index_t j = 0;
   for (; j + partials <= terms; j += partials) {
-    _Pragma("GCC unroll 4") for (int k = 0; k < partials; ++k)
-        add_product(sums[k], taps[(j + k) * step], x.plain()[newest - j - k]);
+    WEFT_UNROLL_FULLY
+    for (int k = 0; k < partials; ++k) add_product(sums[k], taps[(j + k) * step], x.plain()[newest - j - k]);
   }
   for (; j < terms; ++j) add_product(sums[0], taps[j * step], x.plain()[newest - j]);
   return ((sums[0] + sums[1]) + (sums[2] + sums[3])) * problem.gain;
