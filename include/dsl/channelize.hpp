@@ -105,12 +105,7 @@ class ChannelizerFilter {
       : complex_taps_(is_complex<typename H::value_type>) {
     check_prototype<H>();
     bank_ = specify_bank(name, channels, decimation, h.size(), which, !is_complex<T> && !complex_taps_);
-    const auto taps = exec.template empty<in_precision_t<typename H::value_type, real_t<T>>>(h.shape());
-    if constexpr (is_stored<H>) {
-      exec.assign(taps, exec.copy(h));
-    } else {
-      exec.assign(taps, h);
-    }
+    const auto taps = kept_copy<in_precision_t<typename H::value_type, real_t<T>>>(exec, h);
     taps_ = raw(taps);
     owner_ = taps.buffer();
   }
@@ -176,7 +171,7 @@ auto channelize_poly(const X& x, const H& h, index_t channels, Channels which = 
 /// `channelize_poly` for a signal that arrives in chunks of `Rank` axes. Every D samples complete a row of channels.
 ///
 /// Chunks are converted to `T`, which is float, double, `cf32` or `cf64`, and the taps to its precision. Chunks of
-/// 8-bit and 16-bit integers are converted as they are read.
+/// signed 8-bit and 16-bit integers are converted as they are read.
 /// @ingroup streaming
 template <class Exec, class T, int Rank = 1>
 class Channelizer : public Streaming<Exec, detail::ChannelizerFilter<T, Rank>, Rank> {

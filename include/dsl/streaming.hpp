@@ -84,8 +84,9 @@ class Streaming {
     return process(empty_output(chunk.shape(), outputs_for(chunk.shape()[time_axis])), chunk);
   }
 
-  /// The same into the start of `room`, whose filled part is returned. After the first chunk it allocates nothing,
-  /// unless the chunk is an expression that must be computed first, or overlaps `room`.
+  /// The same into the start of `room`, whose filled part is returned. In steady state it allocates nothing: a chunk of
+  /// a new size may allocate a plan or working memory, which the executor keeps. A chunk needs a temporary if it
+  /// overlaps `room`, or is not a view of `sample_type` or of its counterpart in signed 8-bit or 16-bit integers.
   template <Expression X>
   Output process(const Output& room, const X& chunk) {
     check_type<X>();
