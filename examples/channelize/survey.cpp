@@ -71,7 +71,8 @@ Spectrum Survey::spectrum(index_t samples) const {
   spectrum.averaged = bank_.independent(slice_rows);
   for (index_t j = 0; j < bank_.shown(); ++j) {
     spectrum.mean.push_back((total_[j] + slice_[j]) / rows);
-    spectrum.peak.push_back(std::max(loudest_slice_[j], slice_[j]) / slice_rows);
+    // The filter fills during the first slice and the last is short, so both can be below the mean.
+    spectrum.peak.push_back(std::max(std::max(loudest_slice_[j], slice_[j]) / slice_rows, spectrum.mean.back()));
   }
   return spectrum;
 }
