@@ -37,7 +37,7 @@ install(TARGETS sarbp)
 add_executable(channelize
   channelize/bursts.cpp channelize/encoding.cpp channelize/hertz.cpp channelize/main.cpp channelize/npy_source.cpp
   channelize/options.cpp channelize/recording.cpp channelize/report.cpp channelize/sigmf_source.cpp
-  channelize/signals.cpp channelize/sound_source.cpp channelize/survey.cpp)
+  channelize/signals.cpp channelize/sound_source.cpp channelize/survey.cpp channelize/tar.cpp)
 weft_sources(channelize channelize/pipeline.cpp)
 target_link_libraries(channelize PRIVATE weft_app_common weft_sndfile nlohmann_json::nlohmann_json Threads::Threads)
 install(TARGETS channelize)

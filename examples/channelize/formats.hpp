@@ -47,4 +47,7 @@ std::optional<std::string> sigmf_metadata_for(const std::string& path);
 /// Adds to `notes` whatever the user should know.
 Source sigmf_source(const std::string& metadata_path, std::vector<std::string>& notes);
 
+/// The same for the one recording in a SigMF archive, which is read in place.
+Source sigmf_archive_source(const std::shared_ptr<weft::InputStream>& stream, std::vector<std::string>& notes);
+
 }  // namespace app

@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "channelize/formats.hpp"
 
 namespace app {
@@ -11,6 +13,23 @@ Encoding encoding_of(const std::string& descriptor, const weft::InputStream& str
     return {complex ? 'f' : code[0], std::stoi(code.substr(1)) / (complex ? 2 : 1), complex, descriptor[0] == '>'};
   }
   stream.fail({"holds the type '", descriptor, "'; save it as complex64, complex128, float32, float64 or integers"});
+}
+
+/// All of I and then all of Q, as NumPy saves `np.array([i, q])` and its transpose.
+Source planar_source(const std::shared_ptr<weft::InputStream>& stream, Encoding encoding, index_t length) {
+  const index_t part = encoding.part_bytes;
+  if (stream->remaining().value_or(0) / (2 * part) < length)
+    stream->fail({"has all of I stored ahead of Q, which can only be read from a whole, regular file"});
+  encoding.complex = true;
+  Source source = raw_source(stream, encoding);
+  source.claimed_frames = length;
+  source.read = [stream, part, length](char* to, index_t bytes) {
+    const std::string planes[2]{stream->peek(0, bytes / 2), stream->peek(length * part, bytes / 2)};
+    stream->skip(bytes / 2);
+    for (index_t k = 0; k < bytes / part; ++k) std::memcpy(to + k * part, planes[k % 2].data() + k / 2 * part, part);
+    return bytes;
+  };
+  return source;
 }
 
 }  // namespace
@@ -27,7 +46,7 @@ Source npy_source(const std::shared_ptr<weft::InputStream>& stream) {
   if (pairs && extents[1] == 2) {
     encoding.complex = true;
   } else if (pairs && extents[0] == 2) {
-    stream->fail({"has shape ", header.shape, ", with all of I stored ahead of Q; save i + 1j * q instead"});
+    return planar_source(stream, encoding, extents[1]);
   } else if (extents.size() > 1) {
     stream->fail({"has shape ", header.shape, ", but a signal has one axis, or two real columns for I and Q"});
   }

@@ -3,17 +3,14 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "channelize/tar.hpp"
 #include "common/text.hpp"
 
 namespace app {
 namespace {
 
 /// Throws for what is often taken for a recording. Raw samples could start with these bytes too, but hardly ever do.
-void refuse_containers(const weft::InputStream& stream, const std::string& start) {
-  constexpr std::size_t tar_signature = 257;
-  if (start.find("ustar", tar_signature) == tar_signature) {
-    stream.fail({"is a tar archive, as .sigmf files are; unpack it with tar -xf, and name the .sigmf-meta file"});
-  }
+void refuse_compressed(const weft::InputStream& stream, const std::string& start) {
   for (const char* signature : {"PK\x03\x04", "\x1f\x8b\x08", "\x28\xb5\x2f\xfd", "\3757zXZ"}) {
     if (start.starts_with(signature)) stream.fail({"is compressed or zipped (as .npz files are); unpack it first"});
   }
@@ -56,11 +53,12 @@ Source Recording::open(const InputOptions& options) {
   const std::string start = stream->peek(0, 512);
   if (start.empty()) stream->fail({"is empty"});
   const bool is_npy = start.starts_with("\x93NUMPY");
-  if (is_npy || is_sound(start)) {
+  if (is_npy || is_sound(start) || is_tar(start)) {
     if (options.raw_format) notes_.emplace_back("it has a header, which overrides --format");
+    if (is_tar(start)) return sigmf_archive_source(stream, notes_);
     return is_npy ? npy_source(stream) : sound_source(stream, !options.track);
   }
-  refuse_containers(*stream, start);
+  refuse_compressed(*stream, start);
   if (options.raw_format) return raw_source(stream, *options.raw_format);
 
   const std::string extension = lower_case(std::filesystem::path(path).extension());

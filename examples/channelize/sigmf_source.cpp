@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "channelize/formats.hpp"
+#include "channelize/tar.hpp"
 #include "common/text.hpp"
 
 namespace app {
@@ -66,12 +67,13 @@ class Fields {
   const json& object_;
 };
 
-json load_metadata(const std::string& path) {
+void check_metadata_size(const std::string& path, index_t bytes) {
   constexpr index_t longest = index_t{1} << 30;
-  const weft::InputFile file(path);
-  if (file.size() > longest) file.fail({"has ", file.size(), " bytes, but metadata may have ", longest});
-  const std::string content = file.peek(0, file.size());
-  if (content.find('\0') < 4) file.fail({"is not UTF-8 text, which SigMF requires; is it UTF-16?"});
+  if (bytes > longest) refuse(path, ": has ", bytes, " bytes of metadata, but may have ", longest);
+}
+
+json parse_metadata(const std::string& path, const std::string& content) {
+  if (content.find('\0') < 4) refuse(path, ": is not UTF-8 text, which SigMF requires; is it UTF-16?");
   try {
     const auto without_annotations = [](int depth, json::parse_event_t event, const json& parsed) {
       return depth != 1 || event != json::parse_event_t::key || parsed != "annotations";
@@ -79,7 +81,7 @@ json load_metadata(const std::string& path) {
     return json::parse(content, without_annotations, true, true);
   } catch (const json::exception& error) {
     const std::string message = error.what();
-    file.fail({"is not valid JSON: ", message.substr(message.find(' ') + 1)});
+    refuse(path, ": is not valid JSON: ", message.substr(message.find(' ') + 1));
   }
 }
 
@@ -121,22 +123,11 @@ void leave_out(std::deque<Gap> gaps, index_t trailing_bytes, Source& source) {
   };
 }
 
-}  // namespace
-
-std::optional<std::string> sigmf_metadata_for(const std::string& path) {
-  const std::string extension = lower_case(fs::path(path).extension());
-  const fs::path base = fs::path(path).replace_extension();
-  if (extension == metadata_extension) return path;
-  if (extension == data_extension)
-    return with_extension(base, metadata_extension).value_or(base.string() + metadata_extension);
-  std::error_code ignored;
-  if (path == "-" || (fs::exists(path, ignored) && !fs::is_directory(path, ignored))) return std::nullopt;
-  // A shell completes the name as far as ".sigmf-".
-  return with_extension(extension == ".sigmf" || extension == ".sigmf-" ? base : fs::path(path), metadata_extension);
-}
-
-Source sigmf_source(const std::string& metadata_path, std::vector<std::string>& notes) {
-  const json metadata = load_metadata(metadata_path);
+/// `open_data(global, encoding)` gives the bytes of the dataset.
+template <class OpenData>
+Source described_source(const std::string& metadata_path, const std::string& content, const OpenData& open_data,
+                        std::vector<std::string>& notes) {
+  const json metadata = parse_metadata(metadata_path, content);
   const Fields top(metadata_path, metadata);
   if (!top.any("global").is_object()) top.reject("global", "an object");
   if (!top.any("captures").is_array() && !top.any("captures").is_null()) top.reject("captures", "an array");
@@ -144,7 +135,7 @@ Source sigmf_source(const std::string& metadata_path, std::vector<std::string>& 
   const auto encoding = encoding_named(global.string("core:datatype"));
   if (!encoding) global.reject("core:datatype", "a SigMF datatype such as cf32_le or ri16_le");
 
-  Source source = raw_source(std::make_shared<weft::InputStream>(data_path_for(metadata_path, global)), *encoding);
+  Source source = open_data(global, *encoding);
   source.tracks = global.count("core:num_channels", 1);
   if (source.tracks < 1 || source.tracks > 1 << 16) global.reject("core:num_channels", "from 1 to 65536");
   source.tuning.rate = global.number("core:sample_rate");
@@ -172,6 +163,57 @@ Source sigmf_source(const std::string& metadata_path, std::vector<std::string>& 
   }
   leave_out(std::move(gaps), global.count("core:trailing_bytes"), source);
   return source;
+}
+
+TarMember only_member(const weft::InputStream& archive, std::vector<TarMember> members, const char* extension) {
+  std::erase_if(members, [&](const TarMember& member) {
+    const std::string name = lower_case(fs::path(member.name).filename());
+    return !name.ends_with(extension) || name.starts_with("._");  // macOS keeps a file's attributes under such a name
+  });
+  if (members.size() != 1) {
+    archive.fail({"is a tar archive with ", std::ssize(members), " ", extension,
+                  " files; unpack it with tar -xf, and name one recording"});
+  }
+  return members[0];
+}
+
+}  // namespace
+
+std::optional<std::string> sigmf_metadata_for(const std::string& path) {
+  const std::string extension = lower_case(fs::path(path).extension());
+  const fs::path base = fs::path(path).replace_extension();
+  if (extension == metadata_extension) return path;
+  if (extension == data_extension)
+    return with_extension(base, metadata_extension).value_or(base.string() + metadata_extension);
+  std::error_code ignored;
+  if (path == "-" || (fs::exists(path, ignored) && !fs::is_directory(path, ignored))) return std::nullopt;
+  // A shell completes the name as far as ".sigmf-".
+  return with_extension(extension == ".sigmf" || extension == ".sigmf-" ? base : fs::path(path), metadata_extension);
+}
+
+Source sigmf_source(const std::string& metadata_path, std::vector<std::string>& notes) {
+  const weft::InputFile file(metadata_path);
+  check_metadata_size(metadata_path, file.size());
+  const auto open_data = [&](const Fields& global, const Encoding& encoding) {
+    return raw_source(std::make_shared<weft::InputStream>(data_path_for(metadata_path, global)), encoding);
+  };
+  return described_source(metadata_path, file.peek(0, file.size()), open_data, notes);
+}
+
+Source sigmf_archive_source(const std::shared_ptr<weft::InputStream>& stream, std::vector<std::string>& notes) {
+  if (!stream->remaining()) stream->fail({"is a tar archive, which cannot be read from a pipe"});
+  const std::vector<TarMember> members = tar_members(*stream);
+  const TarMember metadata = only_member(*stream, members, metadata_extension);
+  const TarMember data = only_member(*stream, members, data_extension);
+  check_metadata_size(stream->name(), metadata.bytes);
+  const auto open_data = [&](const Fields& /*global*/, const Encoding& encoding) {
+    stream->skip(data.offset);
+    Source source = raw_source(stream, encoding);
+    if (source.bytes_held < data.bytes) notes.emplace_back("the archive was cut off within the samples");
+    source.bytes_held = std::min(source.bytes_held.value_or(0), data.bytes);
+    return source;
+  };
+  return described_source(stream->name(), stream->peek(metadata.offset, metadata.bytes), open_data, notes);
 }
 
 }  // namespace app

@@ -122,7 +122,11 @@ TEST_F(ChannelizeFormats, NpyHoldsOneSignalOrTwoColumns) {
   expect_channels({1, -2, 3}, write("a.npy", npy("<i8", "(3,)", bytes_of<std::int64_t>({1, -2, 3}, false))));
   expect_channels({1, 0, 3}, write("a.npy", npy("|u1", "(3,)", "\1\0\3"s)));
 
-  expect_refusal(write("a.npy", npy("<f4", "(301, 2)", bytes_of<float>(iq), true)), "save i + 1j * q");
+  const std::string planes = bytes_of<float>(real, false) + bytes_of<float>(parts_of(iq, true), false);
+  expect_channels(iq, write("a.npy", npy("<f4", "(301, 2)", planes, true)));
+  expect_channels(iq, write("a.npy", npy("<f4", "(2, 301)", planes)));
+
+  expect_refusal(write("a.npy", npy("<f4", "(2, 302)", planes)), "from a whole, regular file");
   expect_refusal(write("a.npy", npy("<c8", "(7, 43)", bytes_of<float>(iq))), "has shape (7, 43)");
   expect_refusal(write("a.npy", npy("|O", "(1,)", "pickle")), "'|O'");
   expect_refusal(write("a.npy", npy("<c8", "(0,)", "")), "has no samples");
@@ -183,7 +187,21 @@ TEST_F(ChannelizeFormats, BadSigmfIsRefusedByCause) {
       {metadata("ci8", R"(, "core:metadata_only": true)"), "core:metadata_only"},
       {metadata("ci8", R"(, "core:dataset": "b.bin")"), "b.bin: cannot be opened"}};
   for (const auto& [content, cause] : cases) expect_refusal(write("a.sigmf-meta", content), cause);
-  expect_refusal(write("b.sigmf", std::string(257, ' ') + "ustar"), "tar -xf");
+}
+
+TEST_F(ChannelizeFormats, ASigmfArchiveIsReadInPlace) {
+  const std::string base(120, 'a');  // too long for a plain tar header
+  write(base + ".sigmf-meta", metadata("ci16_le", R"(, "core:sample_rate": 1000)"));
+  write(base + ".sigmf-data", cs16);
+  write("._a.sigmf-meta", "attributes");
+  EXPECT_TRUE(has(expect_channels(iq, "b.sigmf", "tar --format=pax -cf b.sigmf ._a* a*data a*meta").out, "1 kS/s"));
+  expect_channels(iq, "b.sigmf", "tar --format=gnu -cf b.sigmf a*meta a*data");
+  const Outcome cut = expect_channels({iq.begin(), iq.begin() + 100}, "c.sigmf", "head -c 3984 b.sigmf > c.sigmf");
+  EXPECT_TRUE(has(cut.err, "cut off")) << cut.err;
+  run("--help", "tar -cf c.sigmf a*meta && cp a*meta d.sigmf-meta && tar -cf d.sigmf *meta a*data");
+  expect_refusal("c.sigmf", "with 0 .sigmf-data files");
+  expect_refusal("d.sigmf", "with 2 .sigmf-meta files");
+  expect_refusal("-", "cannot be read from a pipe", "cat b.sigmf |");
 }
 
 }  // namespace
