@@ -13,10 +13,10 @@ using in_precision_t = Either<is_complex<Stored>, Complex<Real>, Real>;
 
 /// The format in which a filter that computes in `T` can read a tensor of `Stored`.
 template <class T, class Stored>
-inline constexpr SampleFormat format_for = is_complex<T> != is_complex<Stored>            ? SampleFormat::computed
-                                           : std::is_same_v<real_t<Stored>, std::int16_t> ? SampleFormat::int16
-                                           : std::is_same_v<real_t<Stored>, std::int8_t>  ? SampleFormat::int8
-                                                                                          : SampleFormat::computed;
+inline constexpr SampleFormat format_for =
+    std::is_same_v<Stored, in_precision_t<T, std::int16_t>>  ? SampleFormat::int16
+    : std::is_same_v<Stored, in_precision_t<T, std::int8_t>> ? SampleFormat::int8
+                                                             : SampleFormat::computed;
 
 /// A segment that keeps its block alive.
 struct HeldSegment : Segment {
