@@ -183,6 +183,25 @@ TYPED_TEST(Generators, Constants) {
   EXPECT_ERROR("full: shape (2, -1) has a negative extent", full({2, -1}, 0));
 }
 
+/// nvcc resolves overloads by other rules when a braced list names a member of a class template.
+template <class T>
+struct Grid {
+  index_t columns = 3;
+
+  auto shapes(index_t rows) const {
+    float memory[6] = {};
+    const Host host{1};
+    return std::array{view(memory, {rows, columns}).shape(), host.empty<float>({rows, columns}).shape(),
+                      zeros({rows, columns}).shape(),        ones({rows, columns}).shape(),
+                      full({rows, columns}, 2).shape(),      reshape(view(memory, {6}), {rows, columns}).shape()};
+  }
+};
+
+TEST(BracedShapes, MayNameMembersOfAClassTemplate) {
+  EXPECT_THAT(Grid<float>{}.shapes(2), testing::Each(ElementsAre(2, 3)));
+  EXPECT_EQ(zeros({}).size(), 1);
+}
+
 TYPED_TEST(Generators, Ramps) {
   const auto& exec = this->exec();
   EXPECT_THAT(values(exec, arange(5, -2, -3)), ElementsAre(5, 2, -1));

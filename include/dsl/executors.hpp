@@ -31,8 +31,8 @@ class Executor {
   /// @endcond
 
   /// A dense tensor in this executor's memory, whose elements are not initialised.
-  template <class T, std::size_t Rank = 0>
-  Tensor<T, Rank> empty(const Shape<Rank>& shape) const {
+  template <class T, detail::AnyShape S = Shape<0>>
+  Tensor<T, std::tuple_size_v<S>> empty(const S& shape) const {
     return allocate<T>("empty", shape, false);
   }
 
@@ -196,8 +196,8 @@ class Gpu : public Executor<detail::GpuEvaluation> {
   void sync() const;
 
   /// A dense, uninitialised tensor in page-locked host memory, which copies faster and which both executors can use.
-  template <class T, std::size_t Rank = 0>
-  Tensor<T, Rank> pinned(const Shape<Rank>& shape) const {
+  template <class T, detail::AnyShape S = Shape<0>>
+  Tensor<T, std::tuple_size_v<S>> pinned(const S& shape) const {
     return allocate<T>("pinned", shape, true);
   }
 

@@ -28,6 +28,11 @@ struct Extent {
 
 namespace detail {
 
+/// For a parameter that takes a `Shape`, or by default `{}`, beside an overload for braced lists. In a class template,
+/// nvcc takes a list that names a member for a `Shape<0>` too. This is less specialised, so the other overload wins.
+template <class S>
+concept AnyShape = std::is_same_v<S, Shape<std::tuple_size<S>::value>>;
+
 template <std::size_t N>
 Shape<N> to_shape(const Extent (&list)[N]) {
   Shape<N> shape;

@@ -66,12 +66,13 @@ index_t range_length(index_t start, index_t stop, index_t step);
 /// @{
 
 /// `value` at every index. The element type is `T` if that is given, and otherwise the value's, with int64 for `int`.
-template <class T = void, std::size_t Rank = 0, class Value>
-auto full(const Shape<Rank>& shape, const Value& value) {
+template <class T = void, detail::AnyShape S = Shape<0>, class Value>
+auto full(const S& shape, const Value& value) {
+  constexpr int rank = std::tuple_size_v<S>;
   using Deduced = detail::Either<std::is_same_v<Value, int>, std::int64_t, detail::element_t<Value>>;
   using Element = detail::Either<std::is_void_v<T>, Deduced, T>;
   detail::checked_size("full", shape);
-  return detail::make_map<Rank>(detail::Constant<Element>{detail::scalar_as<Element>("full", value)}, shape,
+  return detail::make_map<rank>(detail::Constant<Element>{detail::scalar_as<Element>("full", value)}, shape,
                                 detail::Tuple<>{});
 }
 
@@ -82,8 +83,8 @@ auto full(const Extent (&shape)[Rank], const Value& value) {
 }
 
 /// 0 at every index.
-template <class T = double, std::size_t Rank = 0>
-auto zeros(const Shape<Rank>& shape) {
+template <class T = double, detail::AnyShape S = Shape<0>>
+auto zeros(const S& shape) {
   return full<T>(shape, T{});
 }
 
@@ -94,8 +95,8 @@ auto zeros(const Extent (&shape)[Rank]) {
 }
 
 /// 1 at every index.
-template <class T = double, std::size_t Rank = 0>
-auto ones(const Shape<Rank>& shape) {
+template <class T = double, detail::AnyShape S = Shape<0>>
+auto ones(const S& shape) {
   return full<T>(shape, 1);
 }
 

@@ -191,9 +191,9 @@ auto view(T* data, const Shape<Rank>& shape, const Shape<Rank>& strides) {
 
 /// A row-major view.
 /// @ingroup tensors
-template <class T, std::size_t Rank = 0>
-auto view(T* data, const Shape<Rank>& shape) {
-  return view(data, shape, detail::dense_layout("view", shape).strides.template fixed<Rank>());
+template <class T, detail::AnyShape S = Shape<0>>
+auto view(T* data, const S& shape) {
+  return view(data, shape, detail::dense_layout("view", shape).strides.template fixed<std::tuple_size_v<S>>());
 }
 
 /// A row-major view, from a braced list.

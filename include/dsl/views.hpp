@@ -177,11 +177,12 @@ auto broadcast_to(const E& x, const Extent (&shape)[Rank]) {
 ///
 /// It never copies, and a reshaped tensor is writable. Where strides can express it, as for any dense tensor, it costs
 /// nothing and converts to a `Tensor`.
-template <Expression E, std::size_t Rank = 0>
-auto reshape(const E& x, const Shape<Rank>& shape) {
+template <Expression E, detail::AnyShape S = Shape<0>>
+auto reshape(const E& x, const S& shape) {
+  constexpr int rank = std::tuple_size_v<S>;
   const detail::Dims extents = detail::reshaped_shape(x.shape(), shape);
-  return detail::view_leaves<Rank>(x, [&]<class Leaf>(const Leaf& leaf) {
-    auto reshaped = detail::dense_leaf<Rank>("reshape", detail::Flattened<Leaf>{leaf, false}, extents);
+  return detail::view_leaves<rank>(x, [&]<class Leaf>(const Leaf& leaf) {
+    auto reshaped = detail::dense_leaf<rank>("reshape", detail::Flattened<Leaf>{leaf, false}, extents);
     reshaped.base.transparent = detail::try_reshape(detail::layout_of(leaf), reshaped.layout);
     return reshaped;
   });
