@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "core/dense.hpp"
+#include "gpu/for_each.hpp"
 #include "kernels/core/divider.hpp"
-#include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
 #include "kernels/host/isa.hpp"
 
@@ -17,35 +17,12 @@ namespace weft::detail::analysis {
 void share_among_threads(const Evaluation& evaluation, index_t count, index_t weight,
                          const std::function<void(index_t, index_t)>& body);
 
-#if WEFT_GPU_COMPILER
-
-inline constexpr int step_threads = 256;
-
-template <class Step>
-struct StepJob {
-  Step step;
-  index_t count;
-};
-
-template <class Step>
-WEFT_KERNEL(step_threads)
-step_kernel(const StepJob<Step> job) {
-  const index_t stride = index_t{gridDim.x} * step_threads;
-  for (index_t i = index_t{blockIdx.x} * step_threads + threadIdx.x; i < job.count; i += stride) job.step(i);
-}
-
-#endif
-
 /// Returns false if the host is to do the work.
 template <class Step>
 bool run_unless_on_host(const Evaluation& evaluation, index_t count, [[maybe_unused]] const Step& step) {
   evaluation.note({"kernel: ", Step::name});
 #if WEFT_GPU_COMPILER
-  if (evaluation.on_gpu()) {
-    const index_t filling = index_t{64} * device_properties(evaluation).multiprocessors;
-    const StepJob<Step> job{step, count};
-    launch(evaluation, step_kernel<Step>, {lesser(ceil_div<index_t>(count, step_threads), filling), step_threads}, job);
-  }
+  if (evaluation.on_gpu()) launch_each_index(evaluation, count, step);
 #endif
   return evaluation.dry() || evaluation.on_gpu() || count == 0;
 }

@@ -2,27 +2,11 @@
 /// The kernels of composed transforms.
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
+#include "gpu/for_each.hpp"
 #include "kernels/fft/power_of_two.hpp"
 
 namespace weft::detail {
 namespace {
-
-constexpr int for_each_threads = 256;
-
-template <class Functor>
-struct ForEachArguments {
-  index_t count;
-  Functor functor;
-};
-
-template <class Functor>
-WEFT_KERNEL(for_each_threads)
-for_each_kernel(const ForEachArguments<Functor> arguments) {
-  const index_t step = index_t{gridDim.x} * for_each_threads;
-  for (index_t index = index_t{blockIdx.x} * for_each_threads + threadIdx.x; index < arguments.count; index += step) {
-    arguments.functor(index);
-  }
-}
 
 struct GpuMachine {
   static PreparedBlockFft prepare(const Evaluation& evaluation, const BlockFftRequest& request) {
@@ -48,8 +32,7 @@ struct GpuMachine {
 
   template <class Functor>
   static void for_each(const Evaluation& evaluation, index_t count, const Functor& functor) {
-    const index_t blocks = ceil_div<index_t>(lesser(count, max_launch_threads / 2), for_each_threads);
-    launch(evaluation, for_each_kernel<Functor>, {blocks, for_each_threads}, {count, functor});
+    launch_each_index(evaluation, count, functor);
   }
 };
 

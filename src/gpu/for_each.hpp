@@ -26,19 +26,23 @@ each_index_kernel(const EachIndex<Functor> arguments) {
   }
 }
 
+/// Calls `functor(index)` for independent indices below `count`, in a kernel whose blocks fill the GPU a few times.
+template <class Functor>
+void launch_each_index(const Evaluation& evaluation, index_t count, const Functor& functor) {
+  const index_t filling = index_t{64} * device_properties(evaluation).multiprocessors;
+  const Grid grid{lesser(ceil_div<index_t>(count, each_index_threads), filling), each_index_threads};
+  const EachIndex<Functor> arguments{count, functor};
+  launch(evaluation, each_index_kernel<Functor>, grid, arguments);
+}
+
 #endif
 
-/// Calls `functor(index)` for independent indices below `count`: in one kernel, or on one host thread.
-/// `explain` shows `purpose`.
+/// The same on either executor, of which the host uses one thread. `explain` shows `purpose`.
 template <class Functor>
 void for_each_index(const Evaluation& evaluation, const char* purpose, index_t count, const Functor& functor) {
   if (evaluation.dry()) return evaluation.note({"kernel: ", purpose});
 #if WEFT_GPU_COMPILER
-  if (evaluation.on_gpu()) {
-    const Grid grid{ceil_div<index_t>(lesser(count, max_launch_threads / 2), each_index_threads), each_index_threads};
-    const EachIndex<Functor> arguments{count, functor};
-    return launch(evaluation, each_index_kernel<Functor>, grid, arguments);
-  }
+  if (evaluation.on_gpu()) return launch_each_index(evaluation, count, functor);
 #endif
   for (index_t index = 0; index < count; ++index) functor(index);
 }

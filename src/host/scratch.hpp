@@ -8,14 +8,15 @@
 
 namespace weft::detail {
 
-/// Hands out uninitialised arrays from the stack, and from the heap once that is used up.
+/// Hands out uninitialised arrays from the stack, and from the heap once that is used up. Each starts on a cache
+/// line, which suits vectors and FFTW.
 class Scratch {
  public:
   Scratch() {}  // NOLINT(modernize-use-equals-default): value-initialisation would clear the buffer
 
   template <class T>
   T* take(index_t count) {
-    return static_cast<T*>(arena_.allocate(count * sizeof(T) + 1, alignof(T) > 1 ? alignof(T) : cache_line));
+    return static_cast<T*>(arena_.allocate(count * sizeof(T) + 1, greater(alignof(T), cache_line)));
   }
 
  private:

@@ -1,6 +1,7 @@
 // Sorting, selection and counting on the GPU.
 #include <vector>
 
+#include "gpu/for_each.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "sort/back_ends.hpp"
 #include "sort/block_sort.hpp"
@@ -24,18 +25,6 @@ WEFT_DEVICE void add_to(index_t& total, unsigned count) {
 index_t blocks_for(const Evaluation& evaluation, index_t size) {
   const index_t filling = greater(index_t{16} * device_properties(evaluation).multiprocessors, size / max_batch + 1);
   return lesser(filling, ceil_div<index_t>(size, block_threads));
-}
-
-template <class Step>
-struct Repeated {
-  Step step;
-  index_t count;
-};
-
-template <class Step>
-WEFT_KERNEL(block_threads)
-repeat_step(const Repeated<Step> job) {
-  for (index_t i = thread_in_grid(); i < job.count; i += threads_in_grid()) job.step(i);
 }
 
 template <class Key>
@@ -166,7 +155,7 @@ WEFT_KERNEL(block_threads) count_bins(const Binning job) {
 
 template <class Step>
 void step_on_gpu(const Evaluation& evaluation, index_t count, const Step& step) {
-  launch(evaluation, repeat_step<Step>, {blocks_for(evaluation, count), block_threads}, Repeated<Step>{step, count});
+  launch_each_index(evaluation, count, step);
 }
 
 template void step_on_gpu(const Evaluation&, index_t, const PickPercentile&);

@@ -30,12 +30,6 @@ int team_for(const Evaluation& evaluation, const Job<Real>& job) {
   return static_cast<int>(std::clamp<double>(points / least_points_per_task, 1, evaluation.context().threads()));
 }
 
-/// On a cache line, which FFTW's vector code needs and `Scratch` gives only to bytes.
-template <class T>
-T* take_aligned(Scratch& scratch, index_t count) {
-  return reinterpret_cast<T*>(scratch.take<char>(count * sizeof(T)));
-}
-
 /// Rows of bins in cache, which turn round on their way to or from a tensor whose segments are its columns.
 template <class T>
 struct Tile {
@@ -45,7 +39,7 @@ struct Tile {
 
   Tile(Scratch& scratch, index_t rows, index_t length)
       : pitch((ceil_div<index_t>(length * sizeof(T), cache_line) | 1) * (cache_line / sizeof(T))),
-        data(take_aligned<T>(scratch, rows * pitch)) {}
+        data(scratch.take<T>(rows * pitch)) {}
 
   T* row(index_t number) const { return data + number * pitch; }
 
@@ -73,7 +67,7 @@ class Analyser {
   using Real = real_t<T>;
 
   Analyser(const Job<Real>& job, const FftwPlan& plan, Scratch& scratch)
-      : job_(&job), plan_(&plan), samples_(take_aligned<T>(scratch, job.points)) {
+      : job_(&job), plan_(&plan), samples_(scratch.take<T>(job.points)) {
     std::fill(samples_ + job.length, samples_ + job.points, T{});
   }
 
@@ -120,8 +114,8 @@ void average(const Evaluation& evaluation, const Job<Real>& job, const FftwPlan&
   parallel_ranges(team_for(evaluation, job), tasks, [&](index_t first, index_t last) {
     Scratch scratch;
     const Analyser<T> analyse(job, plan, scratch);
-    auto* const bins = take_aligned<Complex<Real>>(scratch, job.bins);
-    auto* const totals = take_aligned<double>(scratch, job.bins);
+    auto* const bins = scratch.take<Complex<Real>>(job.bins);
+    auto* const totals = scratch.take<double>(job.bins);
     for (index_t task = first; task < last; ++task) {
       const Real* const signal = job.signal_at(task / groups);
       const index_t start = task % groups * share;
@@ -176,9 +170,9 @@ void restore(const Job<Real>& job, const FftwPlan& plan, index_t signal, index_t
   const index_t span = (rows - 1) * job.hop + std::max(job.length, job.hop);
   Scratch scratch;
   const Tile<Complex<Real>> bins(scratch, rows, needed);
-  T* const samples = take_aligned<T>(scratch, job.points);
-  T* const sums = take_aligned<T>(scratch, span);
-  Real* const weights = take_aligned<Real>(scratch, span);
+  T* const samples = scratch.take<T>(job.points);
+  T* const sums = scratch.take<T>(span);
+  Real* const weights = scratch.take<Real>(span);
   const auto add = Multiversioned<add_weighted<T>>::best();
   const auto divide = Multiversioned<divide_by_weights<T>>::best();
   T* const out = reinterpret_cast<T*>(job.signal_at(signal));
