@@ -1,8 +1,10 @@
 /// @file
-/// What comes before and after the Fourier transform inside a cosine transform. Each step is for `run_in_rows`.
+/// What comes before and after the Fourier transform inside a cosine transform. All steps but the last are for
+/// `run_in_rows`.
 #pragma once
 
 #include "dsl/generators.hpp"
+#include "kernels/core/divider.hpp"
 #include "kernels/math/phasor.hpp"
 
 namespace weft::detail::analysis {
@@ -160,32 +162,51 @@ struct FinishOddType4 : CosineRows<Real, Real, Complex<Real>> {
   }
 };
 
+inline constexpr int type4_run_on_host = 256;
+
 /// Type 4 of even length is a complex transform of half the length, between two passes of this step:
 ///
 ///     before:  z[m] = (x[2m] + j x[n-1-2m]) exp(-j pi (2m + 1/4) / 2n)
 ///     after:   y[2m] - j y[n-1-2m] = 2 Z[m] exp(-j pi (2m + 1/4) / 2n)
 ///
-/// It takes m with its mirror image, so that it reads and writes neighbours. Complex rows are seen as reals.
+/// It takes m with its mirror image, so that it reads and writes neighbours. Complex rows are seen as reals. An index
+/// is a run of such pairs, whose images turn round in an array since GCC cannot vectorise pairs that go backwards.
 template <class Real, bool After>
 struct RotateType4 : CosineRows<Real, Real, Real> {
   static constexpr const char* name = "rotate pairs";
-  Complex<Real> mirror;  ///< The product of the twiddles of m and its image, `-j exp(j pi 1.5 / 2n)`.
+  Complex<Real> mirror;         ///< The product of the twiddles of m and its image, `-j exp(j pi 1.5 / 2n)`.
+  Divider<std::uint64_t> runs;  ///< In a row.
 
-  WEFT_INLINE void operator()(index_t row, index_t m) const {
-    const Real* const x = this->in(row);
-    Real* const y = this->out(row);
-    const index_t low = 2 * m;
-    const index_t high = this->n - 2 - low;
-    const Complex<Real> w = this->inverse_twiddle(low, Real{0.25});
-    const Complex<Real> a = Complex<Real>(x[low], x[(After ? low : high) + 1]) * w;
-    const Complex<Real> b = Complex<Real>(x[high], x[(After ? high : low) + 1]) * (Complex<Real>(w.re, -w.im) * mirror);
-    y[low] = a.re;
-    y[low + 1] = After ? -b.im : a.im;
-    y[high] = b.re;
-    y[high + 1] = After ? -a.im : b.im;
+  WEFT_INLINE void operator()(index_t index) const {
+    constexpr int most = WEFT_DEVICE_PASS ? 1 : type4_run_on_host;
+    const auto row = static_cast<index_t>(runs.quotient(index));
+    const index_t first = (index - row * static_cast<index_t>(runs.divisor)) * most;
+    const index_t count = most == 1 ? 1 : lesser<index_t>(most, this->n / 4 - first);
+    const Real* const x = this->in(row) + 2 * first;
+    Real* const y = this->out(row) + 2 * first;
+    const index_t last = this->n - 1 - 4 * first;
+    Real images[2 * most];
+    WEFT_SIMD
+    for (index_t i = 0; i < 2 * count; ++i) images[i] = x[last - i];
+    WEFT_SIMD
+    for (index_t m = 0; m < count; ++m) {
+      const index_t even = 2 * m;
+      const index_t odd = even + 1;
+      const Complex<Real> w = this->inverse_twiddle(2 * first + even, Real{0.25});
+      const Complex<Real> a = Complex<Real>(x[even], After ? x[odd] : images[even]) * w;
+      const Complex<Real> b =
+          Complex<Real>(images[odd], After ? images[even] : x[odd]) * (Complex<Real>(w.re, -w.im) * mirror);
+      y[even] = a.re;
+      y[odd] = After ? -b.im : a.im;
+      images[even] = After ? -a.im : b.im;
+      images[odd] = b.re;
+    }
+    WEFT_SIMD
+    for (index_t i = 0; i < 2 * count; ++i) y[last - i] = images[i];
+    if (first == 0) rotate_middle(row);
   }
 
-  WEFT_INLINE void ends(index_t row) const {
+  WEFT_INLINE void rotate_middle(index_t row) const {
     const index_t middle = this->n / 2 - 1;
     if (middle % 2 != 0) return;
     const Complex<Real> z =

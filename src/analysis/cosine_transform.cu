@@ -78,6 +78,14 @@ class CosineBatches {
     run_fft(evaluation_, spec, spec.inverse() ? samples : bins, spec.inverse() ? bins : samples);
   }
 
+  template <bool After>
+  void rotate(index_t rows, const CosineRows<Real, Real, Real>& between) const {
+    const Bin mirror(phasor_of_turns(0.375 / static_cast<double>(n_) - 0.25));
+    const index_t runs = ceil_div<index_t>(n_ / 4, evaluation_.on_gpu() ? 1 : type4_run_on_host);
+    const RotateType4<Real, After> step{between, mirror, Divider<std::uint64_t>(runs)};
+    run_vector_step(evaluation_, rows * runs, n_ / runs, step);
+  }
+
   void run_batch(Real* out, const Real* in, index_t rows) const {
     auto* const samples = static_cast<Real*>(samples_->data());
     auto* const bins = static_cast<Bin*>(bins_->data());
@@ -93,11 +101,9 @@ class CosineBatches {
       fourier(FftKind::real_inverse, rows);
       step(n_ / 2, Unfold<Real>{sides(out, n_, samples, samples_pitch_, 1)});
     } else if (is_complex_inside()) {
-      const Bin mirror(phasor_of_turns(0.375 / static_cast<double>(n_) - 0.25));
-      step(n_ / 4, RotateType4<Real, false>{to_samples, mirror});
+      rotate<false>(rows, to_samples);
       fourier(FftKind::forward, rows);
-      step(n_ / 4, RotateType4<Real, true>{
-                       sides(out, n_, reinterpret_cast<Real*>(bins), 2 * bins_pitch_, 2 * scale_of(spec_)), mirror});
+      rotate<true>(rows, sides(out, n_, reinterpret_cast<Real*>(bins), 2 * bins_pitch_, 2 * scale_of(spec_)));
     } else {
       step(n_ / 2, Fold<Real>{to_samples, spec_.type == 4 ? 1 : 0});
       fourier(FftKind::real_forward, rows);
