@@ -41,6 +41,9 @@ TYPED_TEST(Design, WindowsMatchScipy) {
       "(lambda x: special.i0e(x) / special.i0e(900) * np.exp(x - 900))"
       "(900 * np.sqrt(1 - np.linspace(-1, 1, 301) ** 2))");
   EXPECT_TRUE(agrees(exec.eval(kaiser(301, 900)), steep, 1e-12));
+  const auto impulse = scipy<double, 1>("signal.unit_impulse(5, 'mid')");
+  EXPECT_TRUE(agrees(exec.eval(kaiser(5, 1e300)), impulse, 1e-12));
+  EXPECT_TRUE(agrees(exec.eval(kaiser<float>(5, 1e20)), impulse, 1e-6));
   EXPECT_ERROR("hann: the length must be", hann(-1));
   EXPECT_ERROR("kaiser: beta must be finite", kaiser(8, NAN));
   EXPECT_ERROR("gaussian: the standard deviation", gaussian(8, 0));

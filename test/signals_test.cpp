@@ -41,7 +41,7 @@ void check_dct(const Exec& exec, const Tensor<T, 2>& x, const DctOptions& option
 TYPED_TEST(Signals, CosineTransformsMatchScipy) {
   const auto& exec = this->exec();
   for (const int type : {1, 2, 3, 4}) {
-    for (const index_t n : {1, 2, 3, 8, 16, 17, 18, 19, 20, 127, 1024}) {
+    for (const index_t n : {1, 2, 3, 8, 16, 17, 18, 19, 20, 127, 1024, 1030}) {
       if (type == 1 && n == 1) continue;
       for (const Norm norm : {Norm::backward, Norm::ortho, Norm::forward})
         check_dct(exec, random_tensor<float>(exec, {5, n}, n), {.type = type, .norm = norm});
@@ -191,6 +191,9 @@ TYPED_TEST(Signals, LegendreMatchesScipy) {
   const auto outside = vector_on<double>(exec, {-30, 1.5, NAN});
   EXPECT_TRUE(matches(exec, legendre(100, outside), "special.eval_legendre(100, a)", outside));
   EXPECT_TRUE(matches(exec, legendre(4, 2, outside), "np.full(3, np.nan)"));
+  const auto huge = vector_on<double>(exec, {1e200, -1e200, -double{INFINITY}, NAN});
+  EXPECT_TRUE(matches(exec, legendre(4, huge), "np.abs(a) * np.inf", huge));
+  EXPECT_TRUE(matches(exec, legendre(41, huge), "a * np.inf", huge));
 
   // The squares of Schmidt's functions add up to 1, even where plain recurrences underflow.
   const auto high =

@@ -137,9 +137,17 @@ struct LegendreFunction {
     }
     if (order > 0) {
       Lanes::for_all([&](int lane) { h[lane] *= power_of_sine(x[lane], exponent[lane]); });
+    } else {
+      Lanes::for_all([&](int lane) { h[lane] = with_overflow(h[lane], x[lane]); });
     }
     Lanes::for_all([&](int lane) { h[lane] = times_power_of_two(h[lane] * factor.mantissa, exponent[lane]); });
     Lanes::for_elements(group, size, [&](index_t lane, index_t i) { out[i] = static_cast<Real>(h[lane]); });
+  }
+
+  /// Far outside [-1, 1] the recurrence takes one infinity from another, where the highest power should win.
+  WEFT_INLINE double with_overflow(double h, double x) const {
+    const double limit = (degree % 2 == 1 ? x : math::abs(x)) * infinity<double>;
+    return math::isnan(h) ? limit : h;
   }
 
   static WEFT_INLINE void rescale(double& h, double& before, double& exponent) {

@@ -70,11 +70,15 @@ struct BesselFarOut {
 template <class Real>
 struct KaiserBessel {
   static constexpr Real crossover = sizeof(Real) == 4 ? 9 : 20;
+  /// A window so steep is 0 at every place but its middle, and the square of this is still finite.
+  static constexpr double steepest = sizeof(Real) == 4 ? 1e18 : 1e150;
   Real beta;
   Real near_scale;  ///< `1 / I0(beta)`
   Real far_scale;   ///< `e^beta / (sqrt(2 pi) I0(beta))`
 
-  explicit KaiserBessel(double b) : beta(static_cast<Real>(b)) {
+  explicit KaiserBessel(double wanted) {
+    const double b = wanted < steepest ? wanted : steepest;
+    beta = static_cast<Real>(b);
     const double growth = math::exp(b) / math::sqrt(2 * pi<double>);
     const bool near = b <= KaiserBessel<double>::crossover;
     const double inverse =
