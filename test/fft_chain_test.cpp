@@ -1,7 +1,5 @@
 /// @file
 /// Chains of transforms and maps against NumPy, and that each is one kernel.
-#include <random>
-
 #include "dsl/axes.hpp"
 #include "dsl/fft.hpp"
 #include "dsl/functions.hpp"
@@ -17,28 +15,14 @@ constexpr index_t lengths[] = {1, 2, 7, 12, 16, 45, 256, 512, 1000, 1024, 2048, 
 
 template <class T, class Exec>
 Tensor<T, 2> noise(const Exec& exec, index_t rows, index_t columns) {
-  using Real = detail::real_t<T>;
-  std::mt19937 random(static_cast<unsigned>(rows + columns));
-  const auto values = Host{1}.empty<T>({rows, columns});
-  std::generate_n(reinterpret_cast<Real*>(values.data()), values.size() * sizeof(T) / sizeof(Real),
-                  [&] { return std::uniform_real_distribution<Real>(-1, 1)(random); });
-  return exec.copy(values);
+  return random_tensor<T>(exec, {rows, columns}, rows + columns);
 }
 
 /// Compares a result with a Python expression.
 template <class T, class... Arguments>
 void expect_equal(const Tensor<T, 2>& result, const std::string& python, const Arguments&... arguments) {
-  const auto expected = scipy<cf64, 2>(python, arguments...);
-  ASSERT_EQ(result.shape(), expected.shape()) << python;
-  const std::vector<T> actual = elements(result);
-  double error = 0;
-  double energy = 0;
-  for (std::size_t i = 0; i < actual.size(); ++i) {
-    error += math::abs2(cf64(actual[i]) - expected.data()[i]);
-    energy += math::abs2(expected.data()[i]);
-  }
   const double tolerance = sizeof(detail::real_t<T>) == sizeof(float) ? 2e-6 : 1e-14;
-  EXPECT_LE(std::sqrt(error), tolerance * std::sqrt(energy))
+  EXPECT_TRUE(agrees(result, scipy<cf64, 2>(python, arguments...), tolerance))
       << python << " of shape " << detail::join({detail::Dims(result.shape())});
 }
 
@@ -61,6 +45,10 @@ TYPED_TEST(FftChain, WindowedPower) {
     const auto w = noise<float>(exec, 1, n);
     expect_equal(exec.eval(abs2(fft(x * w))), "abs(fft.fft(a * b)) ** 2", x, w);
   }
+  const auto many = noise<cf32>(exec, 66'000, 5);
+  const auto weights = noise<float>(exec, 1, 5);
+  expect_equal(exec.eval(abs2(fft(many * weights))), "abs(fft.fft(a * b)) ** 2", many, weights);
+
   const auto x = noise<cf32>(exec, 40, 300);
   const auto w = noise<float>(exec, 40, 1);
   for (const index_t n : {100, 256, 512, 600}) {

@@ -1,7 +1,6 @@
 /// @file
 /// A chain on the host: each thread takes a few rows at a time through every stage, in tiles that stay in its cache.
 #include <algorithm>
-#include <cstring>
 #include <memory>
 
 #include "core/context.hpp"
@@ -45,6 +44,11 @@ HostProgram reading(HostProgram program, char* result, Scratch& scratch) {
   return program;
 }
 
+/// Whether the program gives real values to a transform of complex ones.
+bool widens(const FftSpec& spec, const HostProgram& program) {
+  return spec.kind != FftKind::real_forward && program.element_size == static_cast<index_t>(spec.real_size);
+}
+
 /// One of the chain's programs, for one thread.
 class Stage {
  public:
@@ -55,7 +59,8 @@ class Stage {
         count_(program.sources.size()),
         result_(result_source(program)),
         most_{std::min(most.columns, most_columns), most.rows},
-        reader_(reading(program, result.data, scratch), most_.columns * most_.rows, scratch) {
+        reader_(reading(program, result.data, scratch), most_.columns * most_.rows, scratch),
+        joined_(scratch.take<char>(std::min(most.columns, short_row) * most.rows * program.element_size)) {
     for (std::size_t k = 0; k < count_; ++k) {
       const BlockSteps own{rows.strides[first + k], rows.batch.operands[first + k].strides[0]};
       reader_.steps(k) = k == result_ ? BlockSteps{1, result.pitch} : own;
@@ -67,14 +72,16 @@ class Stage {
     if (result_ < count_) reader_.forget(result_);
     for (index_t column = 0; column < count; column += most_.columns) {
       const index_t columns = std::min(most_.columns, count - column);
-      // The reader would join short rows, and leave no room between them.
-      const index_t rows = columns < short_row && to.pitch != columns ? 1 : batch.rows;
-      for (index_t row = 0; row < batch.rows; row += rows) {
-        for (std::size_t k = 0; k < count_; ++k) {
-          const BlockSteps steps = reader_.steps(k);
-          reader_.offset(k) = (k == result_ ? 0 : batch.offsets[first_ + k]) + column * steps.column + row * steps.row;
-        }
-        reader_.read_into(to.row(row) + column * to.value_size, to.pitch, {columns, rows});
+      for (std::size_t k = 0; k < count_; ++k)
+        reader_.offset(k) = (k == result_ ? 0 : batch.offsets[first_ + k]) + column * reader_.steps(k).column;
+      char* const start = to.data + column * to.value_size;
+      const BlockSize size{columns, batch.rows};
+      if (columns < short_row && to.pitch != columns) {
+        // The reader joins short rows, and leaves no room between them.
+        reader_.read_into(joined_, columns, size);
+        copy_block(start, {1, to.pitch}, joined_, {1, columns}, size, to.value_size);
+      } else {
+        reader_.read_into(start, to.pitch, size);
       }
     }
   }
@@ -85,6 +92,7 @@ class Stage {
   std::size_t result_;
   BlockSize most_;
   TileReader reader_;
+  char* joined_;
 };
 
 class HostChain {
@@ -110,6 +118,8 @@ class HostChain {
     Scratch scratch;
     char* const in = scratch.take<char>(tile_rows_ * pitch_);
     char* const out = scratch.take<char>(tile_rows_ * pitch_);
+    const bool has_reals = widens(chain_.first, programs_.producer) || widens(chain_.last, programs_.middle);
+    char* const reals = has_reals ? scratch.take<char>(tile_rows_ * pitch_ / 2) : nullptr;
     const std::size_t middle_at = 1 + programs_.consumer.sources.size();
     const std::size_t producer_at = middle_at + programs_.middle.sources.size();
     const BlockSize most{chain_.length(), tile_rows_};
@@ -128,9 +138,9 @@ class HostChain {
       const Batch batch{offsets, std::min({tile_rows_, last - first, run_length - first % run_length})};
       locate(first, offsets);
       const index_t inputs = std::min(chain_.inputs, chain_.first.input_length(0));
-      transform(*first_, chain_.first, {out, in}, producer, programs_.producer, batch, inputs);
+      transform(*first_, chain_.first, {out, in, reals}, producer, programs_.producer, batch, inputs);
       if (chain_.round_trip()) {
-        transform(*last_, chain_.last, {out, in}, middle, programs_.middle, batch, chain_.last.input_length(0));
+        transform(*last_, chain_.last, {out, in, reals}, middle, programs_.middle, batch, chain_.last.input_length(0));
       }
       char* const to = static_cast<char*>(programs_.destination.object) + offsets[0] * size;
       if (staged == nullptr) {
@@ -147,6 +157,7 @@ class HostChain {
   struct Buffers {
     char* out;
     char* in;
+    char* reals;  ///< For those that a complex transform takes, or null if there are none.
   };
 
   Tile tile_of(char* data, index_t value_size) const { return {data, pitch_ / value_size, value_size}; }
@@ -169,15 +180,17 @@ class HostChain {
                  Batch batch, index_t count) const {
     const Tile in = tile_of(buffers.in, program.element_size);
     const Tile out = result_tile(spec, buffers.out);
-    stage.run(in, batch, count);
+    if (widens(spec, program)) {
+      const Tile reals{buffers.reals, count, in.value_size};
+      stage.run(reals, batch, count);
+      const index_t together = count * 2 == in.pitch ? batch.rows : 1;
+      for (index_t row = 0; row < batch.rows; row += together)
+        widen(in.row(row), reals.row(row), together * count, spec.real_size);
+    } else {
+      stage.run(in, batch, count);
+    }
     const bool pads = count < spec.input_length(0) || spec.kind == FftKind::real_inverse;
-    const bool widens =
-        spec.kind != FftKind::real_forward && program.element_size == static_cast<index_t>(spec.real_size);
     for (index_t row = 0; row < batch.rows; ++row) {
-      if (widens) {
-        widen(out.row(row), in.row(row), count, spec.real_size);
-        std::memcpy(in.row(row), out.row(row), 2 * count * spec.real_size);
-      }
       if (pads) pad_input(in.row(row), count, spec);
       plan.run(out.row(row), in.row(row));
     }

@@ -66,8 +66,10 @@ void scale_outputs(char* first, index_t pitch, index_t rows, const FftSpec& spec
   const index_t length = spec.lengths[0];
   const index_t parts =
       spec.kind == FftKind::real_inverse ? length : 2 * (is_real(spec.kind) ? length / 2 + 1 : length);
-  (spec.real_size == sizeof(float) ? Multiversioned<scale_as<float>>::best()
-                                   : Multiversioned<scale_as<double>>::best())(first, pitch, rows, parts, spec.scale);
+  const index_t together = parts * static_cast<index_t>(spec.real_size) == pitch ? rows : 1;
+  (spec.real_size == sizeof(float)
+       ? Multiversioned<scale_as<float>>::best()
+       : Multiversioned<scale_as<double>>::best())(first, pitch, rows / together, parts * together, spec.scale);
 }
 
 }  // namespace weft::detail
