@@ -138,15 +138,6 @@ void transform_dense(const Evaluation& evaluation, const DctSpec& spec, const De
   run_vector_step(evaluation, evaluation.on_gpu() ? to.size() : rows, n, multiply);
 }
 
-/// The real or the imaginary parts of a tensor, or the tensor itself if it is real.
-RawTensor component(RawTensor tensor, index_t real_size, int part) {
-  const index_t parts = tensor.element_size / real_size;
-  for (int axis = 0; axis < tensor.layout.rank(); ++axis) tensor.layout.strides[axis] *= parts;
-  tensor.layout.offset = tensor.layout.offset * parts + part;
-  tensor.element_size = real_size;
-  return tensor;
-}
-
 /// Both tensors are real, and have the transform's axis last.
 void transform_rows(const Evaluation& evaluation, const DctSpec& spec, const RawTensor& out, RawTensor in) {
   const int last = out.layout.rank() - 1;
@@ -189,7 +180,7 @@ void run_dct(const Evaluation& evaluation, const DctSpec& spec, const RawTensor&
              index_t real_size) {
   for (int part = 0; part < out.element_size / real_size; ++part) {
     const auto rows_of = [&](const RawTensor& tensor) {
-      return with_axes_last(analysis::component(tensor, real_size, part), 1U << spec.axis);
+      return with_axes_last(component(tensor, real_size, part), 1U << spec.axis);
     };
     analysis::transform_rows(evaluation, spec, rows_of(out), rows_of(in));
   }

@@ -54,6 +54,15 @@ class Dense {
   Handle<Buffer> stage_;
 };
 
+/// The real (0) or the imaginary (1) parts of a tensor, or the tensor itself if it is real.
+inline RawTensor component(RawTensor tensor, index_t real_size, int part) {
+  const index_t parts = tensor.element_size / real_size;
+  for (int axis = 0; axis < tensor.layout.rank(); ++axis) tensor.layout.strides[axis] *= parts;
+  tensor.layout.offset = tensor.data != nullptr ? tensor.layout.offset * parts + part : 0;
+  tensor.element_size = real_size;
+  return tensor;
+}
+
 /// The tensor with the axes whose bits are set moved to the end.
 inline RawTensor with_axes_last(RawTensor tensor, unsigned axes) {
   Dims order;

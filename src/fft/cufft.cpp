@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/context.hpp"
+#include "core/dense.hpp"
 #include "fft/back_ends.hpp"
 #include "fft/cufft_plan.hpp"
 #include "fft/plan_cache.hpp"
@@ -47,14 +48,6 @@ RawTensor rows_temporary(FftSteps& steps, const Dims& shape, int axis, index_t e
   return tensor;
 }
 
-/// The real parts (0) or the imaginary parts (1) of a complex tensor.
-RawTensor component(RawTensor tensor, int which) {
-  tensor.element_size /= 2;
-  tensor.layout.offset = tensor.data != nullptr ? 2 * tensor.layout.offset + which : 0;
-  for (int axis = 0; axis < tensor.layout.rank(); ++axis) tensor.layout.strides[axis] *= 2;
-  return tensor;
-}
-
 /// A copy of the input that is padded, of cuFFT's type, and free to be overwritten.
 RawTensor stage_input(FftSteps& steps, const FftProblem& problem) {
   const int axis = problem.axis();
@@ -66,11 +59,12 @@ RawTensor stage_input(FftSteps& steps, const FftProblem& problem) {
   const RawTensor filled = part_of(staged, axis, 0, count);
   const bool widens = size != problem.in.element_size;
   steps.add_clear(part_of(staged, axis, widens ? 0 : count, shape[axis]));
-  steps.add_copy(widens ? component(filled, 0) : filled, problem.in);
+  steps.add_copy(widens ? component(filled, problem.real_size, 0) : filled, problem.in);
   if (problem.kind == FftKind::real_inverse) {
     // cuFFT's result is undefined unless these bins are real.
-    steps.add_clear(component(part_of(staged, axis, 0, 1), 1));
-    if (problem.length() % 2 == 0) steps.add_clear(component(part_of(staged, axis, shape[axis] - 1, shape[axis]), 1));
+    steps.add_clear(component(part_of(staged, axis, 0, 1), problem.real_size, 1));
+    if (problem.length() % 2 == 0)
+      steps.add_clear(component(part_of(staged, axis, shape[axis] - 1, shape[axis]), problem.real_size, 1));
   }
   return staged;
 }

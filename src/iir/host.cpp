@@ -8,7 +8,7 @@
 #include "host/parallel.hpp"
 #include "host/workspace.hpp"
 #include "iir/chunks.hpp"
-#include "signal/read_samples.hpp"
+#include "signal/stretch.hpp"
 
 namespace weft::detail::iir {
 namespace {
@@ -190,7 +190,7 @@ class Group {
       turn(true, line(0), pitch, first.stride, steps);
     } else {
       for (int k = 0; k < active_; ++k)
-        read_samples(stage_ + k * tile_steps, lanes_[k].samples, lanes_[k].begin + time, steps);
+        copy_stretch(lanes_[k].samples, lanes_[k].begin + time, steps, stage_ + k * tile_steps);
       turn(true, stage_, tile_steps, 1, steps);
     }
     for (int k = 0; k < active_; ++k) {

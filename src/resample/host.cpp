@@ -8,7 +8,7 @@
 #include "host/unroll.hpp"
 #include "host/workspace.hpp"
 #include "resample/polyphase.hpp"
-#include "signal/read_samples.hpp"
+#include "signal/stretch.hpp"
 
 namespace weft::detail::resampling {
 namespace {
@@ -60,13 +60,6 @@ struct Banded {
     index_t first_output;
   };
 
-  /// The samples from `first` on, as an array.
-  static const Sample* array_of(const Samples<Sample>& x, index_t first, index_t count, Sample* stage) {
-    if (x.is_plain() && x.holds(first, count)) return x.plain() + first;
-    read_samples(stage, x, first, count);
-    return stage;
-  }
-
   /// Neighbouring frames of one row overlap, so they are staged together.
   __attribute__((noinline)) static void locate(const Job& job, index_t number, Frame (&frames)[team], Sample* stage) {
     const Bands& bands = job.bands;
@@ -77,7 +70,7 @@ struct Banded {
       const auto place = job.problem.signals[row];
       const index_t run = lesser<index_t>(team - f, bands.frames - frame);
       const index_t count = (run - 1) * bands.frame_samples + job.span;
-      const Sample* const x = array_of(place.samples, bands.origin + frame * bands.frame_samples, count, stage);
+      const Sample* const x = stretch(place.samples, bands.origin + frame * bands.frame_samples, count, stage);
       stage += count;
       for (index_t k = 0; k < run; ++k, ++f) {
         const index_t m = (frame + k) * bands.frame_outputs;

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
+#include "core/dense.hpp"
 #include "resample/polyphase.hpp"
 #include "signal/time_axis.hpp"
 
@@ -25,14 +26,6 @@ index_t outputs_before(const Rates& rates, index_t samples, Wide time) {
 
 void check_positive(const char* function, index_t up, index_t down) {
   if (up < 1 || down < 1) fail(function, {"up and down must be at least 1, but are ", up, " and ", down});
-}
-
-/// One part of each complex number.
-RawTensor part_of(RawTensor tensor, int part) {
-  tensor.element_size /= 2;
-  tensor.layout.offset = 2 * tensor.layout.offset + part;
-  for (int axis = 0; axis < tensor.layout.rank(); ++axis) tensor.layout.strides[axis] *= 2;
-  return tensor;
 }
 
 /// Rows of `tensor`'s shape in dense memory, if its own are interleaved so that each would read all of it.
@@ -104,7 +97,8 @@ void resample(const Evaluation& evaluation, const Rates& rates, const RawTensor&
               const RawTensor& taps) {
   if constexpr (is_complex<Tap> && !is_complex<Sample>) {
     for (const int part : {0, 1}) {
-      resample<Sample, Sample>(evaluation, rates, part_of(out, part), signal, part_of(taps, part));
+      resample<Sample, Sample>(evaluation, rates, component(out, sizeof(Sample), part), signal,
+                               component(taps, sizeof(Sample), part));
     }
   } else {
     const Polyphase<Sample, Tap> problem{

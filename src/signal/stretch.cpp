@@ -16,14 +16,15 @@ void widen(Real* to, const Part* from, index_t count) {
 
 template <class T, class Stored>
 void convert_run(T* to, const Stored* from, index_t stride, index_t count) {
-  if constexpr (std::is_same_v<T, Stored>) {
+  constexpr index_t worth_a_call = 16;
+  if (count < worth_a_call || (stride != 1 && !std::is_same_v<T, Stored>)) {
+    for (index_t i = 0; i < count; ++i) to[i] = convert<T>(from[i * stride]);
+  } else if constexpr (std::is_same_v<T, Stored>) {
     copy_block(reinterpret_cast<char*>(to), {}, reinterpret_cast<const char*>(from), {stride}, {count}, sizeof(T));
-  } else if (stride == 1) {
+  } else {
     Multiversioned<widen<real_t<T>, real_t<Stored>>>::best()(reinterpret_cast<real_t<T>*>(to),
                                                              reinterpret_cast<const real_t<Stored>*>(from),
                                                              is_complex<T> ? 2 * count : count);
-  } else {
-    for (index_t i = 0; i < count; ++i) to[i] = convert<T>(from[i * stride]);
   }
 }
 
