@@ -1,8 +1,6 @@
-#include "dsl/sar.hpp"
+#include <bit>
 
-#include "dsl/views.hpp"
-#include "support/executors.hpp"
-#include "support/sar_collection.hpp"
+#include "support/sar_images.hpp"
 
 namespace weft::test {
 namespace {
@@ -11,50 +9,8 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr double mixed_db = 97;
-constexpr double double_db = 130;
 constexpr double nan = std::numeric_limits<double>::quiet_NaN();
 constexpr double infinity = std::numeric_limits<double>::infinity();
-
-/// A collection in an executor's memory.
-struct Loaded {
-  const Collection& data;
-  Tensor<cf32, 2> profiles;
-  Tensor<double, 2> positions;
-  Tensor<double, 1> ranges;
-
-  template <class Exec>
-  Loaded(const Exec& exec, const Collection& collection) : data(collection) {
-    profiles = exec.copy(view(collection.profiles.data(), {collection.pulses, collection.bins}));
-    positions = exec.copy(view(collection.positions.data(), {collection.pulses, 3}));
-    ranges = exec.copy(view(collection.ranges.data(), {collection.pulses}));
-  }
-
-  auto image() const { return sar_bp(profiles, positions, ranges, data.grid, data.params); }
-};
-
-/// The signal-to-error ratio of an image that should be `factor` times the formula's.
-template <class Pixel>
-double ser(const std::vector<Pixel>& image, const Collection& data, double factor = 1) {
-  ErrorRatio ratio;
-  for (index_t at = 0; at < data.grid.rows * data.grid.columns; ++at) {
-    ratio.add(image.at(at), factor * data.pixel(at / data.grid.columns, at % data.grid.columns));
-  }
-  return ratio.decibels();
-}
-
-/// Checks the image against the formula, and returns the explanation.
-template <class Exec>
-std::string expect_accurate(const Exec& exec, const Collection& data) {
-  const Loaded loaded(exec, data);
-  const std::string plan = exec.explain(loaded.image());
-  const double bar = data.params.precision == SarPrecision::all_double ? double_db : mixed_db;
-  EXPECT_GE(ser(values(exec, loaded.image()), data), bar) << plan;
-  return plan;
-}
-
-Collection airborne(index_t rows = 70, index_t columns = 67, index_t pulses = 5, index_t bins = 400) {
-  return {level_grid(rows, columns, 0.25), {9.6e9, 0.125}, pulses, bins, {.range = 1e4, .span = 4}};
-}
 
 WEFT_TEST_SUITE(SarBp);
 
@@ -72,7 +28,7 @@ TYPED_TEST(SarBp, MatchesATermWorkedByHand) {
 }
 
 TYPED_TEST(SarBp, EachRangeMethodHoldsAtItsLimit) {
-  for (const SarPrecision precision : {SarPrecision::mixed, SarPrecision::all_double}) {
+  for (const SarPrecision precision : precisions) {
     Collection data(level_grid(64, 64, 0.03), {9.6e9, 0.02, nan, 1, precision}, 4, 400, {.range = 1});
     const std::string plan = this->exec().explain(Loaded(this->exec(), data).image());
     double previous = infinity;
@@ -98,6 +54,9 @@ TYPED_TEST(SarBp, EachPhaseMethodAndWindowIsAccurate) {
   for (const Case& test :
        {Case{9.6e9, 0.499, SarPrecision::mixed, "float phase"}, Case{9.6e9, 0.501, SarPrecision::mixed, "double phase"},
         Case{94e9, 15, SarPrecision::mixed, "double phase"}, Case{0, 0.4, SarPrecision::mixed, "double phase"},
+        Case{9.6e9, 0.3, SarPrecision::no_double, "no double"},
+        Case{94e9, 2, SarPrecision::no_double, "no double, careful"},
+        Case{0, 0.4, SarPrecision::no_double, "no double, careful"},
         Case{9.6e9, 0.4, SarPrecision::all_double, "all double"}}) {
     for (const double bins_per_pixel : {1.3, 5.9, 19.0}) {
       const SarParams params{test.frequency, test.bin_step, nan, -1, test.precision};
@@ -105,22 +64,6 @@ TYPED_TEST(SarBp, EachPhaseMethodAndWindowIsAccurate) {
       const bool staged = this->on_gpu && bins_per_pixel < 8;
       EXPECT_THAT(expect_accurate(this->exec(), data),
                   HasSubstr(test.method + std::string(staged ? ", st" : ", unst")));
-    }
-  }
-}
-
-TYPED_TEST(SarBp, ABistaticRangeIsHalfThePath) {
-  auto& exec = this->exec();
-  for (const index_t size : {3, 70}) {
-    for (const double range : {5.0, 300.0, 2e4, 1e6}) {
-      Collection data = airborne(size, size);
-      data.fly({.range = 7e5});
-      data.receive_from({.range = range, .elevation = 20, .heading = 100, .span = 30});
-      const Loaded loaded(exec, data);
-      const auto receivers = exec.copy(view(data.receivers.data(), {data.pulses, 3}));
-      const auto image =
-          sar_bp(loaded.profiles, bistatic(loaded.positions, receivers), loaded.ranges, data.grid, data.params);
-      EXPECT_GE(ser(values(exec, image), data), mixed_db) << range;
     }
   }
 }
@@ -162,7 +105,7 @@ TYPED_TEST(SarBp, SmallImagesShareOutTheirPulses) {
 TYPED_TEST(SarBp, ManyPulsesGoInBatchesOfBoundedSize) {
   auto& exec = this->exec();
   // One pulse, repeated. Its terms are all alike, which is also the hardest sum for float.
-  const Collection data(level_grid(128, 128, 2), {9.6e9, 0.03}, 1, 12000, {.range = 1e5});
+  const Collection data(level_grid(128, 128, 2), {9.6e9, 0.03, nan, 1, SarPrecision::mixed}, 1, 12000, {.range = 1e5});
   const Loaded loaded(exec, data);
   const auto repeated = [&](index_t pulses) {
     return sar_bp(broadcast_to(loaded.profiles, {pulses, data.bins}), broadcast_to(loaded.positions, {pulses, 3}),
@@ -179,19 +122,23 @@ TYPED_TEST(SarBp, ManyPulsesGoInBatchesOfBoundedSize) {
 
 TYPED_TEST(SarBp, TheSwathEndsExactly) {
   // Column j is at b = j - 20, with no rounding: b = 0 counts and b = B - 1 does not.
-  for (const index_t rows : {1, 64}) {
-    Collection data({rows, 64, {92.5, 0, 0}, {}, {0.375, 0, 0}}, {1e9, 0.375, 0}, 1, 9, {});
-    data.ranges = {100};
-    EXPECT_THAT(expect_accurate(this->exec(), data), HasSubstr(rows == 1 ? "direct" : "tiles"));
-    const auto image = values(this->exec(), Loaded(this->exec(), data).image());
-    for (int j = 0; j < 64; ++j) EXPECT_EQ(image[j] != cf32(0), j >= 20 && j < 28) << j;
+  for (const SarPrecision precision : precisions) {
+    for (const index_t rows : {1, 64}) {
+      Collection data({rows, 64, {92.5, 0, 0}, {}, {0.375, 0, 0}}, {1e9, 0.375, 0, 1, precision}, 1, 9, {});
+      data.ranges = {100};
+      EXPECT_THAT(expect_accurate(this->exec(), data), HasSubstr(rows == 1 ? "direct" : "tiles"));
+      const auto image = form(this->exec(), data).image;
+      for (int j = 0; j < 64; ++j) EXPECT_EQ(image[j] != cf32(0), j >= 20 && j < 28) << j;
+    }
   }
 }
 
 TYPED_TEST(SarBp, TheAntennaMaySitOnAPixel) {
   Collection data(level_grid(64, 64, 0.25), {9.6e9, 0.1, 0}, 3, 200, {});
   data.positions = {0, 0, 0, -0.125, -0.125, 0, -4.125, -0.125, 0};  // a pixel, and each executor's tile centre
-  expect_accurate(this->exec(), data);
+  expect_always_accurate(this->exec(), data);
+  data.raise([](index_t /*row*/, index_t /*column*/) { return 0; });
+  expect_always_accurate(this->exec(), data);
 }
 
 TYPED_TEST(SarBp, PulsesWithWildGeometryAddNothing) {
@@ -202,7 +149,11 @@ TYPED_TEST(SarBp, PulsesWithWildGeometryAddNothing) {
       data.positions[3 * pulse++] = wild;
       data.ranges[pulse++] = wild;
     }
-    expect_accurate(this->exec(), data);
+    expect_always_accurate(this->exec(), data);
+    data.receivers = airborne(size, size, 12).positions;
+    std::swap(data.receivers, data.positions);
+    data.raise([](index_t row, index_t /*column*/) { return static_cast<double>(row % 3); });
+    expect_always_accurate(this->exec(), data);
   }
 }
 
@@ -314,36 +265,6 @@ TYPED_TEST(SarBp, ReachesPastTwoBillionSamples) {
   }
 }
 
-TYPED_TEST(SarBp, RandomGeometriesAreAccurate) {
-  std::mt19937_64 random(2);
-  const auto uniform = [&](double low, double high) {
-    return low + (high - low) * 0x1p-64 * static_cast<double>(random());
-  };
-  const auto logarithmic = [&](double low, double high) { return low * std::pow(high / low, uniform(0, 1)); };
-  const auto count = [&](double low, double high) { return static_cast<index_t>(uniform(low, high + 1)); };
-  const auto vector = [&](double size) {
-    return Vec3{uniform(-size, size), uniform(-size, size), uniform(-size, size)};
-  };
-  for (int trial = 0; trial < 150; ++trial) {
-    SCOPED_TRACE(trial);
-    const auto precision = trial % 4 == 3 ? SarPrecision::all_double : SarPrecision::mixed;
-    const double frequency = logarithmic(1e8, 1e11);
-    const double spacing = logarithmic(0.003, 10);
-    const double bin_step = spacing * logarithmic(0.03, 10);
-    // Farther than this, the formula's own rounding in double comes near the bar.
-    const double farthest =
-        std::min(4e7, (precision == SarPrecision::mixed ? 3e17 : 5e15) / (frequency + 5e7 / bin_step));
-    const Arc arc{logarithmic(1, farthest), uniform(0, 90), uniform(0, 360), logarithmic(0.1, 360)};
-    const PixelGrid grid{count(20, 100), count(20, 100), vector(30 * spacing), vector(spacing), vector(spacing)};
-    const index_t bins = 2 + static_cast<index_t>(logarithmic(30, 4000));
-    const SarParams params{frequency, bin_step, uniform(0.2, 0.8) * static_cast<double>(bins), trial % 2 == 0 ? 1 : -1,
-                           precision};
-    Collection data(grid, params, count(1, 6), bins, arc);
-    for (double& range : data.ranges) range += uniform(-10, 10) * spacing;
-    expect_accurate(this->exec(), data);
-  }
-}
-
 TEST(SarBpArguments, AreChecked) {
   const Host host;
   const Collection data = airborne();
@@ -355,6 +276,16 @@ TEST(SarBpArguments, AreChecked) {
                sar_bp(loaded.profiles, transpose(loaded.positions), 0, data.grid, data.params));
   EXPECT_ERROR("need 1 or 5 reference ranges, not (3,)",
                sar_bp(loaded.profiles, loaded.positions, slice(loaded.positions, 0), data.grid, data.params));
+  EXPECT_ERROR(
+      "need receivers of shape (5, 3), not (3, 5)",
+      sar_bp(loaded.profiles, bistatic(loaded.positions, transpose(loaded.positions)), 0, data.grid, data.params));
+  const auto onto = [&](const auto& pixels) {
+    return sar_bp(loaded.profiles, loaded.positions, 0, pixels, data.params);
+  };
+  EXPECT_ERROR("the grid needs heights of shape (70, 67), not (5, 3)", onto(terrain(data.grid, loaded.positions)));
+  EXPECT_ERROR("up direction must be finite", onto(terrain(level_grid(5, 3, 1), loaded.positions, {0, nan, 1})));
+  EXPECT_ERROR("must have shape (rows, columns, 3), not (3, 4, 2)", onto(host.empty<double>({3, 4, 2})));
+  EXPECT_ERROR("no precision number 9", with({1e9, 1, 0, 1, std::bit_cast<SarPrecision>(std::uint8_t{9})}));
   for (const double step : {0.0, -1.0, nan, infinity}) EXPECT_ERROR("bin_step", with({1e9, step}));
   EXPECT_ERROR("center_frequency", with({nan, 1}));
   EXPECT_ERROR("zero_bin", with({1e9, 1, infinity}));

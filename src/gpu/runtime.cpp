@@ -75,6 +75,20 @@ void check(Status status, const char* function, Message action) {
                   VENDOR(GetErrorString)(status), ")"});
 }
 
+/// HIP's attribute for this is for CUDA devices only. Of AMD's, only the compute architectures have fast double.
+int double_ratio([[maybe_unused]] int device, [[maybe_unused]] const VendorProperties& found) {
+#ifdef __HIP_PLATFORM_AMD__
+  for (const char* prefix : {"gfx906", "gfx908", "gfx90a", "gfx94", "gfx95"}) {
+    if (std::strncmp(found.gcnArchName, prefix, std::strlen(prefix)) == 0) return 2;
+  }
+  return 16;
+#else
+  int ratio = 0;
+  ignore(static_cast<Status>(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device)));
+  return ratio;
+#endif
+}
+
 DeviceProperties describe(int device) {
   VendorProperties found{};
   check(VENDOR(GetDeviceProperties)(&found, device), "Gpu", {"query device ", device});
@@ -83,7 +97,8 @@ DeviceProperties describe(int device) {
           .multiprocessors = found.multiProcessorCount,
           .shared_per_block = shared_limit(found),
           .cache_bytes = static_cast<std::size_t>(found.l2CacheSize),
-          .memory_bytes = found.totalGlobalMem};
+          .memory_bytes = found.totalGlobalMem,
+          .double_ratio = double_ratio(device, found)};
 }
 
 class VendorMark final : public Mark {

@@ -1,5 +1,5 @@
 /// @file
-/// One term of the backprojection sum: straight from the formula, or from a table of intervals in three arithmetics.
+/// One term of the backprojection sum: straight from the formula, or from a table of intervals with ranges in double.
 #pragma once
 
 #include "kernels/gpu/portability.hpp"
@@ -112,19 +112,30 @@ WEFT_INLINE Complex<Real> add_term(Complex<Real> sum, const Interval<Real>& inte
           sum.im + sample.re * tap.carrier.im + sample.im * tap.carrier.re};
 }
 
-// An arithmetic takes a position in a row of the table, encoded as `bias + scale * position`. It gives the `byte` at
-// which the interval starts, and the `tap`. None converts from double, which is slow on a GPU.
+// An arithmetic takes a position in a row of the table, in its own encoding. It gives the `byte` at which the interval
+// starts, and the `tap`. None converts from double, which is slow on a GPU.
+
+/// The types of an arithmetic whose positions are doubles, with NaN for a pixel outside the swath.
+struct DoublePositions {
+  using Coordinate = double;  ///< Of a pixel in its tile.
+  using Position = double;
+
+  static WEFT_INLINE double outside() { return __builtin_nan(""); }
+};
+
+WEFT_INLINE bool in_swath(double position) { return !math::isnan(position); }
 
 /// Float phases, for intervals of a few turns of the carrier.
 ///
 /// The bits of 2 + position / 2^19 are 0x400, the interval's index in 20 bits, and the fraction in 32. The
 /// multiplication that makes the high word an address also drops the 0x400. The offset is counted in radians, so that
 /// one number serves both the interpolation and the phase.
-class FloatPhase {
+class FloatPhase : public DoublePositions {
  public:
   using Real = float;
-  static constexpr double bias = 2;
   static constexpr double scale = 0x1p-19;
+
+  static WEFT_INLINE double encode(double position) { return 2 + scale * position; }
 
   /// Rounding costs a term about 3e-8 of the phase across its interval. Near zero the slopes would overflow.
   static bool suits(const Swath& swath) {
@@ -154,11 +165,12 @@ class FloatPhase {
 
 /// Phases reduced to one turn in double, for intervals of any length. `Sample` is the type of all that follows.
 template <class Sample>
-class DoublePhase {
+class DoublePhase : public DoublePositions {
  public:
   using Real = Sample;
-  static constexpr double bias = -0.5;
   static constexpr double scale = 1;
+
+  static WEFT_INLINE double encode(double position) { return position - 0.5; }
 
   explicit DoublePhase(const Swath& swath) : turns_(swath.turns_per_bin) {}
 

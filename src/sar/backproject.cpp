@@ -43,6 +43,8 @@ SarPrecision precision_for(SarPrecision wanted, bool double_profiles, const Mach
 
 const char* arithmetic_name(Method method) {
   if (method == Method::all_double) return "all double";
+  if (method == Method::quick_split) return "no double";
+  if (method == Method::careful_split) return "no double, careful";
   return method == Method::float_phase ? "float phase" : "double phase";
 }
 
@@ -57,8 +59,12 @@ void explain(const Evaluation& evaluation, const Backend& backend, const Plan& p
                      ", batches: ", ceil_div(plan.pulses, plan.batch_pulses)});
     evaluation.note({"kernel: sar_bp tiles of ", scene.tiling.rows, " x ", scene.tiling.columns, ", ",
                      arithmetic_name(plan.method), ", ", backend.describe_windows(evaluation, plan), ending});
-    evaluation.note({"  ranges: quadratic beyond ", scene.limits.quadratic, " m, cubic beyond ", scene.limits.cubic,
-                     " m, series beyond ", scene.limits.series, " m, otherwise exact"});
+    if (plan.placement == Placement::grid) {
+      evaluation.note({"  ranges: quadratic beyond ", scene.limits.quadratic, " m, cubic beyond ", scene.limits.cubic,
+                       " m, series beyond ", scene.limits.series, " m, otherwise exact"});
+    } else {
+      evaluation.note({"  ranges: by the bounds of each tile's pixels"});
+    }
   }
   if (plan.slices > 1) evaluation.note({"kernel: sar_bp merge of ", plan.slices, " slices of the pulses"});
 }
@@ -76,7 +82,7 @@ void backproject(const Evaluation& evaluation, const Request& request, const Ope
 
   const bool in_double = operands.profiles.element_size == sizeof(cf64);
   const Backend backend = backend_of(evaluation);
-  const Machine machine = backend.machine(evaluation);
+  const Machine machine = backend.machine(evaluation, request.placement);
   Request settled = request;
   settled.params.precision = precision_for(request.params.precision, in_double, machine);
   const Plan plan = make_plan(machine, settled, pulses, bins);

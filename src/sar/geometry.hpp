@@ -3,8 +3,9 @@
 #pragma once
 
 #include "kernels/core/accessor.hpp"
-#include "kernels/math/real.hpp"
 #include "kernels/sar/backproject.hpp"
+#include "sar/accuracy.hpp"
+#include "sar/float_pair.hpp"
 
 namespace weft::detail::sar {
 
@@ -41,6 +42,7 @@ struct Pixels {
 struct Swath {
   index_t intervals;  ///< Gaps between neighbouring bins.
   double zero_bin;
+  double bin_step;
   double bins_per_metre;
   double turns_per_bin;  ///< Of the carrier, there and back, with the phase's sign.
   double near_range;
@@ -48,6 +50,11 @@ struct Swath {
 
   /// The formula's 0 <= b < B - 1, tested in metres so that no rounded reciprocal moves an edge. False for NaN.
   WEFT_INLINE bool holds(double range) const { return (range >= near_range) & (range < far_range); }
+
+  /// The most intervals that a sphere spans. Range changes by at most a metre a metre, wherever the antennas are.
+  WEFT_INLINE double intervals_across(double radius) const {
+    return lesser(static_cast<double>(intervals), math::ceil(2 * radius * bins_per_metre) + 4);
+  }
 };
 
 /// A range is the mean distance over the pulse's legs: one, or two if the receiver is apart from the transmitter.
@@ -94,15 +101,16 @@ struct Tiling {
   WEFT_INLINE double half_width() const { return 0.5 * (columns - 1); }
 };
 
-/// The distances from antenna to tile beyond which each `RangeMethod` is accurate.
-struct MethodLimits {
-  double quadratic, cubic, series;
-};
-
 /// The squared length of an offset of y rows and x columns.
 template <class Real>
 struct GridSquare {
   Real yy, yx, xx;
+};
+
+/// The grid's steps in intervals, for the arithmetic with no double.
+struct SplitGrid {
+  PairVec3 row_step, column_step;
+  GridSquare<float> square;
 };
 
 /// Everything that is the same for all tiles and pulses of a call.
@@ -113,10 +121,14 @@ struct Scene {
   int legs;
   double leg_weight;      ///< Intervals for each metre of one leg,
   double per_leg_weight;  ///< and the reciprocal.
+  Accuracy accuracy;
+  int table_width;  ///< Intervals in a row of the table: enough for every pixel, or the whole swath.
+  Vec3 centre;      ///< Of the grid, grown to whole tiles.
+  double radius;    ///< From there to the farthest pixel. Infinite unless the grid is flat.
+
+  // For a flat grid alone.
   GridSquare<double> square;
-  Vec3 centre;        ///< Of the grid, grown to whole tiles.
-  double radius;      ///< From there to the farthest pixel.
-  int table_width;    ///< Intervals in a row of the table: enough for every pixel, or the whole swath.
+  SplitGrid split_grid;
   int widest_window;  ///< The most intervals that one tile's polynomial may span.
   MethodLimits limits;
 

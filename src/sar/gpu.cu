@@ -1,7 +1,8 @@
 /// @file
 /// Backprojection on the GPU: the small kernels, and the launches.
 #include "kernels/gpu/launch.hpp"
-#include "sar/gpu_tiles.hpp"
+#include "sar/gpu_grid.hpp"
+#include "sar/gpu_points.hpp"
 
 namespace weft::detail::sar {
 namespace {
@@ -60,28 +61,41 @@ fill_table(const ProfileLaunch<Profiles> launch) {
   }
 }
 
-Machine machine(const Evaluation& evaluation) {
-  const index_t multiprocessors = device_properties(evaluation).multiprocessors;
-  return {tile_rows,          tile_columns, 2 * multiprocessors, 16 * multiprocessors, 2048 * multiprocessors,
-          index_t{128} << 20, false};
+Machine machine(const Evaluation& evaluation, Placement placement) {
+  const DeviceProperties& device = device_properties(evaluation);
+  const index_t multiprocessors = device.multiprocessors;
+  const bool flat = placement == Placement::grid;
+  return {.tile_rows = flat ? tile_rows : point_tile_side,
+          .tile_columns = flat ? tile_columns : point_tile_side,
+          .near_tiles = 2 * multiprocessors,
+          .busy_tiles = 16 * multiprocessors,
+          .busy_pixels = 2048 * multiprocessors,
+          .table_bytes = index_t{128} << 20,
+          .slow_double = device.double_ratio > 4};
 }
 
-std::size_t shared_bytes(const Plan& plan, int staged_pulses) {
-  return fitted_pulses * sizeof(GridFit<FloatPhase>) +
-         interval_bytes(plan.method) * 2 * staged_pulses * plan.scene.widest_window;
-}
+/// The most room that a fit takes.
+constexpr std::size_t fit_bytes = 144;
 
-/// How many pulses' windows to stage together, or 0 if not even one fits or most of it would go unread.
-int staged_pulses(const Evaluation& evaluation, const Plan& plan) {
-  if (plan.scene.widest_window > tile_rows * tile_columns) return 0;
+/// The intervals of shared memory for a block's windows. 0 if a grid's would not fit, or would mostly go unread.
+int window_capacity(const Evaluation& evaluation, const Plan& plan) {
   const std::size_t budget = lesser<std::size_t>(device_properties(evaluation).shared_per_block, shared_budget);
-  int pulses = 16;
-  while (pulses > 0 && shared_bytes(plan, pulses) > budget) pulses /= 2;
-  return pulses;
+  const auto capacity = static_cast<int>((budget - fitted_pulses * fit_bytes) / interval_bytes(plan.method));
+  if (plan.placement != Placement::grid) return capacity;
+  const int widest = plan.scene.widest_window;
+  return widest > tile_rows * tile_columns ? 0 : 2 * pulses_to_stage(capacity, widest) * widest;
 }
 
 std::string describe_windows(const Evaluation& evaluation, const Plan& plan) {
-  return staged_pulses(evaluation, plan) > 0 ? "staged windows" : "unstaged windows";
+  return window_capacity(evaluation, plan) > 0 ? "staged windows" : "unstaged windows";
+}
+
+template <class Arithmetic>
+auto tile_kernel(const Plan& plan, bool staged) {
+  static_assert(sizeof(GridFitOf<Arithmetic>) <= fit_bytes && sizeof(PointFitOf<Arithmetic>) <= fit_bytes);
+  if (plan.placement == Placement::grid)
+    return staged ? form_grid_tiles<Arithmetic, true> : form_grid_tiles<Arithmetic, false>;
+  return plan.scene.legs == 1 ? form_point_tiles<Arithmetic, 1> : form_point_tiles<Arithmetic, 2>;
 }
 
 template <class Arithmetic>
@@ -94,13 +108,14 @@ void run_tiles(const Evaluation& evaluation, const Batch& batch, const RawTensor
   });
 
   constexpr index_t most_blocks = max_launch_threads / tile_threads;
-  const int staged = staged_pulses(evaluation, plan);
-  const auto kernel = staged > 0 ? form_tiles<Arithmetic, true> : form_tiles<Arithmetic, false>;
-  const bool choose_lanes = staged > 0 && plan.method != Method::all_double && lanes_can_collide(plan.scene);
+  const int capacity = window_capacity(evaluation, plan);
+  const std::size_t shared_bytes = fitted_pulses * fit_bytes + capacity * interval_bytes(plan.method);
+  const auto kernel = tile_kernel<Arithmetic>(plan, capacity > 0);
+  const bool choose_lanes = capacity > 0 && plan.method != Method::all_double && lanes_can_collide(plan.scene);
   const index_t blocks = plan.slices * plan.tiles();
   for (index_t first = 0; first < blocks; first += most_blocks) {
-    const Grid grid{lesser(most_blocks, blocks - first), tile_threads, shared_bytes(plan, staged)};
-    launch(evaluation, kernel, grid, {batch, arithmetic, first, staged, choose_lanes});
+    const Grid grid{lesser(most_blocks, blocks - first), tile_threads, shared_bytes};
+    launch(evaluation, kernel, grid, {batch, arithmetic, first, capacity, choose_lanes});
   }
 }
 

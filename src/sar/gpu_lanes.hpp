@@ -2,15 +2,13 @@
 /// Which pixels of a tile each GPU thread owns, chosen so that neighbouring lanes seldom meet in a memory bank.
 #pragma once
 
-#include "kernels/gpu/portability.hpp"
-#include "sar/plan.hpp"
+#include "sar/gpu_pulses.hpp"
 
 namespace weft::detail::sar {
 
 // A thread owns every other pixel of one column. Its seat has 7 bits: the parity of its rows, then its column.
 inline constexpr int tile_rows = 64;
-inline constexpr int tile_columns = 64;
-inline constexpr int tile_threads = 2 * tile_columns;
+inline constexpr int tile_columns = tile_threads / 2;
 inline constexpr int thread_pixels = tile_rows / 2;
 
 /// Lanes whose 16-byte loads pass through the banks together. They collide on different intervals that are equal

@@ -125,7 +125,7 @@ struct ExactColumn {
   }
 };
 
-/// A tile's curves in double. They give `Arithmetic::bias + Arithmetic::scale * position`.
+/// A tile's curves in double. They give the arithmetic's encoding of the position.
 template <class Arithmetic>
 struct alignas(16) GridFit : GridExpansion {
   WEFT_INLINE explicit GridFit(const View& view) : GridExpansion(view) {}
@@ -134,7 +134,7 @@ struct alignas(16) GridFit : GridExpansion {
   WEFT_INLINE void start_at(int interval) {
     constexpr double scale = Arithmetic::scale;
     TilePolynomial<double>& p = taylor;
-    p.constant = Arithmetic::bias + scale * (p.constant + interval);
+    p.constant = Arithmetic::encode(p.constant + interval);
     p.y *= scale, p.x *= scale;
     p.yy *= scale, p.yx *= scale, p.xx *= scale;
     p.yyy *= scale, p.yyx *= scale, p.yxx *= scale, p.xxx *= scale;

@@ -1,130 +1,130 @@
 /// @file
 /// Backprojection on the host: vectorised loops over the columns of a tile, and threads over the tiles.
-#include <cstring>
-
 #include "core/context.hpp"
 #include "host/parallel.hpp"
 #include "kernels/host/isa.hpp"
+#include "sar/host_column.hpp"
 #include "sar/plan.hpp"
 
 namespace weft::detail::sar {
 namespace {
 
-constexpr int tile_rows = 64;
+constexpr int tile_rows = column_rows;
 constexpr int tile_columns = 32;
 
-template <class Real>
-struct alignas(64) ColumnSums {
-  Real re[tile_rows];
-  Real im[tile_rows];
-};
+/// Pulses that a column of points takes in turn, while its offsets are in the nearest cache.
+constexpr int fitted_pulses = 8;
 
 /// A column's rows, counted from its middle.
+template <class Coordinate>
 constexpr auto centred_rows = [] {
-  std::array<double, tile_rows> rows{};
-  for (int row = 0; row < tile_rows; ++row) rows[row] = row - 0.5 * (tile_rows - 1);
+  std::array<Coordinate, tile_rows> rows{};
+  for (int row = 0; row < tile_rows; ++row) rows[row] = static_cast<Coordinate>(row - 0.5 * (tile_rows - 1));
   return rows;
 }();
 
-using Floats = float __attribute__((vector_size(16)));
-using Doubles = double __attribute__((vector_size(16)));
-
-/// The intervals that a column reads, with each of their four parts in an array of its own.
+/// The sums of the part of a tile that lies in the image.
 template <class Real>
-struct alignas(64) ColumnIntervals {
-  Real parts[4][tile_rows];
+struct TileSums {
+  ColumnSums<Real> sums[tile_columns] = {};
+  int rows, columns;
 
-  Interval<Real> operator[](int i) const { return {{parts[0][i], parts[1][i]}, {parts[2][i], parts[3][i]}}; }
+  TileSums(const PixelGrid& grid, const TileJob& job)
+      : rows(static_cast<int>(lesser<index_t>(tile_rows, grid.rows - job.top))),
+        columns(static_cast<int>(lesser<index_t>(tile_columns, grid.columns - job.left))) {}
 
-  /// Loads whole vectors of 16 bytes and transposes them, which is several times faster than gathering numbers.
-  template <class Find>
-  WEFT_INLINE void load(const Find& find) {
-    constexpr int lanes = 16 / sizeof(Real);
-    using Vector = std::conditional_t<lanes == 4, Floats, Doubles>;
-    for (int i = 0; i < tile_rows; i += lanes) {
-      const auto word = [&](int lane, int number) {
-        Vector values;
-        std::memcpy(&values, reinterpret_cast<const char*>(find(i + lane)) + number * sizeof values, sizeof values);
-        return values;
-      };
-      const auto store = [&](int part, Vector values) { std::memcpy(&parts[part][i], &values, sizeof values); };
-      if constexpr (lanes == 4) {
-        const Vector middles_01 = __builtin_shufflevector(word(0, 0), word(1, 0), 0, 4, 1, 5);
-        const Vector middles_23 = __builtin_shufflevector(word(2, 0), word(3, 0), 0, 4, 1, 5);
-        const Vector slopes_01 = __builtin_shufflevector(word(0, 0), word(1, 0), 2, 6, 3, 7);
-        const Vector slopes_23 = __builtin_shufflevector(word(2, 0), word(3, 0), 2, 6, 3, 7);
-        store(0, __builtin_shufflevector(middles_01, middles_23, 0, 1, 4, 5));
-        store(1, __builtin_shufflevector(middles_01, middles_23, 2, 3, 6, 7));
-        store(2, __builtin_shufflevector(slopes_01, slopes_23, 0, 1, 4, 5));
-        store(3, __builtin_shufflevector(slopes_01, slopes_23, 2, 3, 6, 7));
-      } else {
-        const Vector middles[] = {word(0, 0), word(1, 0)};
-        const Vector slopes[] = {word(0, 1), word(1, 1)};
-        store(0, __builtin_shufflevector(middles[0], middles[1], 0, 2));
-        store(1, __builtin_shufflevector(middles[0], middles[1], 1, 3));
-        store(2, __builtin_shufflevector(slopes[0], slopes[1], 0, 2));
-        store(3, __builtin_shufflevector(slopes[0], slopes[1], 1, 3));
-      }
+  void deposit(const Batch& batch, const TileJob& job) const {
+    for (int i = 0; i < rows; ++i) {
+      for (int j = 0; j < columns; ++j)
+        batch.sums.deposit(job.slice, job.top + i, job.left + j, {sums[j].re[i], sums[j].im[i]});
     }
   }
 };
 
-/// Adds one pulse to the rows of a column for which `keep` holds.
-template <class Arithmetic, class Real, class Keep>
-WEFT_INLINE void add_column(const Arithmetic& arithmetic, const Interval<Real>* row, const double* encoded,
-                            ColumnSums<Real>& sums, const Keep& keep) {
-  ColumnIntervals<Real> intervals;
-  intervals.load([&](int i) { return interval_at(row, Arithmetic::byte(encoded[i])); });
-  for (int i = 0; i < tile_rows; ++i) {
-    const Complex<Real> sum = add_term<Real>({sums.re[i], sums.im[i]}, intervals[i], arithmetic.tap(encoded[i]));
-    sums.re[i] = keep(i) ? sum.re : sums.re[i];
-    sums.im[i] = keep(i) ? sum.im : sums.im[i];
-  }
-}
-
-/// Adds one pulse to a column, whose positions `curve` gives.
-template <class Arithmetic, class Real, class Curve>
-WEFT_INLINE void add_curve(const Arithmetic& arithmetic, const Curve curve, const Interval<Real>* row,
-                           ColumnSums<Real>& sums) {
-  alignas(64) double encoded[tile_rows];
-  for (int i = 0; i < tile_rows; ++i) encoded[i] = curve(centred_rows[i]);
-  if constexpr (Curve::exact) {
-    alignas(64) double safe[tile_rows];
-    for (int i = 0; i < tile_rows; ++i) safe[i] = in_swath(encoded[i]) ? encoded[i] : Arithmetic::bias;
-    add_column(arithmetic, row, safe, sums, [&](int i) { return in_swath(encoded[i]); });
-  } else {
-    add_column(arithmetic, row, encoded, sums, [](int /*row*/) { return true; });
-  }
-}
-
-/// Forms one slice of one tile.
 template <class Arithmetic>
-WEFT_INLINE void form_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
+WEFT_INLINE void form_grid_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
   using Real = typename Arithmetic::Real;
-  const Plan& plan = batch.plan;
-  const Scene& scene = plan.scene;
-  const index_t slice = item / plan.tiles();
-  const auto tile = plan.order(item % plan.tiles());
-  const index_t top = tile.row * tile_rows;
-  const index_t left = tile.column * tile_columns;
-  const index_t rows = lesser<index_t>(tile_rows, scene.grid.rows - top);
-  const index_t columns = lesser<index_t>(tile_columns, scene.grid.columns - left);
-  const Vec3 centre = scene.tile_centre(top, left);
-
-  ColumnSums<Real> sums[tile_columns] = {};
-  const index_t last = batch.slice_start(slice + 1);
-  for (index_t pulse = batch.slice_start(slice); pulse < last; ++pulse) {
+  using Coordinate = typename Arithmetic::Coordinate;
+  const Scene& scene = batch.plan.scene;
+  const TileJob job = batch.job(item);
+  const Vec3 centre = scene.tile_centre(job.top, job.left);
+  TileSums<Real> tile(scene.grid, job);
+  for (int pulse = job.first_pulse; pulse < job.last_pulse; ++pulse) {
     const View view{scene, batch.placed[pulse], centre};
-    GridFit<Arithmetic> fit(view);
+    GridFitOf<Arithmetic> fit(view);
     fit.start_at(fit.window.first);
-    for (int j = 0; j < columns; ++j) {
-      fit.visit(view, 0, j - scene.tiling.half_width(),
-                [&](const auto& curve) { add_curve(arithmetic, curve, batch.row<Real>(pulse), sums[j]); });
+    for (int j = 0; j < tile.columns; ++j) {
+      fit.visit(view, 0, static_cast<Coordinate>(j - scene.tiling.half_width()), [&]<class Curve>(const Curve& curve) {
+        add_column<Curve::exact>(arithmetic, batch.row<Real>(pulse), tile.sums[j],
+                                 [&](int i) { return curve(centred_rows<Coordinate>[i]); });
+      });
     }
   }
-  for (index_t i = 0; i < rows; ++i) {
-    for (index_t j = 0; j < columns; ++j) batch.sums.deposit(slice, top + i, left + j, {sums[j].re[i], sums[j].im[i]});
+  tile.deposit(batch, job);
+}
+
+template <class Arithmetic, int Legs, class Real>
+WEFT_INLINE void add_to_points(const Batch& batch, const Arithmetic& arithmetic, const TileJob& job,
+                               const PointTile& bounds, TileSums<Real>& tile) {
+  using Fit = PointFitOf<Arithmetic>;
+  const Scene& scene = batch.plan.scene;
+  ColumnOf<typename Fit::Point, typename Arithmetic::Coordinate> points[tile_columns];
+  ColumnOf<typename Fit::ExactPoint, typename Arithmetic::Coordinate> exact_points[tile_columns];
+  for (int i = 0; i < tile_rows; ++i) {
+    for (int j = 0; j < tile.columns; ++j) {
+      const Vec3 offset = bounds.offset_of(batch.nearest_pixel(job.top + i, job.left + j));
+      points[j].set(i, Fit::point(scene, bounds, offset));
+      exact_points[j].set(i, Fit::exact_point(scene, offset));
+    }
   }
+  for (int first = job.first_pulse; first < job.last_pulse; first += fitted_pulses) {
+    const int count = lesser(job.last_pulse - first, fitted_pulses);
+    const auto view = [&](int pulse) { return View{scene, batch.placed[first + pulse], bounds.centre}; };
+    Fit fits[fitted_pulses];
+    for (int pulse = 0; pulse < count; ++pulse) {
+      fits[pulse] = Fit(view(pulse), bounds);
+      fits[pulse].start_at(fits[pulse].window.first);
+    }
+    for (int j = 0; j < tile.columns; ++j) {
+      for (int pulse = 0; pulse < count; ++pulse) {
+        fits[pulse].template visit<Legs>(view(pulse), [&]<class Curve>(const Curve& curve) {
+          add_column<Curve::exact>(arithmetic, batch.row<Real>(first + pulse), tile.sums[j], [&](int i) {
+            if constexpr (Curve::exact) {
+              return curve(exact_points[j][i]);
+            } else {
+              return curve(points[j][i]);
+            }
+          });
+        });
+      }
+    }
+  }
+}
+
+template <class Arithmetic, int Legs>
+WEFT_INLINE void form_point_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
+  const Scene& scene = batch.plan.scene;
+  const TileJob job = batch.job(item);
+  TileSums<typename Arithmetic::Real> tile(scene.grid, job);
+  const auto each_pixel = [&](const auto& step) {
+    for (int i = 0; i < tile.rows; ++i) {
+      for (int j = 0; j < tile.columns; ++j) step(i, j, batch.nearest_pixel(job.top + i, job.left + j));
+    }
+  };
+  Box box;
+  each_pixel([&](int /*i*/, int /*j*/, Vec3 place) { box.add(place); });
+  if (!box.empty()) {
+    const PointTile bounds(scene, box);
+    if (!bounds.compact(scene)) {
+      each_pixel([&](int i, int j, Vec3 /*place*/) { batch.add_alone(arithmetic, job, job.top + i, job.left + j); });
+      return;
+    }
+    add_to_points<Arithmetic, Legs>(batch, arithmetic, job, bounds, tile);
+    each_pixel([&](int i, int j, Vec3 place) {
+      if (!is_finite(place)) tile.sums[j].re[i] = tile.sums[j].im[i] = 0;
+    });
+  }
+  tile.deposit(batch, job);
 }
 
 template <class Real, class Profiles>
@@ -154,7 +154,7 @@ void for_each(const Evaluation& evaluation, index_t count, const Arguments&... a
 }
 
 // The plan does not depend on the number of threads, so neither do the image's bits.
-Machine machine(const Evaluation& /*evaluation*/) {
+Machine machine(const Evaluation& /*evaluation*/, Placement /*placement*/) {
   return {tile_rows, tile_columns, 16, 128, 128, index_t{32} << 20, false};
 }
 
@@ -175,7 +175,14 @@ void run_batch(const Evaluation& evaluation, const Batch& batch, const RawTensor
       for_each<fill_row<typename Arithmetic::Real, Profiles>>(evaluation, batch.pulses, batch, profiles,
                                                               arithmetic.units());
     });
-    for_each<form_tile<Arithmetic>>(evaluation, plan.slices * plan.tiles(), batch, arithmetic);
+    const index_t jobs = plan.slices * plan.tiles();
+    if (plan.placement == Placement::grid) {
+      for_each<form_grid_tile<Arithmetic>>(evaluation, jobs, batch, arithmetic);
+    } else if (plan.scene.legs == 1) {
+      for_each<form_point_tile<Arithmetic, 1>>(evaluation, jobs, batch, arithmetic);
+    } else {
+      for_each<form_point_tile<Arithmetic, 2>>(evaluation, jobs, batch, arithmetic);
+    }
   });
 }
 

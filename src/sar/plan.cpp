@@ -30,6 +30,7 @@ Swath make_swath(const SarParams& params, index_t bins) {
   const double zero_bin = std::isnan(params.zero_bin) ? std::floor(static_cast<double>(bins) / 2) : params.zero_bin;
   return {.intervals = bins - 1,
           .zero_bin = zero_bin,
+          .bin_step = params.bin_step,
           .bins_per_metre = 1 / params.bin_step,
           .turns_per_bin = params.phase_sign * 2 * params.center_frequency * params.bin_step / speed_of_light,
           .near_range = -zero_bin * params.bin_step,
@@ -43,30 +44,65 @@ double radius_of(const PixelGrid& grid, double rows, double columns) {
   return std::max(length(advance(down, across, grid.column_step)), length(advance(down, -across, grid.column_step)));
 }
 
-/// Finds where each approximation of the range is within the tolerance, or within the rounding of the range itself.
-///
-/// For a tile at distance r, with t = radius / r, term n of Taylor's series is r t^n times a Gegenbauer polynomial,
-/// which is at most 0.193 for n = 3, 1/8 for n = 4 and 2/9 beyond. The root's series has |e| <= (2 + t) t, and the
-/// first term that it leaves out is 0.008 r e^11. The factors below add the geometric tails for t <= 1/8.
-void bound_range_methods(Scene& scene, SarPrecision precision) {
-  // An error in range turns the phase, and moves along a line whose slope is up to twice a sample.
-  const double change_per_metre =
-      (2 * pi<double> * std::abs(scene.swath.turns_per_bin) + 2) * scene.swath.bins_per_metre;
-  const double tolerance = precision == SarPrecision::all_double ? 0 : term_tolerance / change_per_metre;
-  const double radius = scene.tiling.radius;
-  const auto nearest = [&](double factor, double order) {
-    const double within_tolerance = std::pow(tolerance / (factor * radius), 1 / (order - 1));
-    const double within_rounding = std::pow(0x1p-53 / factor, 1 / order);
-    return radius / std::min(0.125, std::fmax(within_tolerance, within_rounding));
-  };
-  scene.limits.quadratic = nearest(0.22, 3);
-  scene.limits.cubic = nearest(0.16, 4);
-  scene.limits.series = nearest(0.011 * std::pow(2.125, 11), 11);
+/// The error in range that changes a term by `term_tolerance`.
+double range_tolerance(const Swath& swath) {
+  // It turns the phase, and moves along a line whose slope is up to twice a sample.
+  return term_tolerance / ((2 * pi<double> * std::abs(swath.turns_per_bin) + 2) * swath.bins_per_metre);
 }
 
-Method table_method(const Swath& swath, SarPrecision precision) {
+/// The longest offset from a tile's centre that a pair of floats holds well enough.
+double longest_offset(const Swath& swath) { return 0x1p42 * range_tolerance(swath); }
+
+/// `tile_radius` is 0 where it is not known.
+Method table_method(const Swath& swath, SarPrecision precision, double tile_radius) {
   if (precision == SarPrecision::all_double) return Method::all_double;
-  return FloatPhase::suits(swath) ? Method::float_phase : Method::double_phase;
+  const bool float_phase = FloatPhase::suits(swath);
+  if (precision == SarPrecision::no_double && std::max(tile_radius, swath.bin_step) <= longest_offset(swath)) {
+    return float_phase && tile_radius <= quick_split_radius * swath.bin_step ? Method::quick_split
+                                                                             : Method::careful_split;
+  }
+  return float_phase ? Method::float_phase : Method::double_phase;
+}
+
+ErrorTerm error_term(double factor, double order) {
+  return {static_cast<float>(factor), static_cast<float>(order),
+          static_cast<float>(std::pow(0x1p53 * factor, 1 / order))};
+}
+
+/// Term n of Taylor's series is r t^n times a Gegenbauer polynomial, which is at most 0.193 for n = 3, 1/8 for n = 4
+/// and 2/9 beyond. The root's series has |e| <= (2 + t) t, and its terms 3, 4 and 11 are r e^n times 1/16, 5/128 and
+/// 0.008. The factors below add the geometric tails for t <= 1/8.
+Accuracy accuracy_of(const Swath& swath, Method method, bool flat) {
+  const bool no_double = method == Method::quick_split || method == Method::careful_split;
+  const bool taylor = flat || no_double;
+  Accuracy accuracy{.tolerance = method == Method::all_double ? 0 : range_tolerance(swath),
+                    .quadratic = error_term(taylor ? 0.22 : 0.82, 3),
+                    .cubic = error_term(taylor ? 0.16 : 1.09, 4),
+                    .series = error_term(0.011 * std::pow(2.125, 11), 11),
+                    .curve_rounding = no_double ? 0x1p-22 : 0,
+                    .largest_fitted = HUGE_VAL,
+                    .largest_tile = longest_offset(swath)};
+  if (no_double) {
+    // The low part of a position is up to 2^-15 of a flat tile's radius and 2^-11 of another's, and keeps 23 bits.
+    accuracy.largest_fitted = (flat ? 0x1p38 : 0x1p34) * accuracy.tolerance - swath.bin_step;
+    if (method == Method::quick_split)
+      accuracy.largest_fitted = std::min(accuracy.largest_fitted, quick_split_radius * swath.bin_step);
+  }
+  return accuracy;
+}
+
+/// Fills in what all the tiles of a flat grid share.
+void describe_flat_tiles(Scene& scene) {
+  const Vec3 down = scene.grid.row_step;
+  const Vec3 across = scene.grid.column_step;
+  const double scale = scene.swath.bins_per_metre;
+  const auto in_intervals = [&](double square) { return static_cast<float>(square * scale * scale); };
+  scene.square = {dot(down, down), 2 * dot(down, across), dot(across, across)};
+  scene.split_grid = {to_pair(advance({}, scale, down)),
+                      to_pair(advance({}, scale, across)),
+                      {in_intervals(scene.square.yy), in_intervals(scene.square.yx), in_intervals(scene.square.xx)}};
+  scene.widest_window = static_cast<int>(scene.swath.intervals_across(scene.tiling.radius));
+  scene.limits = scene.accuracy.limits(scene.tiling.radius);
 }
 
 index_t slices_for(index_t wanted, index_t available, index_t pulses) {
@@ -118,6 +154,8 @@ Plan make_plan(const Machine& machine, const Request& request, index_t pulses, i
   const SarParams& params = request.params;
   Plan plan{};
   plan.pulses = pulses;
+  plan.placement = request.placement;
+  const bool flat = request.placement == Placement::grid;
   const auto tiles_down = ceil_div<index_t>(grid.rows, machine.tile_rows);
   const auto tiles_across = ceil_div<index_t>(grid.columns, machine.tile_columns);
   plan.order = TileOrder::select(tiles_down, tiles_across, machine.near_tiles);
@@ -130,31 +168,23 @@ Plan make_plan(const Machine& machine, const Request& request, index_t pulses, i
   scene.swath = make_swath(params, bins);
   scene.leg_weight = scene.swath.bins_per_metre / scene.legs;
   scene.per_leg_weight = 1 / scene.leg_weight;
-  scene.square = {dot(grid.row_step, grid.row_step), 2 * dot(grid.row_step, grid.column_step),
-                  dot(grid.column_step, grid.column_step)};
   scene.tiling = {machine.tile_rows, machine.tile_columns, radius_of(grid, machine.tile_rows, machine.tile_columns)};
   scene.centre = position_of(grid, (rows - 1) / 2, (columns - 1) / 2);
-  scene.radius = radius_of(grid, rows, columns);
-
-  // Range changes by at most a metre a metre, so these widths hold wherever the antenna is.
-  const auto intervals_across = [&](double radius) {
-    return std::min(static_cast<double>(scene.swath.intervals), std::ceil(2 * radius / params.bin_step) + 4);
-  };
-  const double width = intervals_across(scene.radius);
+  scene.radius = flat ? radius_of(grid, rows, columns) : HUGE_VAL;
+  const double width = scene.swath.intervals_across(scene.radius);
 
   // Making an interval costs about as much as a direct term, and tiles are computed whole.
-  if (request.placement != Placement::grid || width > widest_table ||
-      static_cast<double>(plan.pixels()) < width + rows * columns / direct_cost) {
+  if (width > widest_table || static_cast<double>(plan.pixels()) < width + rows * columns / direct_cost) {
     plan.method = Method::direct;
     plan.batch_pulses = pulses;
     plan.slices = slices_for(machine.busy_pixels, plan.pixels(), pulses);
     return plan;
   }
 
-  plan.method = table_method(scene.swath, params.precision);
+  plan.method = table_method(scene.swath, params.precision, flat ? scene.tiling.radius : 0);
   scene.table_width = static_cast<int>(width);
-  scene.widest_window = static_cast<int>(intervals_across(scene.tiling.radius));
-  bound_range_methods(scene, params.precision);
+  scene.accuracy = accuracy_of(scene.swath, plan.method, flat);
+  if (flat) describe_flat_tiles(scene);
 
   const auto row_bytes = static_cast<index_t>(scene.table_width * interval_bytes(plan.method) + sizeof(TabledPulse));
   const index_t most_rows = std::clamp<index_t>(machine.table_bytes / row_bytes, 1, pulses);

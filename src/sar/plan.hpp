@@ -4,16 +4,17 @@
 #pragma once
 
 #include "kernels/traversal/tile_order.hpp"
-#include "sar/arithmetic.hpp"
-#include "sar/grid_fit.hpp"
+#include "sar/split_fit.hpp"
 
 namespace weft::detail::sar {
 
 enum class Method : std::uint8_t {
-  direct,        ///< `direct_sum`, where a table would cost more than it saves.
-  float_phase,   ///< A table, and `FloatPhase`.
-  double_phase,  ///< A table, and `DoublePhase<float>`.
-  all_double,    ///< A table, and `DoublePhase<double>`.
+  direct,         ///< `direct_sum`, where a table would cost more than it saves.
+  float_phase,    ///< A table, and `FloatPhase`.
+  double_phase,   ///< A table, and `DoublePhase<float>`.
+  quick_split,    ///< A table, and `SplitPhase<false>`.
+  careful_split,  ///< A table, and `SplitPhase<true>`.
+  all_double,     ///< A table, and `DoublePhase<double>`.
 };
 
 /// What an executor asks of a plan.
@@ -57,6 +58,7 @@ struct Sums {
 struct Plan {
   Scene scene;
   Method method;
+  Placement placement;
   TileOrder order;
   index_t pulses;
   index_t batch_pulses;  ///< Pulses in the table at once.
@@ -64,6 +66,13 @@ struct Plan {
 
   WEFT_INLINE index_t pixels() const { return scene.grid.rows * scene.grid.columns; }
   WEFT_INLINE index_t tiles() const { return order.size(); }
+};
+
+/// One slice of a batch's pulses, for one tile.
+struct TileJob {
+  index_t slice;
+  index_t top, left;
+  int first_pulse, last_pulse;
 };
 
 /// The pulses that one pass over the image adds, and the workspace that it uses.
@@ -83,6 +92,36 @@ struct Batch {
   template <class Real>
   WEFT_INLINE Interval<Real>* row(index_t pulse) const {
     return static_cast<Interval<Real>*>(table) + pulse * plan.scene.table_width;
+  }
+
+  WEFT_INLINE TileJob job(index_t item) const {
+    const index_t slice = item / plan.tiles();
+    const auto tile = plan.order(item % plan.tiles());
+    return {slice, tile.row * plan.scene.tiling.rows, tile.column * plan.scene.tiling.columns,
+            static_cast<int>(slice_start(slice)), static_cast<int>(slice_start(slice + 1))};
+  }
+
+  /// The part of a tile that overhangs the image repeats its edge.
+  WEFT_INLINE Vec3 nearest_pixel(index_t row, index_t column) const {
+    const PixelGrid& grid = plan.scene.grid;
+    return pixels.at(grid, lesser(row, grid.rows - 1), lesser(column, grid.columns - 1));
+  }
+
+  /// Runs a job for one pixel with no regard to its neighbours, which may be any distance away.
+  template <class Arithmetic>
+  WEFT_INLINE void add_alone(const Arithmetic& arithmetic, const TileJob& job, index_t i, index_t j) const {
+    using Real = typename Arithmetic::Real;
+    const Scene& scene = plan.scene;
+    if (i >= scene.grid.rows || j >= scene.grid.columns) return;
+    const Vec3 pixel = pixels.at(scene.grid, i, j);
+    Complex<Real> sum = 0;
+    for (int pulse = job.first_pulse; pulse < job.last_pulse; ++pulse) {
+      const View view{scene, placed[pulse], pixel};
+      const auto position = view.row().encoded<Arithmetic>(placed[pulse].range_to(pixel));
+      if (in_swath(position))
+        sum = add_term(sum, *interval_at(row<Real>(pulse), Arithmetic::byte(position)), arithmetic.tap(position));
+    }
+    sums.deposit(job.slice, i, j, cf64(sum));
   }
 
   /// Runs the direct method for one slice of one pixel.
@@ -112,7 +151,7 @@ struct Merge {
 
 /// The kernels of one kind of executor.
 struct Backend {
-  Machine (*machine)(const Evaluation&);
+  Machine (*machine)(const Evaluation&, Placement);
   std::string (*describe_windows)(const Evaluation&, const Plan&);
   void (*run_batch)(const Evaluation&, const Batch&, const RawTensor& profiles);
   void (*merge)(const Evaluation&, const Merge&);
@@ -145,6 +184,10 @@ void with_arithmetic(const Plan& plan, const Body& body) {
     body(FloatPhase(plan.scene.swath));
   } else if (plan.method == Method::double_phase) {
     body(DoublePhase<float>(plan.scene.swath));
+  } else if (plan.method == Method::quick_split) {
+    body(SplitPhase<false>(plan.scene.swath));
+  } else if (plan.method == Method::careful_split) {
+    body(SplitPhase<true>(plan.scene.swath));
   } else {
     body(DoublePhase<double>(plan.scene.swath));
   }

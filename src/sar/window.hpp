@@ -16,16 +16,14 @@ WEFT_INLINE Real horner(Real x, Real lowest, Higher... higher) {
 }
 
 /// (sqrt(1 + e) - 1) / e, from the first terms of its series.
-template <int Terms>
-WEFT_INLINE double root_series(double e) {
-  if constexpr (Terms == 2) {
-    return horner(e, 1.0 / 2, -1.0 / 8);
-  } else if constexpr (Terms == 3) {
-    return horner(e, 1.0 / 2, -1.0 / 8, 1.0 / 16);
-  } else {
-    return horner(e, 1.0 / 2, -1.0 / 8, 1.0 / 16, -5.0 / 128, 7.0 / 256, -21.0 / 1024, 33.0 / 2048, -429.0 / 32768,
-                  715.0 / 65536, -2431.0 / 262144);
-  }
+template <int Terms, class Real>
+WEFT_INLINE Real root_series(Real e) {
+  constexpr double terms[] = {1.0 / 2,      -1.0 / 8,    1.0 / 16,       -5.0 / 128,    7.0 / 256,
+                              -21.0 / 1024, 33.0 / 2048, -429.0 / 32768, 715.0 / 65536, -2431.0 / 262144};
+  auto sum = static_cast<Real>(terms[Terms - 1]);
+  WEFT_UNROLL
+  for (int term = Terms - 2; term >= 0; --term) sum = static_cast<Real>(terms[term]) + e * sum;
+  return sum;
 }
 
 /// How the pixels of one tile find their ranges in one pulse.
@@ -67,15 +65,31 @@ WEFT_INLINE RangeMethod cheapest_method(const MethodLimits& limits, double dista
   return distance > limits.series ? RangeMethod::series : RangeMethod::exact;
 }
 
+/// Turns ranges into positions in one pulse's row of the table.
+struct RowScale {
+  Swath swath;
+  double zero_position;
+  double last_position;
+
+  WEFT_INLINE double position(double range) const { return swath.bins_per_metre * range + zero_position; }
+
+  /// Tests the swath, and keeps rounding from moving a position out of the row.
+  template <class Arithmetic>
+  WEFT_INLINE typename Arithmetic::Position encoded(double range) const {
+    const double raw = position(range);
+    const auto inside = Arithmetic::encode(lesser(raw > 0 ? raw : 0.0, last_position));
+    return swath.holds(range) ? inside : Arithmetic::outside();
+  }
+};
+
 /// One tile, seen from one pulse.
 struct View {
   const Scene& scene;
   const TabledPulse& pulse;
   Vec3 centre;
 
-  /// Where a range falls in the pulse's row of the table.
-  WEFT_INLINE double position(double range) const {
-    return scene.swath.bins_per_metre * range + (scene.swath.zero_bin - static_cast<double>(pulse.first_interval));
+  WEFT_INLINE RowScale row() const {
+    return {scene.swath, scene.swath.zero_bin - static_cast<double>(pulse.first_interval), scene.table_width - 0x1p-32};
   }
 };
 
@@ -88,7 +102,7 @@ struct Sights {
   WEFT_INLINE explicit Sights(const View& view)
       : out(view.pulse.antennas[0], view.centre),
         back(view.scene.legs == 1 ? out : Sight(view.pulse.antennas[1], view.centre)),
-        position(view.position((out.distance + back.distance) / 2 - view.pulse.reference_range)) {}
+        position(view.row().position((out.distance + back.distance) / 2 - view.pulse.reference_range)) {}
 
   /// How fast the position changes at the centre.
   WEFT_INLINE Vec3 gradient(const Scene& scene) const {
@@ -113,9 +127,6 @@ struct Sights {
   }
 };
 
-/// An exact method gives NaN for a pixel outside the swath.
-WEFT_INLINE bool in_swath(double position) { return !__builtin_isnan(position); }
-
 /// The exact method in double, for pixels given by their offsets from the tile's centre.
 template <class Arithmetic, int Legs>
 class ExactRange {
@@ -123,24 +134,20 @@ class ExactRange {
   static constexpr bool exact = true;
 
   WEFT_INLINE explicit ExactRange(const View& view)
-      : swath_(view.scene.swath),
+      : row_(view.row()),
         out_(view.centre - view.pulse.antennas[0]),
         back_(view.centre - view.pulse.antennas[1]),
-        reference_range_(view.pulse.reference_range),
-        zero_position_(view.position(0)),
-        last_position_(view.scene.table_width - 0x1p-32) {}
+        reference_range_(view.pulse.reference_range) {}
 
   WEFT_INLINE double operator()(Vec3 offset) const {
     const double out = length(out_ + offset);
-    const double range = (Legs == 1 ? out : (out + length(back_ + offset)) / 2) - reference_range_;
-    const double position = lesser(greater(swath_.bins_per_metre * range + zero_position_, 0.0), last_position_);
-    return swath_.holds(range) ? Arithmetic::bias + Arithmetic::scale * position : __builtin_nan("");
+    return row_.encoded<Arithmetic>((Legs == 1 ? out : (out + length(back_ + offset)) / 2) - reference_range_);
   }
 
  private:
-  Swath swath_;
+  RowScale row_;
   Vec3 out_, back_;
-  double reference_range_, zero_position_, last_position_;
+  double reference_range_;
 };
 
 }  // namespace weft::detail::sar

@@ -2,6 +2,7 @@
 /// Radar data in plain vectors, and the backprojection formula in double, for tests and benchmarks to compare with.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <numbers>
@@ -134,11 +135,14 @@ class ErrorRatio {
   void add(std::complex<double> actual, std::complex<double> expected) {
     signal_ += std::norm(expected);
     error_ += std::norm(actual - expected);
+    worst_ = std::max(worst_, std::norm(actual - expected));
   }
 
   double decibels() const { return error_ == 0 ? HUGE_VAL : 10 * std::log10(signal_ / error_); }
+  double worst() const { return std::sqrt(worst_); }
 
  private:
+  double worst_ = 0;
   double signal_ = 0;
   double error_ = 0;
 };

@@ -30,6 +30,7 @@ struct DeviceProperties {
   std::size_t shared_per_block = 0;  ///< The most shared memory that one block can ask for.
   std::size_t cache_bytes = 0;       ///< The last-level cache.
   std::size_t memory_bytes = 0;
+  int double_ratio = 0;  ///< How many times faster float arithmetic is than double.
 };
 
 const DeviceProperties& device_properties(const Evaluation& evaluation);
