@@ -6,7 +6,7 @@
 
 namespace weft::detail::sar {
 
-WEFT_INLINE bool is_finite(Vec3 v) { return math::isfinite(v.x) & math::isfinite(v.y) & math::isfinite(v.z); }
+WEFT_INLINE bool is_finite(Vec3 v) { return math::isfinite(v.x) && math::isfinite(v.y) && math::isfinite(v.z); }
 
 /// The smallest box around some points.
 struct Box {

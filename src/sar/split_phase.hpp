@@ -139,8 +139,8 @@ struct PairRange {
     const bool before = rest + (position.low + sights.slack) < 0;
     const float interval = first + (position.high - rest) - (before ? 1.0F : 0.0F);
     const FloatPair from_middle = FloatPair{rest, position.low} + FloatPair{before ? 0.5F : -0.5F, 0};
-    return {static_cast<int>((interval >= 0) & (interval < width) ? interval : -1.0F), from_middle.high,
-            from_middle.low};
+    const bool inside = (interval >= 0) & (interval < width);
+    return {static_cast<int>(inside ? interval : -1.0F), from_middle.high, from_middle.low};
   }
 };
 

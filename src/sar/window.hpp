@@ -59,6 +59,7 @@ struct Window {
   RangeMethod method;
 };
 
+/// The cheapest method that is accurate over a tile whose centre is `distance` from the nearer antenna.
 WEFT_INLINE RangeMethod cheapest_method(const MethodLimits& limits, double distance) {
   if (distance > limits.quadratic) return RangeMethod::quadratic;
   if (distance > limits.cubic) return RangeMethod::cubic;
