@@ -1,4 +1,5 @@
 // Backprojection with terrain, scattered pixels and two antennas, and each precision's error bound.
+#include "kernels/gpu/launch.hpp"
 #include "support/sar_images.hpp"
 
 namespace weft::test {
@@ -136,6 +137,28 @@ TYPED_TEST(SarGeometry, RandomGeometriesKeepEachPrecisionsBounds) {
               (term_bound[trial % 3] + 4 * rounding) * static_cast<double>(data.pulses) * std::numbers::sqrt2)
         << formed.plan;
   }
+}
+
+/// A transform that only asks its GPU how slow double is.
+struct AskDoubleRatio {
+  using value_type = int;
+  static constexpr int rank = 1;
+  int* ratio;
+  Shape<1> shape{1};
+
+  void run(const detail::Evaluation& evaluation, const Tensor<int, 1>& /*out*/) const {
+    if (evaluation.on_gpu()) *ratio = detail::device_properties(evaluation).double_ratio;
+  }
+};
+
+TYPED_TEST(SarGeometry, TheDefaultPrecisionAvoidsDoubleOnlyWhereItIsSlow) {
+  int ratio = 1;
+  const AskDoubleRatio question{&ratio};
+  this->exec().eval(detail::transform(question));
+  ASSERT_GE(ratio, 1);
+  Collection data = airborne();
+  data.params.precision = SarParams{}.precision;
+  EXPECT_THAT(expect_accurate(this->exec(), data), HasSubstr(ratio > 4 ? "no double" : "float phase"));
 }
 
 /// A peak's place and its width at half power, in pixels.

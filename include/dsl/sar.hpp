@@ -98,7 +98,8 @@ class Arguments {
   template <class Positions, class Next>
   auto antennas(const Positions& positions, const Next& next) {
     static_assert(RealOfRank<Positions, 2>, "weft: sar_bp needs real positions of rank 2");
-    return next(take(positions_role, positions));
+    take(positions_role, positions);
+    return next(positions);
   }
 
   template <class Transmitters, class Receivers, class Next>
@@ -107,7 +108,8 @@ class Arguments {
                   "weft: sar_bp needs real positions of rank 2");
     request_.bistatic = true;
     take(positions_role, pair.transmitters);
-    return next(pair.transmitters, take(receivers_role, pair.receivers));
+    take(receivers_role, pair.receivers);
+    return next(pair.transmitters, pair.receivers);
   }
 
   template <class Ranges, class Next>
@@ -118,7 +120,8 @@ class Arguments {
     } else {
       static_assert(RealOfRank<Ranges, 0, 1>, "weft: sar_bp needs real reference ranges of rank 0 or 1");
       request_.has_ranges = true;
-      return next(take(ranges_role, values));
+      take(ranges_role, values);
+      return next(values);
     }
   }
 
@@ -134,7 +137,8 @@ class Arguments {
     request_.grid = ground.grid;
     request_.up = ground.up;
     request_.placement = Placement::heights;
-    return next(take(pixels_role, ground.heights));
+    take(pixels_role, ground.heights);
+    return next(ground.heights);
   }
 
   template <class Points, class Next>
@@ -143,7 +147,8 @@ class Arguments {
     request_.grid.rows = points.shape()[0];
     request_.grid.columns = points.shape()[1];
     request_.placement = Placement::points;
-    return next(take(pixels_role, points));
+    take(pixels_role, points);
+    return next(points);
   }
 
   template <class Sample>
@@ -155,10 +160,9 @@ class Arguments {
 
  private:
   template <class E>
-  const E& take(Role role, const E& x) {
+  void take(Role role, const E& x) {
     roles_[count_++] = role;
     shapes_[role] = x.shape();
-    return x;
   }
 
   Request request_;

@@ -9,7 +9,7 @@ namespace weft::detail::sar {
 /// A thread keeps its pixels' offsets in registers, so these tiles are smaller than a grid's.
 inline constexpr int point_tile_side = 32;
 inline constexpr int thread_points = point_tile_side * point_tile_side / tile_threads;
-inline constexpr int point_row_step = point_tile_side / thread_points;
+inline constexpr index_t point_row_step = point_tile_side / thread_points;
 
 /// The box around every thread's. The whole block calls it.
 WEFT_DEVICE Box block_box(Box box) {

@@ -15,7 +15,7 @@ inline constexpr int fitted_pulses = 64;
 /// How many pulses' windows go in each of two buffers that share `capacity` intervals: a power of two, or 0.
 WEFT_INLINE int pulses_to_stage(index_t capacity, index_t widest_window) {
   int pulses = 16;
-  while (pulses > 0 && 2 * pulses * widest_window > capacity) pulses /= 2;
+  while (pulses > 0 && 2 * widest_window * pulses > capacity) pulses /= 2;
   return pulses;
 }
 

@@ -14,7 +14,7 @@ inline constexpr int column_rows = 64;
 /// A `T` for each row, with each of its members, which are the size of a `Part`, in an array of its own.
 template <class T, class Part>
 struct alignas(64) ColumnOf {
-  static constexpr int count = sizeof(T) / sizeof(Part);
+  static constexpr int count = sizeof(T) / sizeof(Part);  // NOLINT(bugprone-sizeof-expression): T may be one Part
   Part parts[count][column_rows];
 
   WEFT_INLINE void set(int row, const T& value) {
