@@ -49,21 +49,22 @@ WEFT_INLINE void form_grid_tile(const Batch& batch, const Arithmetic arithmetic,
   const TileJob job = batch.job(item);
   const Vec3 centre = scene.tile_centre(job.top, job.left);
   TileSums<Real> tile(scene.grid, job);
+  ColumnPositions<Arithmetic> column{};
   for (int pulse = job.first_pulse; pulse < job.last_pulse; ++pulse) {
     const View view{scene, batch.placed[pulse], centre};
     GridFitOf<Arithmetic> fit(view);
+    if (fit.window.method == RangeMethod::skip) continue;
     fit.start_at(fit.window.first);
     for (int j = 0; j < tile.columns; ++j) {
-      fit.visit(view, 0, static_cast<Coordinate>(j - scene.tiling.half_width()), [&]<class Curve>(const Curve& curve) {
-        add_column<Curve::exact>(arithmetic, batch.row<Real>(pulse), tile.sums[j],
-                                 [&](int i) { return curve(centred_rows<Coordinate>[i]); });
-      });
+      fit.visit(view, 0, static_cast<Coordinate>(j - scene.tiling.half_width()),
+                [&](const auto& curve) { column.find([&](int i) { return curve(centred_rows<Coordinate>[i]); }); });
+      column.add(fit.window.method, arithmetic, batch.row<Real>(pulse), tile.sums[j]);
     }
   }
   tile.deposit(batch, job);
 }
 
-template <class Arithmetic, int Legs, class Real>
+template <class Arithmetic, class Real>
 WEFT_INLINE void add_to_points(const Batch& batch, const Arithmetic& arithmetic, const TileJob& job,
                                const PointTile& bounds, TileSums<Real>& tile) {
   using Fit = PointFitOf<Arithmetic>;
@@ -77,6 +78,7 @@ WEFT_INLINE void add_to_points(const Batch& batch, const Arithmetic& arithmetic,
       exact_points[j].set(i, Fit::exact_point(scene, offset));
     }
   }
+  ColumnPositions<Arithmetic> column{};
   for (int first = job.first_pulse; first < job.last_pulse; first += fitted_pulses) {
     const int count = lesser(job.last_pulse - first, fitted_pulses);
     const auto view = [&](int pulse) { return View{scene, batch.placed[first + pulse], bounds.centre}; };
@@ -87,21 +89,23 @@ WEFT_INLINE void add_to_points(const Batch& batch, const Arithmetic& arithmetic,
     }
     for (int j = 0; j < tile.columns; ++j) {
       for (int pulse = 0; pulse < count; ++pulse) {
-        fits[pulse].template visit<Legs>(view(pulse), [&]<class Curve>(const Curve& curve) {
-          add_column<Curve::exact>(arithmetic, batch.row<Real>(first + pulse), tile.sums[j], [&](int i) {
-            if constexpr (Curve::exact) {
-              return curve(exact_points[j][i]);
-            } else {
-              return curve(points[j][i]);
-            }
-          });
-        });
+        const Fit& fit = fits[pulse];
+        if (fit.window.method == RangeMethod::skip) continue;
+        const auto find = [&]<class Curve>(const Curve& curve) {
+          if constexpr (Curve::exact) {
+            column.find([&](int i) { return curve(exact_points[j][i]); });
+          } else {
+            column.find([&](int i) { return curve(points[j][i]); });
+          }
+        };
+        scene.legs == 1 ? fit.template visit<1>(view(pulse), find) : fit.template visit<2>(view(pulse), find);
+        column.add(fit.window.method, arithmetic, batch.row<Real>(first + pulse), tile.sums[j]);
       }
     }
   }
 }
 
-template <class Arithmetic, int Legs>
+template <class Arithmetic>
 WEFT_INLINE void form_point_tile(const Batch& batch, const Arithmetic arithmetic, index_t item) {
   const Scene& scene = batch.plan.scene;
   const TileJob job = batch.job(item);
@@ -119,7 +123,7 @@ WEFT_INLINE void form_point_tile(const Batch& batch, const Arithmetic arithmetic
       each_pixel([&](int i, int j, Vec3 /*place*/) { batch.add_alone(arithmetic, job, job.top + i, job.left + j); });
       return;
     }
-    add_to_points<Arithmetic, Legs>(batch, arithmetic, job, bounds, tile);
+    add_to_points(batch, arithmetic, job, bounds, tile);
     each_pixel([&](int i, int j, Vec3 place) {
       if (!is_finite(place)) tile.sums[j].re[i] = tile.sums[j].im[i] = 0;
     });
@@ -178,10 +182,8 @@ void run_batch(const Evaluation& evaluation, const Batch& batch, const RawTensor
     const index_t jobs = plan.slices * plan.tiles();
     if (plan.placement == Placement::grid) {
       for_each<form_grid_tile<Arithmetic>>(evaluation, jobs, batch, arithmetic);
-    } else if (plan.scene.legs == 1) {
-      for_each<form_point_tile<Arithmetic, 1>>(evaluation, jobs, batch, arithmetic);
     } else {
-      for_each<form_point_tile<Arithmetic, 2>>(evaluation, jobs, batch, arithmetic);
+      for_each<form_point_tile<Arithmetic>>(evaluation, jobs, batch, arithmetic);
     }
   });
 }

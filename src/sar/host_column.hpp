@@ -83,25 +83,40 @@ struct alignas(64) ColumnIntervals {
   }
 };
 
-/// Adds one pulse to each row i of a column, at `position_of(i)`. Only with `Exact` may that be outside the swath.
-template <bool Exact, class Arithmetic, class Real, class Formula>
-WEFT_INLINE void add_column(const Arithmetic& arithmetic, const Interval<Real>* row, ColumnSums<Real>& sums,
-                            const Formula& position_of) {
-  ColumnOf<typename Arithmetic::Position, typename Arithmetic::Coordinate> positions;
-  alignas(64) unsigned bytes[column_rows];
-  for (int i = 0; i < column_rows; ++i) {
-    const auto position = position_of(i);
-    positions.set(i, position);
-    bytes[i] = !Exact || in_swath(position) ? Arithmetic::byte(position) : 0;
+/// Where a column's pixels fall in one pulse. Finding them is apart from adding them, so that the long loop that adds
+/// is not compiled again for each range method.
+template <class Arithmetic>
+class ColumnPositions {
+ public:
+  using Real = typename Arithmetic::Real;
+
+  /// Row i is at `position_of(i)`.
+  template <class Formula>
+  WEFT_INLINE void find(const Formula& position_of) {
+    for (int i = 0; i < column_rows; ++i) positions_.set(i, position_of(i));
   }
-  ColumnIntervals<Real> intervals;
-  intervals.load([&](int i) { return interval_at(row, bytes[i]); });
-  for (int i = 0; i < column_rows; ++i) {
-    const Complex<Real> sum = add_term<Real>({sums.re[i], sums.im[i]}, intervals[i], arithmetic.tap(positions[i]));
-    const bool keep = !Exact || in_swath(positions[i]);
-    sums.re[i] = keep ? sum.re : sums.re[i];
-    sums.im[i] = keep ? sum.im : sums.im[i];
+
+  /// `method` is the one that found them.
+  WEFT_INLINE void add(RangeMethod method, const Arithmetic& arithmetic, const Interval<Real>* row,
+                       ColumnSums<Real>& sums) const {
+    const bool exact = method == RangeMethod::exact;
+    alignas(64) unsigned bytes[column_rows];
+    for (int i = 0; i < column_rows; ++i) bytes[i] = Arithmetic::byte(positions_[i]);
+    if (exact) {
+      for (int i = 0; i < column_rows; ++i) bytes[i] = in_swath(positions_[i]) ? bytes[i] : 0;
+    }
+    ColumnIntervals<Real> intervals;
+    intervals.load([&](int i) { return interval_at(row, bytes[i]); });
+    for (int i = 0; i < column_rows; ++i) {
+      const Complex<Real> sum = add_term<Real>({sums.re[i], sums.im[i]}, intervals[i], arithmetic.tap(positions_[i]));
+      const bool keep = in_swath(positions_[i]);
+      sums.re[i] = keep ? sum.re : sums.re[i];
+      sums.im[i] = keep ? sum.im : sums.im[i];
+    }
   }
-}
+
+ private:
+  ColumnOf<typename Arithmetic::Position, typename Arithmetic::Coordinate> positions_;
+};
 
 }  // namespace weft::detail::sar
