@@ -48,8 +48,8 @@ TYPED_TEST(SarGeometry, HeightsAndPositionsMayBeExpressionsWithAnyStrides) {
   auto& exec = this->exec();
   for (const auto& [rows, columns] : {std::pair<index_t, index_t>{2, 3}, {70, 45}}) {
     Collection data = airborne(rows, columns, 40);
-    std::vector<float> heights;
-    for (index_t at = 0; at < rows * columns; ++at) heights.push_back(static_cast<float>(hills(at % rows, at / rows)));
+    std::vector<float> heights(rows * columns);
+    for (index_t at = 0; at < rows * columns; ++at) heights[at] = static_cast<float>(hills(at % rows, at / rows));
     const Vec3 up{0.6, 0, -0.8};
     data.raise([&](index_t row, index_t column) { return heights[column * rows + row]; }, up);
     const Loaded loaded(exec, data);
@@ -84,7 +84,7 @@ TYPED_TEST(SarGeometry, PixelsMayBeScattered) {
   for (const double spread : {0.0, 1.0, 100.0, 5e3, 1e6}) {
     SCOPED_TRACE(spread);
     Collection data(level_grid(50, 47, 1), {9.6e9, 0.05 + spread / 400}, 3, 1000, {.range = 3e3});
-    data.points.resize(3 * 50 * 47);
+    data.points.resize(3 * data.grid.rows * data.grid.columns);
     for (double& coordinate : data.points) coordinate = dice.uniform(-spread, spread);
     expect_always_accurate(this->exec(), data);
   }

@@ -31,7 +31,7 @@ Track track_of(const Request& request, const Operands& operands, index_t pulses)
 Pixels pixels_of(const Request& request, const RawTensor& values) {
   if (request.placement == Placement::grid) return {};
   const Dims& strides = values.layout.strides;
-  return {request.placement, request.up, static_cast<const double*>(static_cast<const void*>(values.first())),
+  return {request.placement, request.up, reinterpret_cast<const double*>(values.first()),
           strides[0],        strides[1], request.placement == Placement::points ? strides[2] : 0};
 }
 
