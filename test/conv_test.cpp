@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "dsl/fir.hpp"
+#include "support/allocations.hpp"
 #include "support/layouts.hpp"
 #include "support/scipy.hpp"
 
@@ -325,6 +326,23 @@ TYPED_TEST(Conv, StreamsGiveTheOneShotResult) {
   check_streams<float, float, float, float>(this->exec());
   check_streams<cf32, float, ci16, float>(this->exec());
   check_streams<double, cf64, double, cf64>(this->exec());
+}
+
+TYPED_TEST(Conv, StreamsAllocateNothingInSteadyState) {
+  const auto& exec = this->exec();
+  const auto chunk = random_tensor<float>(exec, {1, 2, 30'000}, 1);
+  const auto room = exec.template empty<float>(chunk.shape());
+  for (const index_t taps : {15, 1000, 20'000}) {
+    for (const ConvMethod method : {ConvMethod::direct, ConvMethod::fft}) {
+      if (taps > 1000 && method == ConvMethod::direct) continue;
+      FirFilter<TypeParam, float, 3> filter(exec, random_tensor<float>(exec, {1, 1, taps}, 2), Mode::full, method);
+      const auto process = [&] {
+        for (int i = 0; i < 2; ++i) filter.process(room, chunk);
+      };
+      process();
+      EXPECT_EQ(allocations_in(process), 0) << taps << " taps, method " << static_cast<int>(method);
+    }
+  }
 }
 
 TYPED_TEST(Conv, StreamsRefuseBadTapsAndChunks) {

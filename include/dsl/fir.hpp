@@ -27,12 +27,7 @@ class FirPolicy {
         "weft: real samples with complex taps need FirFilter<Exec, float, Rank, cf32>, or the same in double");
     convolution::check_taps(name, h.shape());
     using Kept = Either<is_complex<Stored>, Complex<real_t<T>>, Tap>;
-    const auto taps = exec.template empty<Kept>(h.shape());
-    if constexpr (is_stored<H>) {
-      exec.assign(taps, exec.copy(h));
-    } else {
-      exec.assign(taps, h);
-    }
+    const auto taps = kept_copy<Kept>(exec, h);
     taps_ = raw(taps);
     owner_ = taps.buffer();
   }

@@ -84,9 +84,8 @@ class Streaming {
     return process(empty_output(chunk.shape(), outputs_for(chunk.shape()[time_axis])), chunk);
   }
 
-  /// The same into the start of `room`, whose filled part is returned. In steady state it allocates nothing: a chunk of
-  /// a new size may allocate a plan or working memory, which the executor keeps. A chunk needs a temporary if it
-  /// overlaps `room`, or is not a view of `sample_type` or of its counterpart in signed 8-bit or 16-bit integers.
+  /// The same into the start of `room`, whose filled part is returned. In steady state it allocates nothing: only a
+  /// chunk of a new size may allocate a plan or working memory, which is then kept.
   template <Expression X>
   Output process(const Output& room, const X& chunk) {
     check_type<X>();
@@ -94,7 +93,7 @@ class Streaming {
     const index_t count = outputs_for(samples);
     if (position_ > 0) detail::check_chunk(Filter::name, chunk.shape(), history_.shape());
     const Output out = filled_part(room, chunk.shape(), count);
-    auto evaluation = exec_.start(Filter::name);
+    auto evaluation = new_evaluation();
     evaluation.use(detail::raw(out), detail::Access::write);
     detail::HeldSegment segment = detail::segment_of<sample_type>(evaluation, chunk);
     if (position_ == 0) start(evaluation, chunk.shape());
@@ -116,7 +115,7 @@ class Streaming {
   Output flush(const Output& room) {
     if (position_ == 0) return first_along_time(room, 0);
     const Output out = filled_part(room, history_.shape(), outputs_on_flush());
-    auto evaluation = exec_.start(Filter::name);
+    auto evaluation = new_evaluation();
     evaluation.use(detail::raw(out), detail::Access::write);
     detail::Segment segment{detail::raw(first_along_time(history_, 0))};
     continue_stream(evaluation, segment);
@@ -151,6 +150,12 @@ class Streaming {
     Shape<R> shape = tensor.shape();
     shape[time_axis] = count;
     return {tensor.data(), shape, tensor.strides(), tensor.buffer()};
+  }
+
+  decltype(std::declval<Exec>().start("")) new_evaluation() {
+    auto evaluation = exec_.start(Filter::name);
+    evaluation.borrow_from(spares_);
+    return evaluation;
   }
 
   auto output_shape(Shape<Rank> shape, index_t count) const {
@@ -199,6 +204,7 @@ class Streaming {
   Filter filter_;
   Tensor<sample_type, Rank> history_;
   Tensor<sample_type, Rank> next_history_;  // Swapped in once a chunk has succeeded.
+  detail::Spares spares_;
   index_t position_ = 0;
   index_t outputs_ = 0;
 };

@@ -7,6 +7,7 @@
 #include "core/context.hpp"
 #include "fft/fftw_plan.hpp"
 #include "host/parallel.hpp"
+#include "host/workspace.hpp"
 #include "kernels/host/isa.hpp"
 
 namespace weft::detail::convolution {
@@ -83,10 +84,10 @@ class HostOverlapSave {
     const index_t team = std::clamp<index_t>(worthwhile, 1, evaluation.context().threads());
     // An odd number of cache lines apart, so that the two buffers use different cache sets.
     const index_t pitch = length + 40;
-    const Handle<Buffer> scratch = allocate_on_host(evaluation.function(), 2 * team * pitch * sizeof(Value));
+    const Workspace buffers(evaluation, 2 * team * pitch * index_t{sizeof(Value)});
     const index_t share = ceil_div(rows_.count(), team);
     parallel_ranges(static_cast<int>(team), team, [&](index_t first_member, index_t last_member) {
-      Value* const values = static_cast<Value*>(scratch->data()) + 2 * first_member * pitch;
+      Value* const values = reinterpret_cast<Value*>(buffers.data()) + 2 * first_member * pitch;
       for (index_t number = first_member * share; number < std::min(last_member * share, rows_.count()); ++number) {
         run_transform(number, values, values + pitch);
       }

@@ -6,6 +6,21 @@
 
 namespace weft::detail {
 
+Handle<Buffer> Spares::take(Context& context, const char* function, std::size_t bytes) {
+  Spare* too_small = nullptr;
+  Handle<Spare>* link = &first_;
+  for (; *link; link = &(*link)->next) {
+    Spare& spare = **link;
+    if (spare.buffer->is_shared()) continue;
+    if (spare.bytes >= bytes) return spare.buffer;
+    too_small = &spare;
+  }
+  const Handle<Buffer> buffer = allocate(context, function, bytes, false);
+  Spare& spare = too_small != nullptr ? *too_small : *(*link = Handle<Spare>(new Spare));
+  spare.bytes = bytes;
+  return spare.buffer = buffer;
+}
+
 bool Evaluation::on_gpu() const { return context_->on_gpu(); }
 
 void Evaluation::note(Message line) const {
@@ -14,6 +29,7 @@ void Evaluation::note(Message line) const {
 
 Handle<Buffer> Evaluation::temporary(const Dims& shape, std::size_t element_size, const char* purpose) const {
   const std::size_t bytes = checked_bytes(function_, shape, element_size);
+  if (spares_ != nullptr) return spares_->take(*context_, function_, bytes);
   if (!dry()) return allocate(*context_, function_, bytes, false);
   note({"temporary: ", shape, ", ", bytes, " bytes, for ", purpose});
   return Handle<Buffer>(new Buffer(nullptr, on_gpu() ? Memory::device : Memory::host, -1));

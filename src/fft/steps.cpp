@@ -15,6 +15,10 @@ std::string FftProblem::describe() const {
                real_size == sizeof(float) ? "float" : "double", " of size ", lengths});
 }
 
+FftSteps::~FftSteps() {
+  for (Step* const step : steps_) step->~Step();
+}
+
 RawTensor FftSteps::temporary(const Dims& shape, index_t element_size, const char* purpose) {
   const Handle<Buffer>& buffer = temporaries_.emplace_back(evaluation_->temporary(shape, element_size, purpose));
   return {buffer->data(), element_size, dense_layout(evaluation_->function(), shape), buffer.get()};
@@ -29,7 +33,7 @@ void FftSteps::add_clear(const RawTensor& tensor) {
 }
 
 void FftSteps::run() const {
-  for (const auto& step : steps_) step();
+  for (Step* const step : steps_) step->run();
 }
 
 RawTensor part_of(RawTensor tensor, int axis, index_t first, index_t last) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <memory_resource>
 #include <vector>
 
 #include "kernels/fft/problem.hpp"
@@ -28,6 +29,9 @@ struct FftProblem : FftSpec {
 class FftSteps {
  public:
   explicit FftSteps(const Evaluation& evaluation) : evaluation_(&evaluation) {}
+  FftSteps(const FftSteps&) = delete;
+  FftSteps& operator=(const FftSteps&) = delete;
+  ~FftSteps();
 
   const Evaluation& evaluation() const { return *evaluation_; }
 
@@ -35,16 +39,34 @@ class FftSteps {
   RawTensor temporary(const Dims& shape, index_t element_size, const char* purpose);
 
   /// A step runs in a dry evaluation too, where it must only note what it would do.
-  void add(std::function<void()> step) { steps_.push_back(std::move(step)); }
+  template <class Body>
+  void add(Body body) {
+    steps_.push_back(std::pmr::polymorphic_allocator<>(&arena_).new_object<StepOf<Body>>(std::move(body)));
+  }
   void add_copy(const RawTensor& to, const RawTensor& from);
   void add_clear(const RawTensor& tensor);
 
   void run() const;
 
  private:
+  // Not `std::function`, which would put each step on the heap, where a stream's steady state must not go.
+  struct Step {
+    virtual ~Step() = default;
+    virtual void run() = 0;
+  };
+
+  template <class Body>
+  struct StepOf final : Step {
+    explicit StepOf(Body given) : body(std::move(given)) {}
+    void run() override { body(); }
+    Body body;
+  };
+
   const Evaluation* evaluation_;
-  std::vector<Handle<Buffer>> temporaries_;
-  std::vector<std::function<void()>> steps_;
+  char stack_[std::size_t{16} << 10U];
+  std::pmr::monotonic_buffer_resource arena_{stack_, sizeof(stack_), std::pmr::new_delete_resource()};
+  std::pmr::vector<Handle<Buffer>> temporaries_{&arena_};
+  std::pmr::vector<Step*> steps_{&arena_};
 };
 
 using FftBackEnd = std::function<void(FftSteps&, const FftProblem&)>;

@@ -8,6 +8,14 @@
 
 namespace weft::detail {
 
+/// Keeps a few blocks of up to 1 MiB for each thread, so that repeated calls stay off the heap. It is never destroyed,
+/// since a static object's destructor may run an expression.
+inline std::pmr::memory_resource* overflow_pool() {
+  constexpr std::pmr::pool_options options{.max_blocks_per_chunk = 1, .largest_required_pool_block = 1U << 20U};
+  static auto* const pool = new std::pmr::synchronized_pool_resource(options, std::pmr::new_delete_resource());
+  return pool;
+}
+
 /// Hands out uninitialised arrays from the stack, and from the heap once that is used up. Each starts on a cache
 /// line, which suits vectors and FFTW.
 class Scratch {
@@ -22,7 +30,7 @@ class Scratch {
  private:
   static constexpr std::size_t cache_line = 64;
   alignas(cache_line) char stack_[std::size_t{40} << 10U];
-  std::pmr::monotonic_buffer_resource arena_{stack_, sizeof(stack_), std::pmr::new_delete_resource()};
+  std::pmr::monotonic_buffer_resource arena_{stack_, sizeof(stack_), overflow_pool()};
 };
 
 }  // namespace weft::detail

@@ -109,24 +109,15 @@ StateShape Filter::state_shape() const {
   return {as_design(recurrence_).coefficients().stages(), as_design(recurrence_).coefficients().order};
 }
 
-char* Filter::Reserve::at_least(const Evaluation& evaluation, index_t needed, const char* purpose) {
-  if (needed > bytes) {
-    buffer = evaluation.temporary(Shape<1>{needed}, 1, purpose);
-    bytes = needed;
-  }
-  return buffer ? static_cast<char*>(buffer->data()) : nullptr;
-}
-
 template <class Sample, class Coefficient>
 void Filter::run(const Evaluation& evaluation, const Signals& signals) {
   if (!numerator_) return recur<Sample, Coefficient>(evaluation, signals);
   RawTensor convolved = signals.out;
+  Handle<Buffer> buffer;
   if (recurrence_) {
-    convolved.layout = dense_layout(evaluation.function(), signals.out.layout.shape);
-    const auto bytes =
-        static_cast<index_t>(checked_bytes(evaluation.function(), convolved.layout.shape, sizeof(Sample)));
-    convolved.data = convolved_.at_least(evaluation, bytes, "the outputs of a filter's numerator");
-    convolved.buffer = convolved_.buffer.get();
+    const Dims& shape = signals.out.layout.shape;
+    buffer = evaluation.temporary(shape, sizeof(Sample), "the outputs of a filter's numerator");
+    convolved = {buffer->data(), sizeof(Sample), dense_layout(evaluation.function(), shape), buffer.get()};
   }
   convolve<Sample, Coefficient>(evaluation, as_design(numerator_), convolved, signals.in);
   // A stream's state is that of the recurrence alone, since its history serves the numerator.
@@ -152,7 +143,9 @@ void Filter::recur(const Evaluation& evaluation, const Signals& signals) {
   if constexpr (has_gpu_backend) {
     if (evaluation.on_gpu()) bytes += spill_bytes(pass.lanes(), pass.recurrence.stored_delays * sizeof(Sample));
   }
-  char* const memory = states_.at_least(evaluation, bytes, "a recursive filter's states");
+  const Handle<Buffer> buffer =
+      bytes > 0 ? evaluation.temporary(Shape<1>{bytes}, 1, "a recursive filter's states") : Handle<Buffer>();
+  char* const memory = buffer ? static_cast<char*>(buffer->data()) : nullptr;
   if (evaluation.dry()) return;
 
   if (states > 0) {
@@ -160,7 +153,7 @@ void Filter::recur(const Evaluation& evaluation, const Signals& signals) {
     pass.carries.errors = pass.carries.guesses + states;
     pass.carries.doubt = reinterpret_cast<int*>(pass.carries.errors + states);
     pass.carries.powers = design.powers(evaluation);
-    if (pass.split.warm_up > 0) evaluation.clear({pass.carries.doubt, sizeof(int), {}, states_.buffer.get()});
+    if (pass.split.warm_up > 0) evaluation.clear({pass.carries.doubt, sizeof(int), {}, buffer.get()});
     pass.guesses = true;
     run_pass(evaluation, pass, memory + spill_at);
     correct(evaluation, pass.carries, pass.split, pass.rows.count());

@@ -25,6 +25,22 @@ Handle<Counted> time_call(Context& context, const char* function);
 /// A number that no other transform has.
 std::uint64_t new_identity();
 
+/// Memory that one evaluation after another on the same executor takes its temporaries from.
+class Spares {
+ public:
+  /// A buffer that nothing else holds, which is allocated only if none is large enough.
+  Handle<Buffer> take(Context& context, const char* function, std::size_t bytes);
+
+ private:
+  struct Spare : Counted {
+    Handle<Buffer> buffer;
+    std::size_t bytes = 0;
+    Handle<Spare> next;
+  };
+
+  Handle<Spare> first_;
+};
+
 /// Checks operands, orders them against other streams, and makes temporaries.
 ///
 /// `explain` runs the same code as `assign` with `dry()` set: steps then call `note`, and touch no memory.
@@ -46,6 +62,9 @@ class Evaluation {
 
   /// Dense, uninitialised memory that is ordered on the executor's stream. A dry run notes it and gets no memory.
   Handle<Buffer> temporary(const Dims& shape, std::size_t element_size, const char* purpose) const;
+
+  /// From now on, temporaries come from `spares` and return there.
+  void borrow_from(Spares& spares) { spares_ = &spares; }
 
   /// Declares an access before it is made. Throws if the tensor is in the wrong memory, or is to be written and
   /// overlaps itself; otherwise orders this executor after the others that used it.
@@ -71,6 +90,7 @@ class Evaluation {
   Context* context_;
   const char* function_;
   std::string* explanation_;
+  Spares* spares_ = nullptr;
   Handle<Counted> timer_;
   Handle<Result> results_;
 };

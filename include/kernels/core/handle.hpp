@@ -14,6 +14,7 @@ class Counted {
 
   void retain() noexcept { __atomic_add_fetch(&owners_, 1, __ATOMIC_RELAXED); }
   void release() noexcept;
+  bool is_shared() const noexcept { return __atomic_load_n(&owners_, __ATOMIC_ACQUIRE) > 1; }
 
  private:
   long owners_ = 0;

@@ -129,13 +129,6 @@ WEFT_DEVICE void finish_copies_to_shared() {
 #endif
 }
 
-/// Asks for the 128 bytes around an address to be brought into the last-level cache.
-WEFT_DEVICE void prefetch_line([[maybe_unused]] const void* address) {
-#ifdef __CUDA_ARCH__
-  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
-#endif
-}
-
 /// Returns an integer or a pointer, and hides from the optimiser where it came from. Nothing is then computed from it
 /// ahead of a loop, and a running address stays one addition.
 template <class Word>

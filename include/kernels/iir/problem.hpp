@@ -56,21 +56,11 @@ class Filter {
   void run(const Evaluation& evaluation, const Signals& signals);
 
  private:
-  /// Memory that only grows.
-  struct Reserve {
-    Handle<Buffer> buffer;
-    index_t bytes = 0;
-
-    char* at_least(const Evaluation& evaluation, index_t needed, const char* purpose);
-  };
-
   template <class Sample, class Coefficient>
   void recur(const Evaluation& evaluation, const Signals& signals);
 
   Handle<Counted> numerator_;  // Each is a `Design`, or null.
   Handle<Counted> recurrence_;
-  Reserve convolved_;
-  Reserve states_;
 };
 
 }  // namespace weft::detail::iir
