@@ -70,7 +70,7 @@ void add_targets() {
                                 {40, 20, 17},   {48, 36, 17},    {64, 64, 17},     {64, 32, 17},   {256, 256, 8},
                                 {256, 128, 17}, {1000, 1000, 8}, {1024, 1024, 17}, {4096, 4096, 8}};
   int number = 0;
-  const auto name = [&] { return "C" + std::to_string(++number) + "/weft"; };
+  const auto name = [&] { return detail::join({"C", ++number, "/weft"}); };
   for (const Bank& bank : complex_banks) add(name(), plain<cf32, float>, bank);
   for (const index_t channels : {4, 16, 64}) add(name(), plain<float, float>, {channels, channels, 17});
 }

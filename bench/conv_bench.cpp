@@ -80,7 +80,7 @@ void add_sweeps() {
 
 [[maybe_unused]] const bool added = [] {
   int number = 0;
-  const auto next = [&] { return "F" + std::to_string(++number) + "/weft"; };
+  const auto next = [&] { return detail::join({"F", ++number, "/weft"}); };
   for (const index_t taps : {15, 63, 255, 1023}) add_case<Gpu, float>(next(), {64, 1 << 20, taps});
   for (const index_t taps : {15, 63, 255, 1023}) add_case<Gpu, cf32>(next(), {64, 1 << 20, taps});
   number = 11;
