@@ -16,6 +16,13 @@ endforeach()
 add_subdirectory(compile_errors)
 add_subdirectory(link_order)
 add_subdirectory(snippets)
+
+# Between them, these instantiate each kernel template of the headers. The library holds the other kernels.
+add_custom_target(kernel_tests)
+add_dependencies(kernel_tests
+  channelize_dispatch_test elementwise_test gathers_test half_test math_test portability_test snippets_test
+  statistics_test traversal_test)
+
 if(WEFT_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)
   add_library(weft_program_support STATIC support/program.cpp)
