@@ -32,7 +32,7 @@ class Executor {
 
   /// A dense tensor in this executor's memory, whose elements are not initialised.
   template <class T, detail::AnyShape S = Shape<0>>
-  Tensor<T, std::tuple_size_v<S>> empty(const S& shape) const {
+  auto empty(const S& shape) const {
     return allocate<T>("empty", shape, false);
   }
 
@@ -197,7 +197,7 @@ class Gpu : public Executor<detail::GpuEvaluation> {
 
   /// A dense, uninitialised tensor in page-locked host memory, which copies faster and which both executors can use.
   template <class T, detail::AnyShape S = Shape<0>>
-  Tensor<T, std::tuple_size_v<S>> pinned(const S& shape) const {
+  auto pinned(const S& shape) const {
     return allocate<T>("pinned", shape, true);
   }
 
