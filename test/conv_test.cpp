@@ -268,12 +268,12 @@ TYPED_TEST(Conv, ChoosesItsMethodByTheTaps) {
   const auto& exec = this->exec();
   const auto x = exec.template empty<float>({1, 2048, 2048});
   const auto taps = [&](index_t rows, index_t columns) { return slice(x, range(), range(0, rows), range(0, columns)); };
-  EXPECT_THAT(exec.explain(conv(x, taps(1, 5))), HasSubstr("direct"));
-  EXPECT_THAT(exec.explain(conv(x, taps(1, 5), Mode::full, ConvMethod::fft)), Not(HasSubstr("direct")));
-  EXPECT_THAT(exec.explain(conv(x, taps(1, 1000))), Not(HasSubstr("direct")));
-  EXPECT_THAT(exec.explain(conv(x, taps(1, 1000), Mode::full, ConvMethod::direct)), HasSubstr("direct"));
-  EXPECT_THAT(exec.explain(conv2d(x, taps(5, 5))), HasSubstr("direct"));
-  EXPECT_THAT(exec.explain(conv2d(x, taps(99, 99))), Not(HasSubstr("direct")));
+  EXPECT_THAT(exec.explain(conv(x, taps(1, 5))), HasSubstr("direct convolution"));
+  EXPECT_THAT(exec.explain(conv(x, taps(1, 5), Mode::full, ConvMethod::fft)), Not(HasSubstr("direct convolution")));
+  EXPECT_THAT(exec.explain(conv(x, taps(1, 1000))), Not(HasSubstr("direct convolution")));
+  EXPECT_THAT(exec.explain(conv(x, taps(1, 1000), Mode::full, ConvMethod::direct)), HasSubstr("direct convolution"));
+  EXPECT_THAT(exec.explain(conv2d(x, taps(5, 5))), HasSubstr("direct convolution"));
+  EXPECT_THAT(exec.explain(conv2d(x, taps(99, 99))), Not(HasSubstr("direct convolution")));
   EXPECT_EQ(count_lines(exec.explain(conv2d(x, taps(5, 5))), "temporary"), 0);
 }
 

@@ -113,12 +113,12 @@ Complex<long double> root_of_unity(int k, int n) {
 
 }  // namespace
 
-std::vector<int> small_factors(index_t length) {
-  std::vector<int> factors;
+Factors small_factors(index_t length) {
+  Factors factors;
   for (const int prime : {7, 5, 3, 2}) {
     for (; length > 1 && length % prime == 0; length /= prime) factors.push_back(prime);
   }
-  return length == 1 ? factors : std::vector<int>{};
+  return length == 1 ? factors : Factors();
 }
 
 bool fits_block_fft(index_t length, std::size_t real_size, std::size_t shared_bytes, int rows) {

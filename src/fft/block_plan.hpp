@@ -8,8 +8,25 @@
 
 namespace weft::detail {
 
+/// Factors of a length. Every transform asks for them, so they stay off the heap.
+class Factors {
+ public:
+  explicit Factors(std::size_t count = 0, index_t value = 1) : count_(count) { values_.fill(value); }
+
+  void push_back(index_t value) { values_[count_++] = value; }
+  std::size_t size() const { return count_; }
+  bool empty() const { return count_ == 0; }
+  index_t operator[](std::size_t place) const { return values_[place]; }
+  index_t* begin() { return values_.data(); }
+  index_t* end() { return begin() + count_; }
+
+ private:
+  std::array<index_t, 64> values_;
+  std::size_t count_;
+};
+
 /// The prime factors up to 7, largest first, or nothing if there is another.
-std::vector<int> small_factors(index_t length);
+Factors small_factors(index_t length);
 
 /// The plan for a request that fits. Its twiddles are still to be set.
 BlockFft plan_block_fft(const BlockFftRequest& request);

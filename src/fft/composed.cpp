@@ -6,17 +6,17 @@
 
 namespace weft::detail {
 
-std::vector<index_t> stage_lengths(index_t length, std::size_t real_size, std::size_t shared_bytes, bool across) {
+Factors stage_lengths(index_t length, std::size_t real_size, std::size_t shared_bytes, bool across) {
   const int rows_across = least_rows_across(real_size);
-  if (fits_block_fft(length, real_size, shared_bytes, across ? rows_across : 1)) return {length};
-  const std::vector<int> factors = small_factors(length);
+  if (fits_block_fft(length, real_size, shared_bytes, across ? rows_across : 1)) return Factors(1, length);
+  Factors factors = small_factors(length);
   const auto fits = [&](index_t stage) { return fits_block_fft(stage, real_size, shared_bytes, rows_across); };
   for (std::size_t count = 2; count <= factors.size(); ++count) {
-    std::vector<index_t> lengths(count, 1);
-    for (const int factor : factors) *std::ranges::min_element(lengths) *= factor;
+    Factors lengths(count, 1);
+    for (const index_t factor : factors) *std::ranges::min_element(lengths) *= factor;
     if (std::ranges::all_of(lengths, fits)) return lengths;
   }
-  return {};
+  return Factors();
 }
 
 index_t convolution_length(index_t length) {

@@ -11,7 +11,7 @@
 namespace weft::detail {
 
 /// The lengths of the stages of a transform, or nothing if `length` has a prime factor above 7.
-std::vector<index_t> stage_lengths(index_t length, std::size_t real_size, std::size_t shared_bytes, bool across);
+Factors stage_lengths(index_t length, std::size_t real_size, std::size_t shared_bytes, bool across);
 
 /// A quick length of at least `2 * length - 1`, for Bluestein's convolution.
 index_t convolution_length(index_t length);
@@ -74,7 +74,7 @@ class ComposedFft {
   void add_stages(const FftBatch& batch, index_t length, bool inverse, const StageOutput<Real>& output,
                   StageInput<Real> input) {
     const bool across = input.signal.across() || output.signal.across();
-    const std::vector<index_t> lengths = stage_lengths(length, sizeof(Real), shared_bytes_, across);
+    const Factors lengths = stage_lengths(length, sizeof(Real), shared_bytes_, across);
     // The parts of a row are a transaction's worth together, which a few interleaved rows are not.
     const bool batch_is_fastest = across && batch.extents[0] >= least_rows_across(sizeof(Real));
     FftSignal between[2];

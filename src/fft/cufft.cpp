@@ -57,14 +57,15 @@ RawTensor stage_input(FftSteps& steps, const FftProblem& problem) {
   const index_t size = problem.kind == FftKind::real_forward ? problem.in.element_size : problem.complex_size();
   const RawTensor staged = rows_temporary(steps, shape, axis, size, "cuFFT's input");
   const RawTensor filled = part_of(staged, axis, 0, count);
+  const auto real_size = static_cast<index_t>(problem.real_size);
   const bool widens = size != problem.in.element_size;
   steps.add_clear(part_of(staged, axis, widens ? 0 : count, shape[axis]));
-  steps.add_copy(widens ? component(filled, problem.real_size, 0) : filled, problem.in);
+  steps.add_copy(widens ? component(filled, real_size, 0) : filled, problem.in);
   if (problem.kind == FftKind::real_inverse) {
     // cuFFT's result is undefined unless these bins are real.
-    steps.add_clear(component(part_of(staged, axis, 0, 1), problem.real_size, 1));
+    steps.add_clear(component(part_of(staged, axis, 0, 1), real_size, 1));
     if (problem.length() % 2 == 0)
-      steps.add_clear(component(part_of(staged, axis, shape[axis] - 1, shape[axis]), problem.real_size, 1));
+      steps.add_clear(component(part_of(staged, axis, shape[axis] - 1, shape[axis]), real_size, 1));
   }
   return staged;
 }

@@ -67,9 +67,8 @@ class HostFft {
     team_ = shares_rows ? 1 : team_for(rows_.batch.rows, length_, threads);
     if (evaluation.dry()) return;
 
-    const char* const function = evaluation.function();
     const index_t tiles = index_t{team_} * ((reads_directly_ ? 0 : 1) + (writes_directly_ ? 0 : 1));
-    if (tiles > 0) scratch_ = allocate_on_host(function, checked_bytes(function, Shape<2>{tiles, tile_rows_}, pitch_));
+    if (tiles > 0) scratch_ = evaluation.temporary(Shape<2>{tiles, tile_rows_}, pitch_, "tiles");
     plan_ = cached_fftw_plan(evaluation, {kind_, sizeof(Real), length_, shares_rows ? threads : 1});
   }
 

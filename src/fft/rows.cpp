@@ -1,6 +1,6 @@
 #include "fft/rows.hpp"
 
-#include <algorithm>
+#include <utility>
 
 namespace weft::detail {
 namespace {
@@ -19,15 +19,19 @@ FftSignal signal_of(const FftProblem& problem, const RawTensor& tensor) {
 
 FftRows rows_of(const FftProblem& problem) {
   const Dims& shape = problem.out.layout.shape;
-  std::vector<int> axes;
+  const auto distance = [&](index_t axis) { return std::abs(problem.out.layout.strides[static_cast<int>(axis)]); };
+  Dims axes;
   for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (shape[axis] > 1 && axis != problem.axes[0] && axis != problem.axis()) axes.push_back(axis);
+    if (shape[axis] <= 1 || axis == problem.axes[0] || axis == problem.axis()) continue;
+    axes.push_back(axis);
+    for (int k = axes.rank() - 1; k > 0 && distance(axes[k]) < distance(axes[k - 1]); --k)
+      std::swap(axes[k], axes[k - 1]);
   }
-  std::ranges::sort(axes, {}, [&](int axis) { return std::abs(problem.out.layout.strides[axis]); });
 
   FftRows rows{{}, signal_of(problem, problem.out), signal_of(problem, problem.in)};
   FftBatch& batch = rows.batch;
-  for (const int axis : axes) {
+  for (const index_t sorted : axes) {
+    const auto axis = static_cast<int>(sorted);
     const auto continues = [&](const FftSignal& signal, const RawTensor& tensor) {
       return signal.row_strides[batch.rank - 1] * batch.extents[batch.rank - 1] == byte_stride(tensor, axis);
     };

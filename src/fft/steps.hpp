@@ -40,8 +40,8 @@ class FftSteps {
 
   /// A step runs in a dry evaluation too, where it must only note what it would do.
   template <class Body>
-  void add(Body body) {
-    steps_.push_back(std::pmr::polymorphic_allocator<>(&arena_).new_object<StepOf<Body>>(std::move(body)));
+  void add(const Body& body) {
+    steps_.push_back(std::pmr::polymorphic_allocator<>(&arena_).new_object<StepOf<Body>>(body));
   }
   void add_copy(const RawTensor& to, const RawTensor& from);
   void add_clear(const RawTensor& tensor);
@@ -57,7 +57,7 @@ class FftSteps {
 
   template <class Body>
   struct StepOf final : Step {
-    explicit StepOf(Body given) : body(std::move(given)) {}
+    explicit StepOf(const Body& given) : body(given) {}
     void run() override { body(); }
     Body body;
   };
