@@ -33,13 +33,28 @@ Cost host_cost(int bits) {
   return {per_point, 0.5 * per_point * static_cast<double>(index_t{1} << bits)};
 }
 
-Cost gpu_cost(int bits, bool on_chip) {
-  constexpr double picoseconds[] = {4.6, 5.5, 5.75, 6, 6.1, 7.7, 10.6};  // from `least_bits` on
-  if (!on_chip) return {0.041, 50000};
-  return {picoseconds[bits - PowerOfTwoFft::least_bits] / 1000, 10000.0 + 2 * (1 << bits)};
+double on_chip_picoseconds(int bits) {
+  constexpr double measured[] = {4.6, 5.5, 5.75, 6, 6.1, 7.7, 10.6};
+  return measured[bits - PowerOfTwoFft::least_bits];
 }
 
-OverlapSavePlan plan_with([[maybe_unused]] const Evaluation& evaluation, const Problem& problem, int bits) {
+Cost gpu_cost(int bits, bool on_chip, bool parts_on_chip) {
+  if (on_chip) return {on_chip_picoseconds(bits) / 1000, 10000.0 + 2 * (1 << bits)};
+  constexpr double pass = 5.5;
+  return {(2 * pass + (parts_on_chip ? on_chip_picoseconds(bits - part_bits) : 5 * pass)) / 1000, 50000};
+}
+
+bool fits_on_chip([[maybe_unused]] const Evaluation& evaluation, [[maybe_unused]] const Problem& problem,
+                  [[maybe_unused]] index_t length) {
+#ifdef WEFT_HAS_GPU
+  return evaluation.on_gpu() &&
+         fits_power_of_two_fft(length, real_size_of(problem), device_properties(evaluation).shared_per_block);
+#else
+  return false;
+#endif
+}
+
+OverlapSavePlan plan_with(const Evaluation& evaluation, const Problem& problem, int bits) {
   OverlapSavePlan plan;
   Blocks& blocks = plan.blocks;
   blocks.length = index_t{1} << bits;
@@ -49,13 +64,11 @@ OverlapSavePlan plan_with([[maybe_unused]] const Evaluation& evaluation, const P
   blocks.per_transform = problem.types.complex_out() ? 1 : 2;
   blocks.transforms = ceil_div(blocks.outputs, blocks.per_transform * blocks.hop());
   plan.rows = problem.out.layout.size() / blocks.outputs;
-#ifdef WEFT_HAS_GPU
-  plan.on_chip = evaluation.on_gpu() && fits_power_of_two_fft(blocks.length, real_size_of(problem),
-                                                              device_properties(evaluation).shared_per_block);
   // On chip, offsets within a block have 32 bits.
-  plan.on_chip = plan.on_chip && std::abs(problem.out.layout.strides[problem.last_axis()]) <= INT_MAX / blocks.length;
-#endif
-  const Cost cost = evaluation.on_gpu() ? gpu_cost(bits, plan.on_chip) : host_cost(bits);
+  const index_t out_stride = std::abs(problem.out.layout.strides[problem.last_axis()]);
+  plan.on_chip = fits_on_chip(evaluation, problem, blocks.length) && out_stride <= INT_MAX / blocks.length;
+  plan.parts_on_chip = fits_on_chip(evaluation, problem, blocks.length >> part_bits);
+  const Cost cost = evaluation.on_gpu() ? gpu_cost(bits, plan.on_chip, plan.parts_on_chip) : host_cost(bits);
   plan.nanoseconds = cost.once + cost.per_point * static_cast<double>(plan.rows) *
                                      static_cast<double>(blocks.transforms * blocks.length);
   return plan;

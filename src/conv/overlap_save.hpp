@@ -27,11 +27,15 @@ struct Blocks {
   WEFT_INLINE index_t first_sample(index_t transform) const { return first + first_output(transform) - overlap; }
 };
 
+/// On a GPU, a transform that does not fit on chip is split into `2^part_bits` parts.
+inline constexpr int part_bits = 4;
+
 struct OverlapSavePlan {
   Blocks blocks;
   index_t rows = 0;
-  bool on_chip = false;    ///< On a GPU, whether a block of threads does a whole round trip.
-  double nanoseconds = 0;  ///< An estimate for float on one core of a Zen 5, or on an H100.
+  bool on_chip = false;        ///< On a GPU, whether a block of threads does a whole round trip.
+  bool parts_on_chip = false;  ///< The same for a part of a longer transform.
+  double nanoseconds = 0;      ///< An estimate for float on one core of a Zen 5, or on an H100.
 };
 
 /// The quickest block length for a problem in floating point.
