@@ -80,6 +80,23 @@ TYPED_TEST(Reductions, ArgmaxFindsTheFirstInRowMajorOrder) {
   check_random_argmax<3>(this->exec());
 }
 
+/// Columns of bytes, with every length of a batch's last group.
+TYPED_TEST(Reductions, BytesThatLieApartMatchALoop) {
+  const auto& exec = this->exec();
+  Random random(5);
+  for (index_t rows = 1; rows < 5000; rows += rows < 170 ? 1 : rows) {
+    auto x = random_view<std::int8_t>(exec, random, Shape<2>{rows, between(random, 1, 300)});
+    std::vector<index_t> sums(x.tensor.shape()[1]);
+    std::vector<index_t> peaks(sums.size());
+    for_each_index(x.tensor.shape(), [&](const Shape<2>& i) {
+      sums[i[1]] += x.at(i);
+      if (x.at(i) > x.at({peaks[i[1]], i[1]})) peaks[i[1]] = i[0];
+    });
+    ASSERT_EQ(values(exec, sum(x.tensor, {0})), sums) << rows << " rows";
+    ASSERT_EQ(values(exec, argmax(x.tensor, {0})), peaks) << rows << " rows";
+  }
+}
+
 TYPED_TEST(Reductions, LongAxesSplitIntoPartialResults) {
   const auto& exec = this->exec();
   constexpr index_t length = 100'003;

@@ -58,7 +58,7 @@ void cut_batches(const Plan& reduced, int loop, index_t gap, const ReductionPass
 }
 
 /// Fills in the pass's shape and steps, and returns the number of shares, which is 1 unless `may_split`.
-index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t state_size, bool may_split) {
+index_t shape_pass(const ReductionPlan& plan, ReductionPass& pass, index_t state_size, bool may_split) {
   const Plan& reduced = plan.reduced;
   const Nesting nesting(plan);
   const index_t lines = plan.kept.size();
@@ -69,6 +69,10 @@ index_t shape_pass(const ReductionPlan& plan, const ReductionPass& pass, index_t
   // Whole lines of bytes are quicker to read in packs even where those are misaligned.
   const bool may_pack = nesting.packed || (nesting.element_size == 1 && reduced.rank == 1 &&
                                            !reduced.operands.empty() && reduced.operands[plan.lead].strides[0] == 1);
+  if (!may_pack && pass.spaced_kernel != nullptr) {
+    pass.kernel = pass.spaced_kernel;
+    pass.batch = spaced_batch;
+  }
   const int loop = batch_loop(reduced, pass.batch, may_pack);
   const bool packed = may_pack && loop == 0;
   index_t before = 1;
@@ -118,8 +122,8 @@ void gather_writes(Plan& kept, const Operand& destination) {
 
 }  // namespace
 
-void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& given, index_t state_size,
-                   const ReductionPass& first, const ReductionPass& second, void* partials) {
+void reduce_on_gpu(const Evaluation& evaluation, const ReductionPlan& given, index_t state_size, ReductionPass first,
+                   ReductionPass second, void* partials) {
   ReductionPlan plan = given;
   const auto written = plan.kept.operands.subspan(plan.reduced.operands.size());
   if (plan.reduced.size() < narrow_lines) gather_writes(plan.kept, written[0]);

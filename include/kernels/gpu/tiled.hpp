@@ -49,11 +49,6 @@ struct TileShape {
   }
 };
 
-template <class Source>
-inline constexpr bool is_plain_memory = false;
-template <class T>
-inline constexpr bool is_plain_memory<MemorySource<T>> = true;
-
 #if WEFT_GPU_COMPILER
 
 /// A window for `ThreadTile` whose offsets come from a block's tables. Axis 0 is the moving side, and 1 the fixed.
