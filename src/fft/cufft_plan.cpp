@@ -2,20 +2,11 @@
 
 #include <cufftXt.h>
 
-#include <atomic>
-#include <cstdlib>
-
 #include "core/context.hpp"
+#include "gpu/process_exit.hpp"
 
 namespace weft::detail {
 namespace {
-
-// A static executor is destroyed after cuFFT's own state, which came later. Its plans are then left to the process.
-constinit std::atomic<bool> process_is_exiting = false;
-
-void watch_for_exit() {
-  [[maybe_unused]] static const int registered = std::atexit([] { process_is_exiting = true; });
-}
 
 void check(const char* function, cufftResult result, const char* action) {
   if (result == CUFFT_ALLOC_FAILED) fail(function, {"cuFFT ran out of memory when it tried to ", action});
@@ -48,7 +39,7 @@ CufftPlan::CufftPlan(const Key& key, const Evaluation& evaluation) : device_(eva
   }
   if (result != CUFFT_SUCCESS) cufftDestroy(handle_);
   check(evaluation.function(), result, join({"plan ", key.batch, " transforms of size ", key.lengths}).c_str());
-  watch_for_exit();
+  watch_for_exit<CufftPlan>();
 }
 
 CufftPlan::~CufftPlan() {

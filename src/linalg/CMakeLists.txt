@@ -1,0 +1,58 @@
+option(WEFT_USE_BLAS "Use OpenBLAS and LAPACKE for linear algebra on the host, if they are found" ON)
+
+set(libraries)
+set(folders)
+set(definitions)
+set(WEFT_HAS_OPENBLAS OFF)
+set(WEFT_HAS_LAPACKE OFF)
+if(WEFT_USE_BLAS)
+  find_path(WEFT_OPENBLAS_INCLUDE_DIR cblas.h PATH_SUFFIXES openblas-pthread openblas-openmp openblas
+    DOC "The folder of OpenBLAS's cblas.h")
+  find_library(WEFT_OPENBLAS_LIBRARY openblas)
+  find_path(WEFT_LAPACKE_INCLUDE_DIR lapacke.h PATH_SUFFIXES openblas DOC "The folder of lapacke.h")
+  find_library(WEFT_LAPACKE_LIBRARY lapacke DOC "LAPACKE, or an OpenBLAS that includes it")
+endif()
+if(WEFT_USE_BLAS AND WEFT_OPENBLAS_LIBRARY AND EXISTS "${WEFT_OPENBLAS_INCLUDE_DIR}/openblas_config.h")
+  set(WEFT_HAS_OPENBLAS ON)
+  list(APPEND libraries ${WEFT_OPENBLAS_LIBRARY})
+  list(APPEND folders ${WEFT_OPENBLAS_INCLUDE_DIR})
+  list(APPEND definitions WEFT_HAS_OPENBLAS)
+else()
+  message(STATUS "Weft: no OpenBLAS (libopenblas-dev), so linear algebra on the host is limited")
+endif()
+if(WEFT_HAS_OPENBLAS AND WEFT_LAPACKE_LIBRARY AND WEFT_LAPACKE_INCLUDE_DIR)
+  set(WEFT_HAS_LAPACKE ON)
+  list(PREPEND libraries ${WEFT_LAPACKE_LIBRARY})
+  list(APPEND folders ${WEFT_LAPACKE_INCLUDE_DIR})
+  list(APPEND definitions WEFT_HAS_LAPACKE)
+else()
+  message(STATUS "Weft: no LAPACKE (liblapacke-dev), so factorisations on the host are limited")
+endif()
+if(WEFT_BACKEND STREQUAL CUDA)
+  list(APPEND libraries ${CUDA_cusolver_LIBRARY} ${CUDA_cublas_LIBRARY})
+endif()
+
+list(REMOVE_ITEM folders ${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES})
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+set_source_files_properties(${sources} TARGET_DIRECTORY weft
+  PROPERTIES INCLUDE_DIRECTORIES "${folders}" COMPILE_DEFINITIONS "${definitions}")
+
+# These libraries are slow to load, and OpenBLAS starts threads, so only a program that calls them may depend on them.
+if(libraries)
+  target_link_libraries(weft PRIVATE -Wl,--push-state,--as-needed ${libraries} -Wl,--pop-state)
+endif()
+set_target_properties(weft PROPERTIES WEFT_HAS_OPENBLAS "${WEFT_HAS_OPENBLAS}" WEFT_HAS_LAPACKE "${WEFT_HAS_LAPACKE}")
+
+# Products
+target_sources(weft PRIVATE
+  blas_threads.cpp
+  matrices.cpp
+)
+if(WEFT_BACKEND STREQUAL CUDA)
+  target_sources(weft PRIVATE cublas.cpp)
+endif()
+
+# Solvers and factorisations
+if(WEFT_BACKEND STREQUAL CUDA)
+  target_sources(weft PRIVATE cusolver.cpp)
+endif()

@@ -1,0 +1,26 @@
+/// @file
+/// Holding OpenBLAS to an executor's thread count.
+#pragma once
+
+namespace weft::detail {
+
+/// The most threads that may be inside OpenBLAS at once: some builds have work areas for only 50.
+inline constexpr int max_blas_callers = 48;
+
+/// While it lives, OpenBLAS uses at most `threads` threads. The count is one for the whole process, so the least of the
+/// living guards holds, and the last to go restores the user's own. Around a parallel loop of calls, ask for 1.
+class BlasThreads {
+ public:
+  explicit BlasThreads(int threads);
+  BlasThreads(const BlasThreads&) = delete;
+  BlasThreads& operator=(const BlasThreads&) = delete;
+  ~BlasThreads();
+
+ private:
+  static void apply();
+
+  int threads_;
+  BlasThreads* next_ = nullptr;
+};
+
+}  // namespace weft::detail

@@ -1,0 +1,33 @@
+/// @file
+/// The limits of the libraries behind linear algebra, and what is said when one is missing.
+///
+/// `WEFT_HAS_OPENBLAS` and `WEFT_HAS_LAPACKE` are defined for this folder's `.cpp` files; cuBLAS and cuSOLVER come with
+/// `WEFT_GPU_CUDA`.
+#pragma once
+
+#include "kernels/core/error.hpp"
+
+namespace weft::detail {
+
+inline constexpr index_t max_vendor_int = INT32_MAX;
+
+/// An extent, pitch or count as the `int` that the libraries take. Throws if it does not fit.
+inline int vendor_int(const char* function, index_t value) {
+  if (value > max_vendor_int) fail(function, {"a size of ", value, " is past the limit of ", max_vendor_int});
+  return static_cast<int>(value);
+}
+
+enum class Vendor : std::uint8_t { openblas, lapacke, cublas, cusolver };
+
+[[noreturn]] inline void fail_without(const char* function, Vendor vendor) {
+  if (vendor == Vendor::openblas) {
+    fail(function, {"this needs OpenBLAS on the host: install libopenblas-dev and build Weft again"});
+  }
+  if (vendor == Vendor::lapacke) {
+    fail(function, {"this needs LAPACKE on the host: install liblapacke-dev and libopenblas-dev and build Weft again"});
+  }
+  fail(function, {"this is unavailable on HIP, because it needs ", vendor == Vendor::cublas ? "cuBLAS" : "cuSOLVER",
+                  ": run it on a Host"});
+}
+
+}  // namespace weft::detail
