@@ -12,6 +12,12 @@ namespace detail {
 
 Context& context_of(Counted& state);
 
+/// The base of a struct of expressions. Its `each(change)` gives the same struct of `change(member)`.
+struct Several {};
+
+template <class Results>
+concept SeveralResults = std::is_base_of_v<Several, Results>;
+
 }  // namespace detail
 
 /// What `Host` and `Gpu` have in common. Copies of an executor share its stream and caches, and threads may share one.
@@ -55,9 +61,14 @@ class Executor {
   template <Expression E>
   auto eval(const E& x) const {
     Run evaluation{{context(), "eval"}};
-    auto result = allocate<typename E::value_type>("eval", x.shape(), false);
-    detail::evaluate(evaluation, result, x);
-    return result;
+    return evaluated(evaluation, x);
+  }
+
+  /// The results of one computation, each in a new dense tensor: `auto [q, r] = gpu.eval(qr(a))`.
+  template <detail::SeveralResults Results>
+  auto eval(const Results& results) const {
+    Run evaluation{{context(), "eval"}};
+    return results.each([&](const auto& x) { return evaluated(evaluation, x); });
   }
 
   /// The value of an expression that has one element, on the host.
@@ -128,6 +139,13 @@ class Executor {
   /// @endcond
 
  private:
+  template <class E>
+  Tensor<typename E::value_type, E::rank> evaluated(Run& evaluation, const E& x) const {
+    auto result = allocate<typename E::value_type>("eval", x.shape(), false);
+    detail::evaluate(evaluation, result, x);
+    return result;
+  }
+
   template <class Destination, class X>
   static void store(Run& evaluation, const Destination& to, const X& x) {
     using T = typename Destination::value_type;

@@ -34,22 +34,37 @@ namespace weft::detail {
 /// Threads in a warp or wavefront of the code being generated. Host code asks `DeviceProperties::lanes`.
 WEFT_DEVICE int lane_count() { return warpSize; }
 
-/// The value of the thread `distance` above this one in its group, or else its own. The whole group must call it.
-template <class T>
-WEFT_DEVICE T shuffle_down(T value, int distance) {
+/// `value` with `change` applied to each of its 32-bit words.
+template <class T, class Change>
+WEFT_DEVICE T by_words(T value, const Change& change) {
   constexpr int word_count = (sizeof(T) + 3) / 4;
   unsigned words[word_count] = {};
   __builtin_memcpy(words, &value, sizeof(T));
   WEFT_UNROLL
-  for (unsigned& word : words) {
-#ifdef __HIP__
-    word = __shfl_down(word, distance, shuffle_threads);
-#else
-    word = __shfl_down_sync(~0U, word, distance, shuffle_threads);
-#endif
-  }
+  for (unsigned& word : words) word = change(word);
   __builtin_memcpy(&value, words, sizeof(T));
   return value;
+}
+
+/// The value of the thread `distance` above this one in its group, or else its own. The whole group must call it.
+template <class T>
+WEFT_DEVICE T shuffle_down(T value, int distance) {
+#ifdef __HIP__
+  return by_words(value, [&](unsigned word) { return __shfl_down(word, distance, shuffle_threads); });
+#else
+  return by_words(value, [&](unsigned word) { return __shfl_down_sync(~0U, word, distance, shuffle_threads); });
+#endif
+}
+
+/// The value of thread `member` in this one's team of `team` neighbours, which is a power of two. The whole group must
+/// call it.
+template <class T>
+WEFT_DEVICE T shuffle_from(T value, int member, int team = shuffle_threads) {
+#ifdef __HIP__
+  return by_words(value, [&](unsigned word) { return __shfl(word, member, team); });
+#else
+  return by_words(value, [&](unsigned word) { return __shfl_sync(~0U, word, member, team); });
+#endif
 }
 
 /// A bit for each lane whose `vote` is true. Every lane of the warp must call it.
