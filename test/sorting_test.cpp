@@ -1,10 +1,9 @@
 // Sorting and searching, against the standard library and NumPy's answers.
-#include <malloc.h>
-
 #include <cmath>
 #include <cstring>
 
 #include "dsl/searching.hpp"
+#include "support/heap.hpp"
 #include "support/layouts.hpp"
 
 namespace weft::test {
@@ -158,10 +157,9 @@ TYPED_TEST(Sorting, MediansInALoopUseFlatMemory) {
   auto& exec = this->exec();
   const Tensor<std::uint8_t, 2> dense = reshape(vector_on(exec, std::vector<std::uint8_t>(1000000, 7)), {1000, 1000});
   const auto x = transpose(dense);
-  // A GPU's temporaries each have a record on the heap, which would be lost with them.
   const auto heap_after = [&](int calls) {
     for (int i = 0; i < calls; ++i) EXPECT_EQ(exec.item(median(reshape(x, {-1}))), 7);
-    return static_cast<index_t>(mallinfo2().uordblks + mallinfo2().hblkhd);
+    return heap_bytes();
   };
   const int calls = this->on_gpu ? 200 : 10;
   const index_t settled = heap_after(calls);
