@@ -13,6 +13,8 @@ set(WEFT_TEST_DATA "" CACHE PATH "A folder of recordings; the tests that need it
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
 endif()
+# Installed programs must find a GPU toolkit that is off the loader's path.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
@@ -36,4 +38,5 @@ if(WEFT_BUILD_BENCH)
 endif()
 if(PROJECT_IS_TOP_LEVEL)
   add_subdirectory(docs)
+  include(cmake/Package.cmake)
 endif()

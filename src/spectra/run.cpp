@@ -93,7 +93,7 @@ Job<Real> job_of(const Spec& spec, const RawTensor& signal, const RawTensor& spe
 }
 
 /// A temporary with the shape of `spectra`, whose last axis is time, but with neighbouring bins together in memory.
-RawTensor turned_like(FftSteps& memory, const RawTensor& spectra) {
+[[maybe_unused]] RawTensor turned_like(FftSteps& memory, const RawTensor& spectra) {
   const int last = spectra.layout.rank() - 1;
   const Dims shape = with_axis_at(spectra, last - 1, last).layout.shape;
   return with_axis_at(memory.temporary(shape, spectra.element_size, "spectra with their bins together"), last - 1,
