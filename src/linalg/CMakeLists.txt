@@ -48,8 +48,18 @@ set_target_properties(weft PROPERTIES WEFT_HAS_OPENBLAS "${WEFT_HAS_OPENBLAS}" W
 # Products
 target_sources(weft PRIVATE
   blas_threads.cpp
+  einsum.cpp
+  einsum_order.cpp
   matrices.cpp
+  product.cpp
+  product_host.cpp
+  product_vectors.cpp
 )
+weft_sources(weft cg.cu cross.cu)
+if(WEFT_HAS_GPU)
+  target_sources(weft PRIVATE product_gpu.cpp product_tiling.cpp)
+  weft_sources(weft product_tiles.cu)
+endif()
 if(WEFT_BACKEND STREQUAL CUDA)
   target_sources(weft PRIVATE cublas.cpp)
 endif()

@@ -1,0 +1,118 @@
+// The scalars of conjugate gradients, on either executor.
+#include <vector>
+
+#include "analysis/steps.hpp"
+#include "kernels/linalg/cg.hpp"
+#include "kernels/linalg/product.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// A look at a GPU's progress drains its queue, so it is not taken after every iteration.
+constexpr index_t gpu_iterations_per_look = 4;
+
+enum class Status : std::uint8_t { running, solved, indefinite };
+
+/// Squared norms.
+struct Residual {
+  double now;
+  double wanted;
+};
+
+struct Advance {
+  static constexpr const char* name = "the steps of conjugate gradients";
+  CgScalars::Stage stage;
+  CgOptions options;
+  const double* dots;
+  double* steps;
+  Residual* residuals;
+  Status* statuses;
+
+  WEFT_INLINE void operator()(index_t system) const {
+    const double dot = dots[system];
+    // NaN unless the product is finite. It spreads to the system's solution, which then counts as found.
+    const double poison = dot - dot;
+    Residual& residual = residuals[system];
+    Status& status = statuses[system];
+    steps[system] = 0;
+    if (stage == CgScalars::Stage::start) {
+      residual = {dot, greater(options.rtol * options.rtol * dot, options.atol * options.atol)};
+      status = dot + poison <= residual.wanted ? Status::solved : Status::running;
+    } else if (status != Status::running) {
+      return;
+    } else if (stage == CgScalars::Stage::residual) {
+      steps[system] = dot / residual.now;
+      residual.now = dot;
+      status = dot > residual.wanted ? Status::running : Status::solved;
+    } else if (dot + poison <= 0) {
+      status = Status::indefinite;
+    } else {
+      steps[system] = residual.now / (dot + poison);
+    }
+  }
+};
+
+/// Nothing for a single system.
+std::string at_batch_index(const Dims& batch, index_t system) {
+  if (batch.rank() == 0) return {};
+  if (batch.rank() == 1) return join({" at batch index ", system});
+  Dims index = batch;
+  for (int axis = batch.rank() - 1; axis >= 0; system /= batch[axis--]) index[axis] = system % batch[axis];
+  return join({" at batch index ", index});
+}
+
+}  // namespace
+
+void check_cg_options(const CgOptions& options) {
+  if (options.rtol >= 0 && options.atol >= 0 && options.maxiter >= 0) return;
+  fail("cg",
+       {"rtol ", options.rtol, ", atol ", options.atol, " and maxiter ", options.maxiter, " must each be at least 0"});
+}
+
+Dims cg_shape(const Dims& a, const Dims& b) {
+  if (a[a.rank() - 2] != a[a.rank() - 1]) fail("cg", {"the matrices of shape ", a, " are not square"});
+  return product_shape("cg", a, b, {false, true});
+}
+
+CgScalars::CgScalars(const Evaluation& evaluation, const Dims& shape, const CgOptions& options)
+    : evaluation_(evaluation), options_(options) {
+  for (int axis = 0; axis < shape.rank() - 1; ++axis) batch_.push_back(shape[axis]);
+  if (options.maxiter == 0) options_.maxiter = 10 * shape[shape.rank() - 1];
+  dots_ = evaluation.temporary(batch_, sizeof(double), "dot products");
+  steps_ = evaluation.temporary(batch_, sizeof(double), "step lengths");
+  residuals_ = evaluation.temporary(batch_, sizeof(Residual), "the residuals' norms");
+  statuses_ = evaluation.temporary(batch_, sizeof(Status), "the systems' progress");
+}
+
+void CgScalars::advance(Stage stage) const {
+  const Advance step{stage,
+                     options_,
+                     static_cast<const double*>(dots_->data()),
+                     static_cast<double*>(steps_->data()),
+                     static_cast<Residual*>(residuals_->data()),
+                     static_cast<Status*>(statuses_->data())};
+  analysis::run_step(evaluation_, batch_.product(), step);
+}
+
+bool CgScalars::finished(index_t iterations) const {
+  if (evaluation_.dry()) return true;
+  const bool is_last = iterations == options_.maxiter;
+  if (evaluation_.on_gpu() && iterations % gpu_iterations_per_look != 0 && !is_last) return false;
+  const index_t count = batch_.product();
+  std::vector<Status> statuses(count);
+  const Layout layout = dense_layout("cg", Shape<1>{count});
+  transfer(evaluation_.context(), "cg", {statuses.data(), 1, layout}, {statuses_->data(), 1, layout, statuses_.get()});
+  bool all_solved = true;
+  for (index_t system = 0; system < count; ++system) {
+    if (statuses[system] == Status::indefinite) {
+      fail("cg", {"the matrix", at_batch_index(batch_, system), " is not positive definite"});
+    }
+    if (statuses[system] == Status::running && is_last) {
+      fail("cg", {"the system", at_batch_index(batch_, system), " did not converge in ", iterations, " iterations"});
+    }
+    all_solved = all_solved && statuses[system] == Status::solved;
+  }
+  return all_solved;
+}
+
+}  // namespace weft::detail

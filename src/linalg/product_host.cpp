@@ -1,0 +1,161 @@
+// Matrix products on the host: the choice of a back end, and the one that calls OpenBLAS.
+#include "core/context.hpp"
+#include "host/parallel.hpp"
+#include "kernels/core/tuple.hpp"
+#include "linalg/blas_threads.hpp"
+#include "linalg/product.hpp"
+#include "linalg/vendors.hpp"
+
+#ifdef WEFT_HAS_OPENBLAS
+#include <cblas.h>
+#endif
+
+namespace weft::detail {
+namespace {
+
+#ifdef WEFT_HAS_OPENBLAS
+
+/// Fewer multiplications than this do not pay for waking a thread.
+constexpr double work_per_thread = 1 << 17;
+
+/// A factor as a row-major BLAS takes it.
+struct BlasFactor {
+  bool by_columns;
+  bool conjugated;
+  int pitch;
+
+  CBLAS_TRANSPOSE operation(bool transposing = false) const {
+    if (by_columns != transposing) return conjugated ? CblasConjTrans : CblasTrans;
+    return conjugated ? CblasConjNoTrans : CblasNoTrans;
+  }
+};
+
+/// The arguments that every matrix of the batch shares.
+class BlasCall {
+ public:
+  BlasCall(const char* function, StagedProduct& product)
+      : rows_(vendor_int(function, ProductSize(product).rows)),
+        columns_(vendor_int(function, ProductSize(product).columns)),
+        depth_(vendor_int(function, ProductSize(product).depth)),
+        a_(prepare(product, product.a)),
+        b_(prepare(product, product.b)),
+        out_pitch_(static_cast<int>(matrix_layout(product.out).row_pitch())),
+        accumulates_(product.accumulates) {}
+
+  template <class T>
+  void operator()(T* out, const T* a, const T* b) const {
+    const T beta = accumulates_ ? T(1) : T(0);
+    // OpenBLAS's gemm copies its factors, which doubles the time for a vector. But gemv cannot conjugate one.
+    if (columns_ == 1 && !b_.conjugated) {
+      gemv(a_, false, rows_, a, b, b_.by_columns ? 1 : b_.pitch, beta, out, out_pitch_);
+    } else if (rows_ == 1 && !a_.conjugated) {
+      gemv(b_, true, columns_, b, a, a_.by_columns ? a_.pitch : 1, beta, out, 1);
+    } else {
+      const T one(1);
+      routine<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(CblasRowMajor, a_.operation(), b_.operation(),
+                                                                     rows_, columns_, depth_, scalar(one), a, a_.pitch,
+                                                                     b, b_.pitch, scalar(beta), out, out_pitch_);
+    }
+  }
+
+ private:
+  static BlasFactor prepare(StagedProduct& product, Factor& factor) {
+    MatrixLayout layout = matrix_layout(factor.tensor);
+    if (layout.row_pitch() == 0 && layout.column_pitch() == 0) {
+      product.copy_factor(factor, follows_rows(layout));
+      layout = matrix_layout(factor.tensor);
+    }
+    const bool by_columns = layout.row_pitch() == 0;
+    return {by_columns, factor.conjugated, static_cast<int>(by_columns ? layout.column_pitch() : layout.row_pitch())};
+  }
+
+  template <class T, class... Routines>
+  static auto routine(Routines... routines) {
+    return get<2 * int{is_complex<T>} + int{sizeof(real_t<T>) == 8}>(Tuple<Routines...>{{routines}...});
+  }
+
+  /// CBLAS takes real scalars by value, and complex ones by address.
+  template <class T>
+  static auto scalar(const T& value) {
+    if constexpr (is_complex<T>) {
+      return &value;
+    } else {
+      return value;
+    }
+  }
+
+  template <class T>
+  void gemv(const BlasFactor& form, bool transposing, int length, const T* matrix, const T* x, int x_step,
+            const T& beta, T* y, int y_step) const {
+    const bool along_lines = form.by_columns == transposing;
+    const T one(1);
+    routine<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+        CblasRowMajor, form.operation(transposing), along_lines ? length : depth_, along_lines ? depth_ : length,
+        scalar(one), matrix, form.pitch, x, x_step, scalar(beta), y, y_step);
+  }
+
+  int rows_;
+  int columns_;
+  int depth_;
+  BlasFactor a_;
+  BlasFactor b_;
+  int out_pitch_;
+  bool accumulates_;
+};
+
+void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product) {
+  const BlasCall call(evaluation.function(), product);
+  const Batch batch = batch_of(product);
+  if (evaluation.dry()) return evaluation.note({"kernel: OpenBLAS, ", batch.count, " matrix products"});
+
+  // Our threads share a long batch or a batch of small matrices, and otherwise OpenBLAS's share each matrix.
+  const int threads = evaluation.context().threads();
+  const double work = ProductSize(product).work();
+  const bool shares_batch = batch.count % threads == 0 || batch.count > 8 * threads || work < 2 * work_per_thread;
+  const double worthwhile = static_cast<double>(batch.count) * work / work_per_thread;
+  const int callers =
+      shares_batch ? static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads, max_blas_callers))) : 1;
+  const BlasThreads guard(shares_batch ? 1 : threads);
+  with_full_type(product.type, [&]<class T>(T /*type*/) {
+    if constexpr (!Whole<T>) {
+      parallel_ranges(callers, batch.count, [&](index_t first, index_t last) {
+        for (index_t matrix = first; matrix < last; ++matrix) {
+          const Batch::Offsets at = batch.offsets(matrix);
+          call(reinterpret_cast<T*>(product.out.first()) + at.of[part_out],
+               reinterpret_cast<const T*>(product.a.tensor.first()) + at.of[part_a],
+               reinterpret_cast<const T*>(product.b.tensor.first()) + at.of[part_b]);
+        }
+      });
+    }
+  });
+}
+
+/// Our kernel's vectors lie along rows and its tiles span several, so all but the smallest vector products suit gemv.
+bool vectors_beat_blas(const MatrixProduct& product) {
+  const ProductSize size(product);
+  return is_own_work(product) && (lesser(size.rows, size.columns) > 1 || size.work() <= 32);
+}
+
+#endif
+
+}  // namespace
+
+void multiply_on_host(const Evaluation& evaluation, const MatrixProduct& product) {
+  if (finish_if_empty(evaluation, product)) return;
+  StagedProduct staged(evaluation, product);
+#ifdef WEFT_HAS_OPENBLAS
+  staged.arrange_out_in_rows();
+  if (is_whole(product.type) || vectors_beat_blas(staged)) {
+    multiply_in_vectors(evaluation, staged);
+  } else {
+    multiply_with_openblas(evaluation, staged);
+  }
+#else
+  if (!is_own_work(staged) && !is_own_work(product)) fail_without(evaluation.function(), Vendor::openblas);
+  staged.arrange_out_in_rows();
+  multiply_in_vectors(evaluation, staged);
+#endif
+  staged.finish();
+}
+
+}  // namespace weft::detail
