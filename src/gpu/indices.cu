@@ -1,6 +1,7 @@
 // Checking indices, and finding repeated ones, on the GPU.
 #include "gpu/indices.hpp"
 
+#include "core/answer.hpp"
 #include "kernels/core/reindexing_rules.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
@@ -8,7 +9,7 @@
 namespace weft::detail {
 namespace {
 
-using Word = unsigned long long;  // the type that atomic functions take
+using Word = Answer::Word;
 
 constexpr int threads = 256;
 constexpr int per_thread = 8;
@@ -16,29 +17,6 @@ constexpr int per_thread = 8;
 WEFT_DEVICE index_t position_of(int i) { return (index_t{blockIdx.x} * per_thread + i) * threads + threadIdx.x; }
 
 Grid grid_for(index_t count) { return {ceil_div<index_t>(count, index_t{threads} * per_thread), threads}; }
-
-/// A word that starts at 0, for a kernel to answer in.
-class Answer {
- public:
-  explicit Answer(const Evaluation& evaluation)
-      : evaluation_(evaluation), buffer_(evaluation.temporary({}, sizeof(Word), "an answer")) {
-    evaluation.clear(tensor());
-  }
-
-  Word* data() const { return static_cast<Word*>(buffer_->data()); }
-
-  index_t wait() const {
-    index_t value = 0;
-    transfer(evaluation_.context(), evaluation_.function(), {&value, sizeof(Word), {}}, tensor());
-    return value;
-  }
-
- private:
-  RawTensor tensor() const { return {data(), sizeof(Word), {}, buffer_.get()}; }
-
-  const Evaluation& evaluation_;
-  Handle<Buffer> buffer_;
-};
 
 struct Search {
   const void* indices;

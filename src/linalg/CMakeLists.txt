@@ -65,6 +65,13 @@ if(WEFT_BACKEND STREQUAL CUDA)
 endif()
 
 # Solvers and factorisations
+target_sources(weft PRIVATE
+  elimination.cpp factors.cpp least_squares.cpp routines.cpp routines_lapacke.cpp small_systems_host.cpp stack.cpp
+  unitary.cpp)
+weft_sources(weft matrix_steps.cu pivot_steps.cu)
+if(WEFT_HAS_GPU)
+  weft_sources(weft small_systems_gpu.cu)
+endif()
 if(WEFT_BACKEND STREQUAL CUDA)
-  target_sources(weft PRIVATE cusolver.cpp)
+  target_sources(weft PRIVATE cusolver.cpp eigh_svd_cuda.cpp routines_cuda.cpp)
 endif()

@@ -24,6 +24,8 @@ void make_a_mistake(const Host& cpu, [[maybe_unused]] Tensor<float, 1>& x, const
   slice(x, 0, 0);
 #elif defined(CONV2D_OF_A_VECTOR)
   conv2d(x, x);
+#elif defined(SOLVE_WITH_A_VECTOR)
+  solve(x, x);
 #elif defined(KERNEL_IN_PLAIN_FILE)
   Gpu{}.assign(x, x + 1);
 #endif

@@ -15,7 +15,7 @@ Array evaluate_in_python(const std::string& expression, std::initializer_list<Ar
 
 /// The value of a Python expression, as a tensor on the host: `scipy<float, 1>("signal.resample(a, b)", x, 64)`.
 ///
-/// It sees `np`, SciPy's `signal`, `fft` and `special`, and the arguments as `a`, `b`, `c` and so on. These are
+/// It sees `np`, SciPy's `signal`, `fft`, `linalg` and `special`, and the arguments as `a`, `b` and so on. These are
 /// numbers, or tensors in any memory. Floating-point and complex ones arrive in double precision.
 ///
 /// A Python exception, a result of another rank, or a missing SciPy throws, which fails the test. The interpreter is

@@ -12,7 +12,9 @@ import traceback
 from typing import Any, BinaryIO
 
 import numpy as np
-from scipy import fft, signal, special
+from scipy import fft, linalg, signal, special
+
+MODULES = {"np": np, "fft": fft, "linalg": linalg, "signal": signal, "special": special}
 
 
 def read_argument(requests: BinaryIO) -> Any:
@@ -44,7 +46,7 @@ def serve(client: socket.socket) -> None:
         expression = requests.read(int(size)).decode()
         names = {name: read_argument(requests) for name in string.ascii_lowercase[: int(count)]}
         try:
-            value = eval(expression, {"np": np, "fft": fft, "signal": signal, "special": special, **names})
+            value = eval(expression, MODULES | names)
             reply = encode(value, part, domain, int(rank))
         except Exception:
             reply = traceback.format_exc().encode() + b"\0"

@@ -1,0 +1,60 @@
+#include "linalg/routines.hpp"
+
+#include "linalg/vendors.hpp"
+
+namespace weft::detail::solvers {
+namespace {
+
+/// What `explain` runs.
+class NotedRoutines final : public Routines {
+ public:
+  explicit NotedRoutines(const Evaluation& evaluation) : evaluation_(evaluation) {}
+
+  // NOLINTBEGIN(readability-named-parameter): none is used
+  void lu(const Stack&, int*, int*) const override { note("getrf"); }
+  void lu_solve(const Stack&, const int*, const Stack&) const override { note("getrs"); }
+  void cholesky(const Stack&, int*) const override { note("potrf"); }
+  void qr(const Stack&, const Stack&) const override { note("geqrf"); }
+  void form_q(const Stack&, const Stack&) const override { note("ungqr"); }
+  void solve_upper(const Stack&, bool, const Stack&) const override { note("trsm"); }
+  void eigh(const Stack&, Triangle, bool, const Stack&, int*) const override { note("heevd"); }
+  void svd(const Stack&, const Stack&, const Stack&, const Stack&, int*) const override { note("gesvd"); }
+  // NOLINTEND(readability-named-parameter)
+
+ private:
+  void note(const char* routine) const {
+    evaluation_.note({"kernel: ", routine, evaluation_.on_gpu() ? ", by cuSOLVER or cuBLAS" : ", by LAPACK"});
+  }
+
+  const Evaluation& evaluation_;
+};
+
+}  // namespace
+
+#ifndef WEFT_HAS_LAPACKE
+const Library host_library{};
+#endif
+#ifndef WEFT_GPU_CUDA
+const Library gpu_library{};
+#endif
+
+std::unique_ptr<Routines> Solver::routines(Element element) const {
+  if (call.library->open == nullptr) {
+    fail_without(call.function, evaluation.on_gpu() ? Vendor::cusolver : Vendor::lapacke);
+  }
+  if (evaluation.dry()) return std::make_unique<NotedRoutines>(evaluation);
+  return call.library->open(evaluation, call.function, element);
+}
+
+void Solver::multiply(const Stack& out, const Stack& a, const Stack& b) const {
+  const ProductType type = a.element.visit([]<class T>(T /*type*/) { return product_type<T>; });
+  call.library->multiply(evaluation, {type, out.tensor(), {a.tensor()}, {b.tensor()}});
+}
+
+Stack Solver::product(const Stack& a, const Stack& b) const {
+  Stack out = a.another(evaluation, a.rows, b.columns, "a product");
+  multiply(out, a, b);
+  return out;
+}
+
+}  // namespace weft::detail::solvers

@@ -1,0 +1,197 @@
+// The host's routines. LAPACKE's `_work` functions on column-major matrices neither copy, allocate nor look for NaN.
+#ifdef WEFT_HAS_LAPACKE
+
+#include "linalg/routines.hpp"
+
+// NOLINTBEGIN(readability-identifier-naming): LAPACKE's way to name the complex types
+#define LAPACK_COMPLEX_CUSTOM
+#define lapack_complex_float weft::cf32
+#define lapack_complex_double weft::cf64
+// NOLINTEND(readability-identifier-naming)
+#include <cblas.h>
+#include <lapacke.h>
+
+#include "core/context.hpp"
+#include "host/parallel.hpp"
+#include "host/scratch.hpp"
+#include "linalg/blas_threads.hpp"
+#include "linalg/vendors.hpp"
+
+#define WEFT_LAPACKE(real, complex) \
+  version_for<T>(LAPACKE_s##real##_work, LAPACKE_d##real##_work, LAPACKE_c##complex##_work, LAPACKE_z##complex##_work)
+
+namespace weft::detail::solvers {
+namespace {
+
+constexpr int column_major = LAPACK_COL_MAJOR;
+
+/// A work array whose length a routine is asked for first.
+template <class T>
+struct WorkArray {
+  T asked{};
+  T* data = &asked;
+  int length = -1;
+
+  void allocate(Scratch& scratch, const char* function) {
+    double wanted = 0;
+    if constexpr (is_complex<T>) {
+      wanted = asked.re;
+    } else {
+      wanted = asked;
+    }
+    // A float may have rounded the length down.
+    length = vendor_int(function, static_cast<index_t>(wanted * (1 + 0x1p-22)) + 1);
+    data = scratch.take<T>(length);
+  }
+};
+
+template <class T>
+class LapackeRoutines final : public Routines {
+ public:
+  using Real = real_t<T>;
+
+  LapackeRoutines(const Evaluation& evaluation, const char* function)
+      : threads_(evaluation.context().threads()), function_(function) {}
+
+  void lu(const Stack& a, int* pivots, int* status) const override {
+    for_each_matrix(a, a.least(), [&](index_t i) {
+      status[i] =
+          WEFT_LAPACKE(getrf, getrf)(column_major, a.m(), a.n(), a.matrix<T>(i), a.ld(), pivots + i * a.least());
+    });
+  }
+
+  void lu_solve(const Stack& factors, const int* pivots, const Stack& b) const override {
+    for_each_matrix(b, b.rows, [&](index_t i) {
+      WEFT_LAPACKE(getrs, getrs)(column_major, 'N', b.m(), b.n(), factors.matrix<T>(i), factors.ld(),
+                                 pivots + i * b.m(), b.matrix<T>(i), b.ld());
+    });
+  }
+
+  void cholesky(const Stack& a, int* status) const override {
+    for_each_matrix(a, a.rows, [&](index_t i) {
+      status[i] = WEFT_LAPACKE(potrf, potrf)(column_major, 'L', a.m(), a.matrix<T>(i), a.ld());
+    });
+  }
+
+  void qr(const Stack& a, const Stack& tau) const override {
+    with_work(a, [&](index_t i, Workspace& w) {
+      WEFT_LAPACKE(geqrf, geqrf)(column_major, a.m(), a.n(), a.matrix<T>(i), a.ld(), tau.matrix<T>(i), w.main.data,
+                                 w.main.length);
+    });
+  }
+
+  void form_q(const Stack& q, const Stack& tau) const override {
+    with_work(q, [&](index_t i, Workspace& w) {
+      WEFT_LAPACKE(orgqr, ungqr)(column_major, q.m(), q.n(), tau.m(), q.matrix<T>(i), q.ld(), tau.matrix<T>(i),
+                                 w.main.data, w.main.length);
+    });
+  }
+
+  void solve_upper(const Stack& r, bool adjoint, const Stack& b) const override {
+    const T one{1};
+    std::conditional_t<is_complex<T>, const T*, T> factor{};
+    if constexpr (is_complex<T>) {
+      factor = &one;
+    } else {
+      factor = one;
+    }
+    for_each_matrix(b, b.rows, [&](index_t i) {
+      version_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
+          CblasColMajor, CblasLeft, CblasUpper, adjoint ? CblasConjTrans : CblasNoTrans, CblasNonUnit, b.m(), b.n(),
+          factor, r.matrix<T>(i), r.ld(), b.matrix<T>(i), b.ld());
+    });
+  }
+
+  void eigh(const Stack& a, Triangle triangle, bool vectors, const Stack& values, int* status) const override {
+    if (vectors) vendor_int(function_, (2 * a.rows + 6) * a.rows + 1);  // what LAPACK would overflow in computing
+    with_work(a, [&](index_t i, Workspace& w) {
+      const auto run = [&](auto... real_work) {
+        return WEFT_LAPACKE(syevd, heevd)(column_major, vectors ? 'V' : 'N', triangle == Triangle::lower ? 'L' : 'U',
+                                          a.m(), a.matrix<T>(i), a.ld(), values.matrix<Real>(i), w.main.data,
+                                          w.main.length, real_work..., w.whole.data, w.whole.length);
+      };
+      if constexpr (is_complex<T>) {
+        status[i] = run(w.real.data, w.real.length);
+      } else {
+        status[i] = run();
+      }
+    });
+  }
+
+  void svd(const Stack& a, const Stack& u, const Stack& values, const Stack& vh, int* status) const override {
+    const index_t n = a.columns;
+    const char job = u.empty() ? 'N' : u.columns == n ? 'S' : 'A';
+    // `gesdd` does not tell these lengths.
+    const index_t reals = vendor_int(function_, u.empty() ? 7 * n : n * greater(5 * n + 7, 2 * a.rows + 2 * n + 1));
+    const auto decompose = [&](index_t i, Workspace& w) {
+      const auto run = [&](auto... real_work) {
+        return WEFT_LAPACKE(gesdd, gesdd)(column_major, job, a.m(), a.n(), a.matrix<T>(i), a.ld(),
+                                          values.matrix<Real>(i), u.matrix<T>(i), a.m(), vh.matrix<T>(i), a.n(),
+                                          w.main.data, w.main.length, real_work..., w.whole.data);
+      };
+      if constexpr (is_complex<T>) {
+        status[i] = run(w.real.data);
+      } else {
+        status[i] = run();
+      }
+    };
+    with_work(a, decompose, is_complex<T> ? reals : 0, 8 * n);
+  }
+
+ private:
+  struct Workspace {
+    WorkArray<T> main;
+    WorkArray<Real> real;
+    WorkArray<int> whole;
+  };
+
+  /// Calls `body(first, last)` over the batch, in which each entry takes about `depth` operations. Threads share out
+  /// the matrices, unless there are too few and each is large enough for OpenBLAS to share out.
+  template <class Body>
+  void share(const Stack& a, index_t depth, const Body& body) const {
+    constexpr double work_per_thread = 2e4;
+    constexpr double work_for_openblas = 4e6;
+    const double work = static_cast<double>(a.rows * a.columns) * static_cast<double>(depth) + 1000;
+    const bool within = work >= work_for_openblas && 2 * a.count() <= threads_;
+    const double worthwhile = work * static_cast<double>(a.count()) / work_per_thread;
+    const int team = static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads_, max_blas_callers)));
+    const BlasThreads limit(within ? threads_ : 1);
+    parallel_ranges(within ? 1 : team, a.count(), body);
+  }
+
+  template <class Call>
+  void for_each_matrix(const Stack& a, index_t depth, const Call& call) const {
+    share(a, depth, [&](index_t first, index_t last) {
+      for (index_t i = first; i < last; ++i) call(i);
+    });
+  }
+
+  /// The same for a routine with work arrays, which each thread first calls to ask for their lengths.
+  template <class Call>
+  void with_work(const Stack& a, const Call& call, index_t reals = 0, index_t wholes = 0) const {
+    share(a, 4 * a.least(), [&](index_t first, index_t last) {
+      Scratch scratch;
+      Workspace w;
+      call(first, w);
+      if (wholes > 0) {
+        w.real.asked = static_cast<Real>(reals);
+        w.whole.asked = static_cast<int>(wholes);
+      }
+      w.main.allocate(scratch, function_);
+      w.real.allocate(scratch, function_);
+      w.whole.allocate(scratch, function_);
+      for (index_t i = first; i < last; ++i) call(i, w);
+    });
+  }
+
+  int threads_;
+  const char* function_;
+};
+
+}  // namespace
+
+const Library host_library{make_routines<LapackeRoutines>, multiply_on_host};
+
+}  // namespace weft::detail::solvers
+
+#endif

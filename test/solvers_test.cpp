@@ -1,0 +1,366 @@
+// Solvers and factorisations against NumPy and SciPy. Factors that are not unique are held to their definitions.
+#include "dsl/solvers.hpp"
+
+#include <thread>
+
+#include "dsl/axes.hpp"
+#include "support/executors.hpp"
+#include "support/scipy.hpp"
+
+namespace weft::test {
+namespace {
+
+using Arrays = std::vector<Array>;
+
+enum class Function : std::uint8_t { solve, lstsq, inv, pinv, det, cholesky, lu, qr, svd, eigh };
+
+struct Size {
+  index_t count;
+  index_t rows;
+  index_t columns;
+};
+
+template <class... Tensors>
+Arrays arrays(const Tensors&... tensors) {
+  return {array_of(tensors)...};
+}
+
+/// Every result of a function and its variants.
+template <class T, class Exec>
+Arrays results_of(const Exec& exec, Function function, const Array& matrices, const Array& sides) {
+  const auto a = exec.copy(detail::dense_tensor<T, 3>(matrices.shape, matrices.buffer));
+  const auto b = exec.copy(detail::dense_tensor<T, 3>(sides.shape, sides.buffer));
+  switch (function) {
+    case Function::solve:
+      return arrays(exec.eval(solve(a, b)));
+    case Function::lstsq:
+      return arrays(exec.eval(lstsq(a, b)));
+    case Function::inv:
+      return arrays(exec.eval(inv(a)));
+    case Function::pinv:
+      return arrays(exec.eval(pinv(a)));
+    case Function::det: {
+      const auto [sign, logarithm] = exec.eval(slogdet(a));
+      return arrays(exec.eval(det(a)), sign, logarithm);
+    }
+    case Function::cholesky:
+      return arrays(exec.eval(cholesky(a)), exec.eval(cholesky(b, Triangle::upper)));
+    case Function::lu: {
+      const auto [p, l, u] = exec.eval(lu(a));
+      return arrays(p, l, u, exec.eval(lu(a, p_indices).p));
+    }
+    case Function::qr: {
+      const auto [q, r] = exec.eval(qr(a));
+      const auto complete = exec.eval(qr(a, Basis::complete));
+      return arrays(q, r, complete.q, complete.r);
+    }
+    case Function::svd: {
+      const auto [u, s, vh] = exec.eval(svd(a, Basis::reduced));
+      const auto complete = exec.eval(svd(a));
+      return arrays(u, s, vh, complete.u, complete.vh, exec.eval(svdvals(a)));
+    }
+    default: {
+      const auto [w, v] = exec.eval(eigh(a));
+      return arrays(w, v, exec.eval(eigvalsh(b, Triangle::upper)));
+    }
+  }
+}
+
+/// One executor and element type, as run-time values. Python sees `H` (the adjoint), `each` and `noise`.
+struct Subject {
+  std::function<Arrays(Function, const Array&, const Array&)> run;
+  detail::NpyType part;
+  bool complex;
+  double epsilon;
+  bool on_gpu;
+
+  static std::string with_helpers(const std::string& expression) {
+    return "(lambda H, each: " + expression +
+           ")(lambda x: x.conj().swapaxes(-1, -2), lambda f, *x: np.array([f(*m) for m in zip(*x)]))";
+  }
+
+  Array noise(const Size& size, int seed = 1) const {
+    const Shape<3> shape{size.count, size.rows, size.columns};
+    const index_t bytes = detail::Dims(shape).product() * 16;
+    Array array{part, complex, shape, detail::allocate_on_host("noise", bytes)};
+    fill_randomly(array, seed);
+    return array;
+  }
+
+  Array make(const std::string& expression, std::initializer_list<Array> arguments) const {
+    return evaluate_in_python(with_helpers(expression), arguments, part, complex, 3);
+  }
+
+  /// `pairs` lists Python expressions and what each must equal, within `slack` roundings of the greatest entry.
+  void expect(const std::string& pairs, std::initializer_list<Array> arguments, double slack) const {
+    const std::string errors =
+        "[np.inf if x.shape != y.shape or (np.isnan(x) != np.isnan(y)).any() else "
+        "np.nanmax(abs(x - y), initial=0) / np.nanmax(abs(y), initial=1e-300) for x, y in [" +
+        pairs + "]]";
+    const Array found = evaluate_in_python(with_helpers(errors), arguments, detail::npy_type<double>(), false, 1);
+    EXPECT_THAT(elements(detail::dense_tensor<double, 1>(found.shape, found.buffer)),
+                testing::Each(testing::Le(slack * epsilon)))
+        << pairs << "\n"
+        << detail::join({"shape ", arguments.begin()->shape, complex ? ", complex" : ", real", ", epsilon ", epsilon});
+  }
+};
+
+template <class T, class Exec>
+Subject subject(const Exec& exec) {
+  using Real = detail::real_t<T>;
+  return {[exec](Function function, const Array& a, const Array& b) { return results_of<T>(exec, function, a, b); },
+          detail::npy_type<Real>(), detail::is_complex<T>, std::numeric_limits<Real>::epsilon(),
+          std::is_same_v<Exec, Gpu>};
+}
+
+// These cross each change of method: the sizes of the small kernels, and one matrix, a few and many.
+constexpr Size squares[] = {{5, 1, 1},   {37, 3, 3},  {1, 4, 4},   {19, 7, 7}, {6, 16, 16},
+                            {9, 17, 17}, {5, 32, 32}, {4, 33, 33}, {1, 70, 70}};
+constexpr Size rectangles[] = {{3, 1, 5},   {3, 5, 1},   {21, 4, 4}, {7, 9, 4},    {7, 4, 9},
+                               {1, 50, 36}, {2, 35, 44}, {5, 90, 3}, {1, 135, 130}};
+
+void check_square_functions(const Subject& s) {
+  for (const Size& size : squares) {
+    // Well conditioned, but only if the rows are exchanged.
+    const Array a =
+        s.make("np.roll(a + 2 * a.shape[1] ** 0.5 * np.eye(a.shape[1]), 2, 1) / a.shape[1] ** 0.5", {s.noise(size)});
+    for (const index_t columns : {1, 6, 35}) {
+      const Array b = s.noise({size.count, size.rows, columns}, 2);
+      s.expect("(c, np.linalg.solve(a, b))", {a, b, s.run(Function::solve, a, b)[0]}, 50);
+    }
+    s.expect("(b, np.linalg.inv(a))", {a, s.run(Function::inv, a, a)[0]}, 50);
+    const Arrays d = s.run(Function::det, a, a);
+    s.expect("(b, np.linalg.det(a)), (c, np.linalg.slogdet(a)[0]), (d, np.linalg.slogdet(a)[1])", {a, d[0], d[1], d[2]},
+             200);
+    // However a matrix is conditioned, the residual is small beside the solution.
+    const Array wild = s.noise(size, 3);
+    s.expect("(1 + (a @ c - b) / abs(c).max(1, keepdims=True), np.ones(a.shape))",
+             {wild, a, s.run(Function::solve, wild, a)[0]}, 100);
+  }
+}
+
+void check_hermitian_functions(const Subject& s) {
+  for (const Size& size : squares) {
+    const Array a = s.make("a @ H(a) / a.shape[1] + np.eye(a.shape[1])", {s.noise(size)});
+    const Array lower = s.make("np.where(np.tri(a.shape[1]), a, np.nan)", {a});
+    const Array upper = s.make("H(a)", {lower});
+    const Arrays c = s.run(Function::cholesky, lower, upper);
+    s.expect("(b, np.linalg.cholesky(a)), (H(c), np.linalg.cholesky(a))", {a, c[0], c[1]}, 30);
+    const Arrays e = s.run(Function::eigh, lower, upper);
+    s.expect(
+        "(b, np.linalg.eigvalsh(a)), (d, np.linalg.eigvalsh(a)), (c * b[:, None] @ H(c), a),"
+        "(H(c) @ c, np.eye(a.shape[1]) + 0 * a)",
+        {a, e[0], e[1], e[2]}, 200);
+  }
+}
+
+void check_unitary_factors(const Subject& s, const Array& a) {
+  const std::string identity = "np.eye(x.shape[1]) + 0 * x";
+  const auto orthonormal = [&](const std::string& gram) { return "(lambda x: (x, " + identity + "))(" + gram + "),"; };
+  const Arrays q = s.run(Function::qr, a, a);
+  s.expect(orthonormal("H(b) @ b") + orthonormal("d @ H(d)") +
+               "(b @ c, a), (d @ e, a), (c, np.triu(c)), (e, np.triu(e)), (0 * c, 0 * np.linalg.qr(a)[1])",
+           {a, q[0], q[1], q[2], q[3]}, 100);
+  const Arrays v = s.run(Function::svd, a, a);
+  s.expect(orthonormal("H(b) @ b") + orthonormal("d @ H(d)") + orthonormal("e @ H(e)") + orthonormal("H(f) @ f") +
+               "(b * c[:, None] @ d, a), (e[..., :c.shape[1]] * c[:, None] @ f[:, :c.shape[1]], a),"
+               "(c, np.linalg.svd(a)[1]), (g, np.linalg.svd(a)[1])",
+           {a, v[0], v[1], v[2], v[3], v[4], v[5]}, 300);
+}
+
+void check_least_squares(const Subject& s, const Array& a) {
+  for (const index_t columns : {1, 3}) {
+    const Array b = s.noise({a.shape[0], a.shape[1], columns}, 2);
+    s.expect("(c, each(lambda m, y: np.linalg.lstsq(m, y, rcond=None)[0], a, b))",
+             {a, b, s.run(Function::lstsq, a, b)[0]}, 2000);
+  }
+  s.expect("(b, np.linalg.pinv(a, 1e-13))", {a, s.run(Function::pinv, a, a)[0]}, 2000);
+}
+
+void check_rectangular_functions(const Subject& s) {
+  for (const Size& size : rectangles) {
+    const Array a = s.noise(size);
+    const Arrays f = s.run(Function::lu, a, a);
+    // cuBLAS measures complex pivots otherwise than LAPACK, and so may choose others.
+    const std::string same = "*((x, each(lambda m: linalg.lu(m)[i], a)) for i, x in enumerate((b, c, d))),";
+    s.expect((s.complex && s.on_gpu ? "" : same) +
+                 "(b @ c @ d, a), (each(lambda m, p: m[p], c @ d, e), a),"
+                 "(c, np.tril(c) * (abs(c) < 1.5)), (d, np.triu(d))",
+             {a, f[0], f[1], f[2], f[3]}, 500);
+    check_unitary_factors(s, a);
+    check_least_squares(s, a);
+  }
+}
+
+void check_deficient_matrices(const Subject& s) {
+  for (const Size& size : {Size{4, 12, 8}, Size{4, 8, 12}, Size{1, 40, 40}, Size{1, 130, 130}}) {
+    // Products of small integers, whose rank is exactly 3. The second of a batch is 0.
+    const Array a =
+        s.make("np.round(4 * a[..., :3]) @ np.round(4 * a[:, -3:]) * (np.arange(len(a)) != 1)[:, None, None]",
+               {s.noise(size)});
+    check_unitary_factors(s, a);
+    check_least_squares(s, a);
+    const Arrays f = s.run(Function::lu, a, a);
+    s.expect("(b @ c @ d, a)", {a, f[0], f[1], f[2]}, 100);
+  }
+}
+
+void check_extreme_scales(const Subject& s) {
+  const std::string far = s.epsilon > 1e-10 ? "1e25" : "1e200";
+  for (const std::string& scale : {far, "1 / " + far}) {
+    const Array a = s.make("(a + H(a) + 4 * np.eye(5)) * " + scale, {s.noise({4, 5, 5})});
+    check_unitary_factors(s, a);
+    check_least_squares(s, a);
+    s.expect("(b, np.linalg.eigvalsh(a))", {a, s.run(Function::eigh, a, a)[0]}, 100);
+    s.expect("(b, np.linalg.slogdet(a)[1])", {a, s.run(Function::det, a, a)[2]}, 10);
+  }
+}
+
+/// A matrix that is not finite has results that are not, and leaves its neighbours' alone.
+void check_nan(const Subject& s) {
+  for (const Size& size : {Size{5, 6, 6}, Size{3, 34, 34}, Size{1, 34, 34}}) {
+    for (const std::string poison : {"np.nan", "np.inf"}) {
+      const Array clean = s.make("a + 7 * np.eye(a.shape[1])", {s.noise(size)});
+      const Array a = s.make("np.where(np.arange(a.size).reshape(a.shape) == a.shape[1], " + poison + ", a)", {clean});
+      for (const Function function :
+           {Function::solve, Function::lstsq, Function::det, Function::qr, Function::svd, Function::eigh}) {
+        const int last = function == Function::qr || function == Function::svd ? 1 : 0;
+        const Array found = s.run(function, a, clean)[last];
+        const std::string spoiled =
+            poison == "np.nan" ? ", (1.0 * np.isnan(a[:1]).any(None, keepdims=True), 1 + np.zeros([1] * a.ndim))" : "";
+        s.expect("(a[1:], b[1:])" + spoiled, {found, s.run(function, clean, clean)[last]}, 100);
+      }
+      EXPECT_ERROR("is not positive definite", s.run(Function::cholesky, a, a));
+      s.expect("(np.sort(a), np.arange(a.shape[1]) + 0 * a)", {s.run(Function::lu, a, a)[3]}, 0);
+    }
+  }
+}
+
+WEFT_TEST_SUITE(Solvers);
+
+template <class Exec>
+void for_each_type(const Exec& exec, std::initializer_list<void (*)(const Subject&)> checks) {
+  for (const Subject& s : {subject<float>(exec), subject<double>(exec), subject<cf32>(exec), subject<cf64>(exec)}) {
+    for (const auto check : checks) check(s);
+  }
+}
+
+TYPED_TEST(Solvers, MatchNumPy) {
+  for_each_type(this->exec(), {check_square_functions, check_hermitian_functions, check_rectangular_functions});
+}
+
+TYPED_TEST(Solvers, MatchNumPyOnAwkwardMatrices) {
+  for_each_type(this->exec(), {check_deficient_matrices, check_extreme_scales, check_nan});
+}
+
+TYPED_TEST(Solvers, BroadcastViewsAndExpressions) {
+  const auto& exec = this->exec();
+  for (const index_t n : {5, 40}) {
+    const auto stored =
+        exec.copy(scipy<double, 4>("a + 9 * np.eye(a.shape[-1])", random_tensor<double>(Host{}, {4, 1, n, n}, 1)));
+    const auto a = swapaxes(flip(stored, 0), -1, -2);
+    const auto b = random_tensor<double>(exec, {2, 1, 3, n, 2}, 2);
+    const auto vector = slice(b, 0, 0, 0, range(), 1);
+    const auto expected = scipy<double, 5>("np.linalg.solve(a, b)", a, b);
+    EXPECT_TRUE(agrees(exec.eval(solve(a, b)), expected, 1e-13));
+    EXPECT_TRUE(agrees(exec.eval(lstsq(a, b)), expected, 1e-13));
+    EXPECT_TRUE(
+        agrees(exec.eval(solve(a * 2, vector)), scipy<double, 3>("np.linalg.inv(a) @ b / 2", a, vector), 1e-13));
+    EXPECT_EQ(count_lines(exec.explain(solve(a, b)), n > 32 ? "kernel: getrf" : "kernel: eliminate"), 1);
+
+    const auto inverses = scipy<double, 4>("np.linalg.inv(a)", stored);
+    exec.assign(a, inv(a));
+    EXPECT_TRUE(agrees(stored, inverses, 1e-13));
+  }
+}
+
+TYPED_TEST(Solvers, ResultsShareOneFactorisation) {
+  const auto& exec = this->exec();
+  const auto a = random_tensor<double>(exec, {3, 3}, 1);
+  const auto [u, s, vh] = svd(a);
+  EXPECT_EQ(count_lines(exec.explain(u * s + vh), "kernel: gesvd"), 1);
+  EXPECT_EQ(count_lines(exec.explain(qr(a).r), "kernel: ungqr"), 0);
+  exec.assign(a, 0);
+  EXPECT_THAT(values(exec, s), testing::Each(0));
+}
+
+TYPED_TEST(Solvers, NameTheFirstFailureAndWriteNothing) {
+  const auto& exec = this->exec();
+  for (const auto& [n, last] : {std::pair<index_t, index_t>{3, 35'000}, {40, 2}}) {
+    const auto a = exec.template empty<double>({2, last + 1, n, n});
+    const auto out = exec.template empty<double>(a.shape());
+    exec.assign(a, 0);
+    exec.assign(diagonal(a, 0, -2, -1), 2);
+    exec.assign(out, inv(a));
+    exec.assign(slice(a, 1, range(last - 1, last + 1), 1, 1), 0);
+    const std::string matrix = "the matrix at batch index (1, " + std::to_string(last - 1) + ")";
+    EXPECT_ERROR("inv: " + matrix + " is singular", exec.assign(out, inv(a)));
+    EXPECT_ERROR("solve: " + matrix + " is singular", exec.assign(out, solve(a, a)));
+    EXPECT_ERROR("cholesky: " + matrix + " is not positive definite", exec.assign(out, cholesky(a)));
+    EXPECT_ERROR("inv: the matrix is singular", exec.eval(inv(slice(a, 1, last))));
+    EXPECT_THAT(elements(diagonal(out, 0, -2, -1)), testing::Each(0.5));
+    const auto [sign, logarithm] = exec.eval(slogdet(slice(a, 1, last)));
+    EXPECT_EQ(exec.item(sign), 0);
+    EXPECT_EQ(exec.item(logarithm), -detail::infinity<double>);
+  }
+}
+
+TYPED_TEST(Solvers, RefuseBadShapes) {
+  const auto a = this->exec().template empty<double>({2, 3, 4});
+  const auto huge = broadcast_to(slice(a, 0, range(0, 1), range(0, 1)), {50'000, 50'000});
+  EXPECT_ERROR("inv: the matrices of shape (2, 3, 4) are not square", inv(a));
+  EXPECT_ERROR("eigh: the matrices of shape (2, 3, 4) are not square", eigh(a));
+  EXPECT_ERROR("must be a vector of 3 or matrices of 3 rows", lstsq(a, slice(a, 0, 0)));
+  EXPECT_ERROR("lstsq: ", lstsq(a, this->exec().template empty<double>({5, 3, 1})));
+  EXPECT_ERROR("pinv: rcond must be 0 or more", pinv(a, -1));
+  EXPECT_ERROR("det: a matrix of 50000 x 50000 is past the limit", det(huge));
+  EXPECT_ERROR("svd: a matrix of 50000 x 50000 is past the limit", svd(slice(huge, range(), range(0, 2))));
+}
+
+TYPED_TEST(Solvers, TakeEmptyMatricesIntegersAndCuts) {
+  using testing::DoubleNear;
+  using testing::ElementsAre;
+  const auto& exec = this->exec();
+  const auto none = exec.template empty<double>({2, 0});
+  EXPECT_EQ(exec.item(det(slice(none, range(0, 0)))), 1);
+  EXPECT_THAT(values(exec, qr(none, Basis::complete).q), ElementsAre(1, 0, 0, 1));
+  EXPECT_THAT(elements(exec.eval(svd(transpose(none))).vh), ElementsAre(1, 0, 0, 1));
+  EXPECT_THAT(elements(exec.eval(lu(none)).p), ElementsAre(1, 0, 0, 1));
+  EXPECT_THAT(values(exec, lstsq(transpose(none), slice(none, 0))), ElementsAre(0, 0));
+  EXPECT_EQ(exec.eval(inv(exec.template empty<double>({0, 3, 3}))).size(), 0);
+
+  const Tensor<int, 2> whole = reshape(vector_on<int>(exec, {0, 100, 2, 0}), {2, 2});
+  EXPECT_EQ(exec.item(det(whole)), -200);
+  const auto graded = exec.eval(astype<double>(whole));
+  EXPECT_THAT(values(exec, pinv(graded, 0.1)), testing::Pointwise(DoubleNear(1e-16), {0.0, 0.0, 0.01, 0.0}));
+
+  const auto spread = exec.template empty<double>({4, 4});
+  exec.assign(spread, 0);
+  exec.assign(diagonal(spread), vector_on<double>(exec, {0x1p900, 0x1p900, 0x1p-900, -0x1p-899}));
+  EXPECT_EQ(exec.item(det(spread)), -2);
+}
+
+TYPED_TEST(Solvers, FitTallSinglePrecisionDataAsNumPyDoes) {
+  // The least singular value is below 2^-23 m times the greatest, and must not be dropped.
+  const auto a = scipy<float, 2>("np.vander(np.linspace(0, 1, 20000), 8)");
+  const auto b = scipy<float, 1>("a @ np.arange(8)", a);
+  const auto& exec = this->exec();
+  EXPECT_TRUE(agrees(exec.eval(lstsq(exec.copy(a), exec.copy(b))),
+                     scipy<double, 1>("np.linalg.lstsq(a, b, rcond=None)[0]", a, b), 1e-6));
+}
+
+TEST(SolversOnHost, AgreeWhateverTheThreads) {
+  for (const Size& size : {Size{300, 9, 9}, Size{7, 40, 40}, Size{1, 200, 200}}) {
+    const auto a = random_tensor<double>(Host{}, {size.count, size.rows, size.columns}, 1);
+    const Host one{1};
+    const Host several{3};
+    Tensor<double, 2> singular_values;
+    std::thread other([&] { singular_values = several.eval(svdvals(a)); });
+    EXPECT_TRUE(agrees(several.eval(inv(a)), one.eval(inv(a)), 1e-10));
+    other.join();
+    EXPECT_TRUE(agrees(singular_values, one.eval(svdvals(a)), 1e-13));
+  }
+}
+
+}  // namespace
+}  // namespace weft::test
