@@ -31,6 +31,7 @@
 #include "dsl/print.hpp"
 #include "dsl/products.hpp"
 #include "dsl/profile.hpp"
+#include "dsl/random.hpp"
 #include "dsl/reductions.hpp"
 #include "dsl/repeats.hpp"
 #include "dsl/resample.hpp"

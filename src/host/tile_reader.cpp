@@ -38,6 +38,7 @@ void TileReader::gather(std::size_t k, char* to, index_t pitch, BlockSize size) 
     const char* const from = static_cast<const char*>(source.object) + offset * source.element_size;
     return copy_block(to, {1, pitch}, from, {column_step, row_step}, size, source.element_size);
   }
+  if (pitch == size.columns && row_step == size.columns * column_step) size = {size.columns * size.rows, 1};
   for (index_t row = 0; row < size.rows; ++row) {
     source.read(source.object, offset + row * row_step, column_step, size.columns,
                 to + row * pitch * source.element_size);

@@ -1,0 +1,1 @@
+target_sources(weft PRIVATE generator.cpp host.cpp)
