@@ -3,10 +3,12 @@
 #pragma once
 
 #include "dsl/analytic.hpp"
+#include "dsl/archives.hpp"
 #include "dsl/axes.hpp"
 #include "dsl/cg.hpp"
 #include "dsl/channelize.hpp"
 #include "dsl/conv.hpp"
+#include "dsl/csv.hpp"
 #include "dsl/dct.hpp"
 #include "dsl/destinations.hpp"
 #include "dsl/einsum.hpp"

@@ -42,6 +42,11 @@ constexpr NpyType npy_type() {
 struct NpyArray {
   Handle<Buffer> buffer;
   Layout layout;
+
+  template <class T, int Rank>
+  Tensor<T, Rank> tensor() const {
+    return make_tensor<T, Rank>(static_cast<T*>(buffer->data()), layout, buffer);
+  }
 };
 
 NpyArray read_npy(const std::string& path, NpyType type, int rank);
@@ -69,8 +74,7 @@ auto dense_on_host(const E& x) {
 template <class T, int Rank>
 Tensor<T, Rank> load_npy(const std::string& path) {
   const detail::NpyArray array = detail::read_npy(path, detail::npy_type<std::remove_const_t<T>>(), Rank);
-  return detail::dense_on_host(
-      detail::make_tensor<T, Rank>(static_cast<T*>(array.buffer->data()), array.layout, array.buffer));
+  return detail::dense_on_host(array.tensor<T, Rank>());
 }
 
 /// Writes a tensor of any strides, in any memory, as a `.npy` file. After a failure, the path is as it was.

@@ -1,1 +1,45 @@
-target_sources(weft PRIVATE input_file.cpp input_stream.cpp npy.cpp npy_header.cpp npy_writer.cpp output_file.cpp)
+option(WEFT_USE_ZLIB "Use zlib for .npz files, if it is found" ON)
+option(WEFT_USE_MATIO "Use matio, with zlib, for MAT-files, if they are found" ON)
+
+target_sources(weft PRIVATE archive.cpp common.cpp csv_cells.cpp csv_dialect.cpp csv_reader.cpp csv_writer.cpp
+  input_file.cpp input_stream.cpp npy.cpp npy_header.cpp npy_writer.cpp output_file.cpp)
+
+if(WEFT_USE_ZLIB)
+  find_package(ZLIB QUIET)
+endif()
+if(WEFT_USE_MATIO)
+  # matio installs no CMake package.
+  find_path(MATIO_INCLUDE_DIR matio.h)
+  find_library(MATIO_LIBRARY matio)
+endif()
+
+set(libraries)
+set(WEFT_HAS_ZLIB OFF)
+set(WEFT_HAS_MATIO OFF)
+if(WEFT_USE_ZLIB AND ZLIB_FOUND)
+  set(WEFT_HAS_ZLIB ON)
+  target_sources(weft PRIVATE deflate.cpp npz.cpp zip_reader.cpp zip_writer.cpp)
+  target_include_directories(weft SYSTEM PRIVATE ${ZLIB_INCLUDE_DIRS})
+  list(APPEND libraries ${ZLIB_LIBRARIES})
+  set_property(TARGET weft APPEND PROPERTY WEFT_DEBIAN_DEPENDS zlib1g-dev)
+else()
+  message(STATUS "Weft: no zlib (zlib1g-dev), so no .npz files")
+  target_sources(weft PRIVATE no_zlib.cpp)
+endif()
+if(WEFT_USE_MATIO AND WEFT_HAS_ZLIB AND MATIO_INCLUDE_DIR AND MATIO_LIBRARY)
+  set(WEFT_HAS_MATIO ON)
+  target_sources(weft PRIVATE mat_framing.cpp mat_reader.cpp mat_values.cpp mat_writer.cpp matio.cpp)
+  target_include_directories(weft SYSTEM PRIVATE ${MATIO_INCLUDE_DIR})
+  list(PREPEND libraries ${MATIO_LIBRARY})
+  set_property(TARGET weft APPEND PROPERTY WEFT_DEBIAN_DEPENDS libmatio-dev)
+else()
+  message(STATUS "Weft: no matio (libmatio-dev), so no MAT-files")
+  target_sources(weft PRIVATE no_matio.cpp)
+endif()
+set_target_properties(weft PROPERTIES WEFT_HAS_ZLIB ${WEFT_HAS_ZLIB} WEFT_HAS_MATIO ${WEFT_HAS_MATIO})
+
+# matio brings in HDF5 and dozens more libraries, so only a program that calls it may depend on it. The flags have one
+# dash because CMake would merge them with equal ones elsewhere.
+if(libraries)
+  target_link_libraries(weft PRIVATE -Wl,-push-state,-as-needed ${libraries} -Wl,-pop-state)
+endif()

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdlib>
 
+#include "io/common.hpp"
 #include "io/npy_header.hpp"
 
 namespace weft::detail {
@@ -11,8 +12,29 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// NumPy's name for the type, such as `float32`.
-std::string name_of(const std::string& code) {
+std::string without_byte_order(const std::string& descriptor) {
+  return descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0);
+}
+
+template <class Word>
+void swap_bytes(unsigned char* data, index_t bytes) {
+  for (unsigned char* word = data; word != data + bytes; word += sizeof(Word)) std::reverse(word, word + sizeof(Word));
+}
+
+/// Makes stored bytes into valid C++ values.
+void to_native(unsigned char* data, index_t bytes, NpyType type, bool big_endian) {
+  if (type.kind == 'b') std::transform(data, data + bytes, data, [](unsigned char byte) { return byte != 0; });
+  if (!big_endian) return;
+  const int word = type.kind == 'c' ? type.size / 2 : type.size;
+  if (word == 2) swap_bytes<std::uint16_t>(data, bytes);
+  if (word == 4) swap_bytes<std::uint32_t>(data, bytes);
+  if (word == 8) swap_bytes<std::uint64_t>(data, bytes);
+}
+
+}  // namespace
+
+std::string type_name(const std::string& descriptor) {
+  const std::string code = without_byte_order(descriptor);
   const std::string bits = code.empty() ? "" : std::to_string(std::strtoul(code.c_str() + 1, nullptr, 10) * 8);
   switch (code[0]) {
     case 'b':
@@ -38,61 +60,32 @@ std::string name_of(const std::string& code) {
   }
 }
 
-void check_type(const InputFile& file, const std::string& descriptor, NpyType wanted) {
-  const std::string code = descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0);
-  if (code != code_of(wanted)) file.fail({"holds ", name_of(code), ", not ", name_of(code_of(wanted))});
-}
-
-template <class Word>
-void swap_bytes(unsigned char* data, index_t bytes) {
-  for (unsigned char* word = data; word != data + bytes; word += sizeof(Word)) std::reverse(word, word + sizeof(Word));
-}
-
-/// Makes stored bytes into valid C++ values.
-void to_native(unsigned char* data, index_t bytes, NpyType type, bool big_endian) {
-  if (type.kind == 'b') std::transform(data, data + bytes, data, [](unsigned char byte) { return byte != 0; });
-  if (!big_endian) return;
-  const int word = type.kind == 'c' ? type.size / 2 : type.size;
-  if (word == 2) swap_bytes<std::uint16_t>(data, bytes);
-  if (word == 4) swap_bytes<std::uint32_t>(data, bytes);
-  if (word == 8) swap_bytes<std::uint64_t>(data, bytes);
-}
-
-Dims reversed(const Dims& values) {
-  Dims result;
-  for (int axis = values.rank() - 1; axis >= 0; --axis) result.push_back(values[axis]);
-  return result;
-}
-
-/// Runs `work`, and puts the function's name ahead of any error.
-template <class Work>
-auto on_behalf_of(const char* function, Work work) {
-  try {
-    return work();
-  } catch (const Error& error) {
-    fail(function, {error.what()});
+index_t npy_data_bytes(const std::string& name, const NpyHeader& header, NpyType type, int rank) {
+  const Dims& shape = header.shape;
+  if (without_byte_order(header.descriptor) != code_of(type)) {
+    fail(name.c_str(), {"holds ", type_name(header.descriptor), ", not ", type_name(code_of(type))});
   }
+  if (shape.rank() != rank) fail(name.c_str(), {"has rank ", shape.rank(), " (shape ", shape, "), not rank ", rank});
+  return static_cast<index_t>(checked_bytes(name.c_str(), shape, type.size));
 }
 
-}  // namespace
+NpyArray load_npy_data(const std::string& name, const NpyHeader& header, NpyType type,
+                       const std::function<void(char*)>& read) {
+  const index_t bytes = header.shape.product() * type.size;
+  NpyArray array{allocate_on_host(name.c_str(), bytes),
+                 (header.fortran_order ? column_major_layout : dense_layout)(name.c_str(), header.shape)};
+  read(static_cast<char*>(array.buffer->data()));
+  to_native(static_cast<unsigned char*>(array.buffer->data()), bytes, type, header.descriptor.starts_with('>'));
+  return array;
+}
 
 NpyArray read_npy(const std::string& path, NpyType type, int rank) {
   return on_behalf_of("load_npy", [&] {
     const InputFile file(path);
-    const NpyHeader header = read_npy_header(file);
-    const Dims& shape = header.shape;
-    check_type(file, header.descriptor, type);
-    if (shape.rank() != rank) file.fail({"has rank ", shape.rank(), " (shape ", shape, "), not rank ", rank});
-
-    const auto bytes = static_cast<index_t>(checked_bytes(path.c_str(), shape, type.size));
+    const NpyHeader header = read_npy_header(path, std::bind_front(&InputFile::peek, &file));
+    const index_t bytes = npy_data_bytes(path, header, type, rank);
     file.require(header.data_offset, bytes);
-    NpyArray array{allocate_on_host(path.c_str(), bytes), dense_layout(path.c_str(), shape)};
-    if (header.fortran_order) array.layout.strides = reversed(dense_layout(path.c_str(), reversed(shape)).strides);
-
-    auto* data = static_cast<unsigned char*>(array.buffer->data());
-    file.read(header.data_offset, data, bytes);
-    to_native(data, bytes, type, header.descriptor.starts_with('>'));
-    return array;
+    return load_npy_data(path, header, type, [&](char* to) { read_in_parallel(file, header.data_offset, to, bytes); });
   });
 }
 
@@ -103,11 +96,7 @@ void write_npy(OutputFile& file, NpyType type, const RawTensor& dense) {
 }
 
 void write_npy(const std::string& path, NpyType type, const RawTensor& dense) {
-  on_behalf_of("save_npy", [&] {
-    OutputFile file(path);
-    write_npy(file, type, dense);
-    file.commit();
-  });
+  replace_file("save_npy", path, [&](OutputFile& file) { write_npy(file, type, dense); });
 }
 
 }  // namespace weft::detail

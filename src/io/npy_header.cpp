@@ -99,21 +99,23 @@ class DictionaryParser {
   std::string_view rest_;
 };
 
-template <class File>
-NpyHeader peek_header(File& file, const std::string& path) {
+}  // namespace
+
+NpyHeader read_npy_header(const std::string& name, const Peek& peek) {
+  const char* const path = name.c_str();
   const auto exactly = [&](index_t offset, index_t bytes) {
-    std::string found = file.peek(offset, bytes);
-    if (std::ssize(found) < bytes) file.fail({"is truncated: it ends within its header"});
+    std::string found = peek(offset, bytes);
+    if (std::ssize(found) < bytes) fail(path, {"is truncated: it ends within its header"});
     return found;
   };
-  const std::string start = file.peek(0, signature.size());
-  if (start.starts_with("PK")) file.fail({"is a zip archive (.npz), not a .npy file; unzip it first"});
-  if (!signature.starts_with(start)) file.fail({"is not a .npy file: it lacks the signature"});
+  const std::string start = peek(0, signature.size());
+  if (start.starts_with("PK")) fail(path, {"is a zip archive (.npz), not a .npy file; use load_npz"});
+  if (!signature.starts_with(start)) fail(path, {"is not a .npy file: it lacks the signature"});
 
   unsigned char version[2] = {};
   std::memcpy(version, exactly(signature.size(), 2).data(), 2);
   if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
-    file.fail({"has format version ", int{version[0]}, ".", int{version[1]}, "; 1.0, 2.0 and 3.0 are supported"});
+    fail(path, {"has format version ", int{version[0]}, ".", int{version[1]}, "; 1.0, 2.0 and 3.0 are supported"});
   }
 
   const index_t length_bytes = version[0] == 1 ? 2 : 4;
@@ -121,16 +123,12 @@ NpyHeader peek_header(File& file, const std::string& path) {
   std::memcpy(&length, exactly(length_offset, length_bytes).data(), length_bytes);
   const index_t text_offset = length_offset + length_bytes;
   const std::string text = exactly(text_offset, std::min<index_t>(length, longest_header));
-  if (length > longest_header) file.fail({"has a header of ", length, " bytes; the limit is ", longest_header});
+  if (length > longest_header) fail(path, {"has a header of ", length, " bytes; the limit is ", longest_header});
 
-  NpyHeader header = DictionaryParser(path.c_str(), text).parse();
+  NpyHeader header = DictionaryParser(path, text).parse();
   header.data_offset = text_offset + length;
   return header;
 }
-
-}  // namespace
-
-NpyHeader read_npy_header(const InputFile& file) { return peek_header(file, file.path()); }
 
 std::string format_npy_header(NpyType type, const Dims& shape, std::size_t length) {
   const std::string descriptor = (type.size == 1 ? '|' : '<') + code_of(type);
@@ -150,7 +148,7 @@ std::string format_npy_header(NpyType type, const Dims& shape, std::size_t lengt
 }  // namespace weft::detail
 
 weft::NpyHeader weft::read_npy_header(InputStream& stream) {
-  NpyHeader header = detail::peek_header(stream, stream.name());
+  NpyHeader header = detail::read_npy_header(stream.name(), std::bind_front(&InputStream::peek, &stream));
   stream.skip(header.data_offset);
   return header;
 }

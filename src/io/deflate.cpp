@@ -1,0 +1,92 @@
+#include "io/deflate.hpp"
+
+#include <memory>
+#include <vector>
+
+#include "host/parallel.hpp"
+#include "io/common.hpp"
+
+namespace weft::detail {
+namespace {
+
+/// Pieces are deflated apart. They are long beside the window of 32 KiB, so little is lost.
+constexpr index_t piece_bytes = 1 << 20;
+
+Bytef* as_zlib_bytes(const char* bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes)); }
+
+/// A piece that is not the last ends on a byte, so that another can follow it.
+void deflate_piece(std::string_view piece, bool last, std::string& to) {
+  constexpr int memory_level = 8;  // zlib's default
+  constexpr uLong flush_bytes = 16;
+  z_stream stream{};
+  int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, memory_level, Z_DEFAULT_STRATEGY);
+  const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, deflateEnd);
+  to.resize(deflateBound(&stream, piece.size()) + flush_bytes);
+  stream.next_in = as_zlib_bytes(piece.data());
+  stream.avail_in = static_cast<uInt>(piece.size());
+  stream.next_out = as_zlib_bytes(to.data());
+  stream.avail_out = static_cast<uInt>(to.size());
+  if (status == Z_OK) status = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
+  if (status != (last ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) fail("zlib", {zError(status)});
+  to.resize(stream.total_out);
+}
+
+}  // namespace
+
+std::uint32_t extend_crc(std::uint32_t crc, std::string_view bytes) {
+  if (bytes.empty()) return crc;
+  const int threads = threads_for(std::ssize(bytes));
+  const index_t share = ceil_div<index_t>(std::ssize(bytes), threads);
+  const auto part = [&](index_t i) { return bytes.substr(i * share, share); };
+  std::vector<uLong> sums(threads);
+  parallel_ranges(threads, threads, [&](index_t first, index_t last) {
+    for (index_t i = first; i < last; ++i) sums[i] = crc32_z(0, as_zlib_bytes(part(i).data()), part(i).size());
+  });
+  uLong total = crc;
+  for (int i = 0; i < threads; ++i) total = crc32_combine(total, sums[i], std::ssize(part(i)));
+  return static_cast<std::uint32_t>(total);
+}
+
+index_t write_deflated(OutputFile& file, std::string_view head, std::string_view body) {
+  const index_t pieces = 1 + ceil_div(std::ssize(body), piece_bytes);
+  return write_pieces(file, pieces, [&](index_t i, std::string& to) {
+    deflate_piece(i == 0 ? head : body.substr((i - 1) * piece_bytes, piece_bytes), i + 1 == pieces, to);
+  });
+}
+
+Inflater::Inflater(const InputFile& file, index_t offset, index_t bytes, Wrapper wrapper)
+    : file_(file),
+      offset_(offset),
+      end_(offset + bytes),
+      status_(inflateInit2(&stream_, wrapper == Wrapper::zlib ? MAX_WBITS : -MAX_WBITS)) {
+  if (status_ != Z_OK) fail("zlib", {zError(status_)});
+}
+
+Inflater::~Inflater() { inflateEnd(&stream_); }
+
+index_t Inflater::read(char* to, index_t bytes) {
+  constexpr index_t shortest_input = 1 << 12;
+  index_t done = 0;
+  while (done < bytes && status_ == Z_OK) {
+    const index_t wanted = std::min(bytes - done, piece_bytes);
+    if (stream_.avail_in == 0) {
+      input_.resize(std::min(end_ - offset_, std::max(wanted, shortest_input)));
+      file_.read(offset_, input_.data(), std::ssize(input_));
+      offset_ += std::ssize(input_);
+      stream_.next_in = as_zlib_bytes(input_.data());
+      stream_.avail_in = static_cast<uInt>(input_.size());
+    }
+    stream_.next_out = as_zlib_bytes(to + done);
+    stream_.avail_out = static_cast<uInt>(wanted);
+    status_ = inflate(&stream_, Z_NO_FLUSH);
+    done += wanted - stream_.avail_out;
+  }
+  return done;
+}
+
+bool Inflater::ends_here() {
+  char more = 0;
+  return read(&more, 1) == 0 && status_ == Z_STREAM_END;
+}
+
+}  // namespace weft::detail
