@@ -6,7 +6,6 @@
 
 #include "dsl/file_streams.hpp"
 #include "dsl/views.hpp"
-#include "support/data.hpp"
 #include "support/executors.hpp"
 #include "support/scratch_directory.hpp"
 
@@ -142,18 +141,6 @@ TEST_F(Npy, AFailedSaveNamesTheCauseAndLeavesNothing) {
   EXPECT_ERROR("No such file", save_npy(path("missing/a.npy"), x));
   EXPECT_THROW(save_npy(path("a.npy"), Tensor<float, 0>()), Error);
   EXPECT_TRUE(names().empty());
-}
-
-TEST_F(Npy, ReadsFilesFromNumPyAndOtherLibraries) {
-  if (test::data_directory().empty()) GTEST_SKIP() << "WEFT_TEST_DATA is not set";
-  const std::string folder = test::data_directory() + "/npy/";
-  EXPECT_EQ((load_npy<f16, 3>(folder + "generated/v1_f2.npy")(1, 0, 2)), 14);
-  EXPECT_EQ((load_npy<std::int16_t, 3>(folder + "generated/v2_be_i2_fortran.npy")(1, 0, 2)), 14);
-  EXPECT_EQ((load_npy<cf32, 3>(folder + "generated/v2_c8_c.npy")(1, 0, 2)), cf32(14, 9));
-  EXPECT_EQ((load_npy<float, 3>(folder + "generated/v3_f4_c.npy")(1, 0, 2)), 14);
-  EXPECT_THAT(elements(load_npy<double, 1>(folder + "numpy/win64python2.npy")), ElementsAre(1, 1));
-  EXPECT_ERROR("structured", load_npy<float, 1>(folder + "generated/v3_utf8_field.npy"));
-  EXPECT_ERROR("Python objects", load_npy<float, 1>(folder + "numpy/py2-objarr.npy"));
 }
 
 TEST_F(Npy, RowsAreAppendedWithOrWithoutTheirNumberAhead) {

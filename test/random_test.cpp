@@ -21,9 +21,7 @@ using testing::ElementsAre;
 WEFT_TEST_SUITE(RandomNumbers);
 
 /// The raw words of a draw.
-auto words(const Random& random, index_t count) {
-  return random.integers<std::uint32_t>({count}, 0, UINT32_MAX, true);
-}
+auto words(const Random& random, index_t count) { return random.integers<std::uint32_t>({count}, 0, UINT32_MAX, true); }
 
 /// FNV-1a of a vector's bytes.
 template <class T>
@@ -48,7 +46,8 @@ TYPED_TEST(RandomNumbers, WordsArePhiloxAtAnyIndex) {
   const auto all = words(Random(0x299F31D0A4093822, 0x0370734413198A2E), index_t{1} << 52);
   for (const index_t first : {index_t{0}, (index_t{1} << 34) - 301, (index_t{1} << 52) - 1000}) {
     const auto found = values(this->exec(), slice(all, range(first, first + 1000)));
-    for (index_t i = 0; i < 1000; ++i) ASSERT_EQ(found[i], philox((first + i) / 4).values[(first + i) % 4]) << first + i;
+    for (index_t i = 0; i < 1000; ++i)
+      ASSERT_EQ(found[i], philox((first + i) / 4).values[(first + i) % 4]) << first + i;
   }
 }
 
@@ -68,9 +67,20 @@ TYPED_TEST(RandomNumbers, SeedGivesTheSameBitsEverywhere) {
   EXPECT_EQ(sum_of(random.integers(shape, INT64_MIN, INT64_MAX / 2)), 0x1D75F3F049AA9156U);
 }
 
-TEST(RandomNumbersOnHost, ThreadsDoNotChangeValues) {
-  const auto noise = Random(1).normal<float>({200001});
-  EXPECT_EQ(values(Host{1}, noise), values(Host{7}, noise));
+// Threads share these on the host, and a GPU has a kernel for the aligned ones.
+TYPED_TEST(RandomNumbers, LongDrawsEqualThoseOfOneThread) {
+  constexpr index_t count = TestFixture::on_gpu ? 4200003 : 100003;
+  const auto noise = Random(1).normal<float>({count + 8});
+  const auto expected = values(Host{1}, noise);
+  const auto out = this->exec().eval(noise);
+  ASSERT_TRUE(elements(out) == expected);
+  for (const auto& [to, from] : {std::pair{4, 8}, {0, 1}, {1, 0}}) {
+    this->exec().assign(out, noise);
+    this->exec().assign(slice(out, range(to, to + count)), slice(noise, range(from, from + count)));
+    auto moved = expected;
+    std::copy_n(expected.begin() + from, count, moved.begin() + to);
+    ASSERT_TRUE(elements(out) == moved) << from << " to " << to;
+  }
 }
 
 template <class Exec, class Draw>

@@ -85,7 +85,7 @@ class NamedArray {
 };
 
 /// How arrays are saved. Deflating is far slower, and pays only where values repeat.
-enum class Compression : std::uint8_t { none, deflate };
+enum class Compression : std::uint8_t { stored, deflated };
 
 /// Opens an archive of `numpy.savez` or `numpy.savez_compressed`. Its arrays load as `load_npy` loads them.
 ArrayFile open_npz(const std::string& path);
@@ -112,26 +112,28 @@ Tensor<T, Rank> load_mat(const std::string& path, const std::string& name) {
 }
 
 /// Writes a `.npz` file into `file`, which must be empty, and which the caller commits.
-void save_npz(OutputFile& file, std::span<const NamedArray> arrays, Compression compression = Compression::none);
+void save_npz(OutputFile& file, std::span<const NamedArray> arrays, Compression compression = Compression::stored);
 
 /// The same to a path. After a failure, the path is as it was.
-void save_npz(const std::string& path, std::span<const NamedArray> arrays, Compression compression = Compression::none);
+void save_npz(const std::string& path, std::span<const NamedArray> arrays,
+              Compression compression = Compression::stored);
 
 /// The same, from a braced list: `save_npz("out.npz", {{"x", x}, {"y", y}})`.
 inline void save_npz(const std::string& path, std::initializer_list<NamedArray> arrays,
-                     Compression compression = Compression::none) {
+                     Compression compression = Compression::stored) {
   save_npz(path, std::span(arrays), compression);
 }
 
 /// Writes a MAT-file of version 5 into `file`, which must be empty, and which the caller commits. Vectors become rows.
-void save_mat(OutputFile& file, std::span<const NamedArray> arrays, Compression compression = Compression::none);
+void save_mat(OutputFile& file, std::span<const NamedArray> arrays, Compression compression = Compression::stored);
 
 /// The same to a path. After a failure, the path is as it was.
-void save_mat(const std::string& path, std::span<const NamedArray> arrays, Compression compression = Compression::none);
+void save_mat(const std::string& path, std::span<const NamedArray> arrays,
+              Compression compression = Compression::stored);
 
 /// The same, from a braced list.
 inline void save_mat(const std::string& path, std::initializer_list<NamedArray> arrays,
-                     Compression compression = Compression::none) {
+                     Compression compression = Compression::stored) {
   save_mat(path, std::span(arrays), compression);
 }
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "dsl/map.hpp"
-#include "kernels/random/source.hpp"
+#include "kernels/random/gpu_fill.hpp"
 
 namespace weft {
 

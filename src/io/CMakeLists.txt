@@ -2,7 +2,7 @@ option(WEFT_USE_ZLIB "Use zlib for .npz files, if it is found" ON)
 option(WEFT_USE_MATIO "Use matio, with zlib, for MAT-files, if they are found" ON)
 
 target_sources(weft PRIVATE archive.cpp common.cpp csv_cells.cpp csv_dialect.cpp csv_reader.cpp csv_writer.cpp
-  input_file.cpp input_stream.cpp npy.cpp npy_header.cpp npy_writer.cpp output_file.cpp)
+  input_file.cpp input_stream.cpp mat_signature.cpp npy.cpp npy_header.cpp npy_writer.cpp output_file.cpp)
 
 if(WEFT_USE_ZLIB)
   find_package(ZLIB QUIET)

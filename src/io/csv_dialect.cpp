@@ -34,7 +34,8 @@ std::string_view find_start(const CsvText& file, const CsvOptions& options, std:
   std::string_view text = file.text;
   const auto refuse = [&](const char* cause) { fail(file.name.c_str(), {cause}); };
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) refuse("is in UTF-16; save it as UTF-8");
-  if (text.starts_with("PK\3\4") || text.starts_with("\xD0\xCF\x11\xE0")) refuse("is a workbook or a zip archive; export CSV");
+  if (text.starts_with("PK\3\4") || text.starts_with("\xD0\xCF\x11\xE0"))
+    refuse("is a workbook or a zip archive; export CSV");
   if (text.starts_with("\x1F\x8B")) refuse("is compressed with gzip; unpack it first");
   if (text.substr(0, 1024).find('\0') != nowhere) refuse("is not text in UTF-8: it holds zero bytes");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
@@ -107,9 +108,11 @@ CsvDialect after_headings(const CsvText& file, std::string_view text, std::strin
 void check_lone_heading(const CsvText& file, std::string_view heading, const Cells& row) {
   Cells cells;
   split_row(heading, ',', cells);
-  if (cells.size() == 1 && !heading.empty() && row.size() == 2 && is_digits(unsigned_part(row[0])) && is_digits(row[1])) {
-    file.fail_at(row[0], -1, {"'", std::string(row[0]), ",", std::string(row[1]),
-                              "' under one heading could be one number or two; set decimal or delimiter to ','"});
+  if (cells.size() == 1 && !heading.empty() && row.size() == 2 && is_digits(unsigned_part(row[0])) &&
+      is_digits(row[1])) {
+    file.fail_at(row[0], -1,
+                 {"'", std::string(row[0]), ",", std::string(row[1]),
+                  "' under one heading could be one number or two; set decimal or delimiter to ','"});
   }
 }
 
@@ -131,7 +134,8 @@ CsvDialect after_words(const CsvText& file, std::string_view text, std::string_v
     }
     if (delimiter == ',' && delimiters.size() > 1 && options.decimal == 0) check_lone_heading(file, heading, cells);
     // An empty cell at the end of a row counts only if it can have a value.
-    CsvDialect dialect{text, delimiter, '.', {}, options.missing && delimiter != ' ' ? std::ssize(cells) : used_width(cells)};
+    CsvDialect dialect{
+        text, delimiter, '.', {}, options.missing && delimiter != ' ' ? std::ssize(cells) : used_width(cells)};
     dialect.columns.resize(dialect.width);
     std::iota(dialect.columns.begin(), dialect.columns.end(), 0);
     return dialect;

@@ -71,7 +71,8 @@ class RowParser {
     char text[32];
     const std::string_view number(text, std::to_chars(text, std::end(text), *options.missing).ptr);
     has_missing_ = parse_(number, '.', &missing_);
-    if (!has_missing_) throw Error(join({"missing is ", std::string(number), ", which is no ", type_name(code_of(type))}));
+    if (!has_missing_)
+      throw Error(join({"missing is ", std::string(number), ", which is no ", type_name(code_of(type))}));
   }
 
   GrowingBytes parse(std::string_view rows) const {
@@ -94,8 +95,9 @@ class RowParser {
   void check_width(const Cells& cells) const {
     if (std::ssize(cells) >= needed_ && used_width(cells) <= dialect_.width) return;
     const index_t width = used_width(cells);
-    file_.fail_at(cells[0], -1, {"the row that starts ", in_quotes(cells[0]), " has ", width, width == 1 ? " cell" : " cells",
-                                 ", but the ", by_name_ ? "headings have " : "first row has ", dialect_.width});
+    file_.fail_at(cells[0], -1,
+                  {"the row that starts ", in_quotes(cells[0]), " has ", width, width == 1 ? " cell" : " cells",
+                   ", but the ", by_name_ ? "headings have " : "first row has ", dialect_.width});
   }
 
   void fill_or_refuse(std::string_view cell, index_t column, char* to) const {
@@ -179,7 +181,8 @@ NpyArray read_csv(const std::string& path, NpyType type, int rank, const CsvOpti
     NpyArray table = parse_table({stream.name(), std::string_view(text.data(), text.size())}, type, options);
     if (rank == 2) return table;
     const Dims& shape = table.layout.shape;
-    if (shape[0] > 1 && shape[1] > 1) stream.fail({"has ", shape[0], " rows of ", shape[1], " cells, so it is no vector"});
+    if (shape[0] > 1 && shape[1] > 1)
+      stream.fail({"has ", shape[0], " rows of ", shape[1], " cells, so it is no vector"});
     return NpyArray{table.buffer, dense_layout("load_csv", Shape<1>{shape.product()})};
   });
 }

@@ -42,7 +42,8 @@ std::string heading_line(const CsvFormat& format, index_t columns) {
   Cells headings;
   const bool one_line = split_row(format.columns, ',', headings).empty();
   if (!one_line || std::ssize(headings) != columns) {
-    fail("save_csv", {in_quotes(format.columns), " is not one line of ", columns, " headings with commas between them"});
+    fail("save_csv",
+         {in_quotes(format.columns), " is not one line of ", columns, " headings with commas between them"});
   }
   std::string line;
   for (const std::string_view heading : headings) {

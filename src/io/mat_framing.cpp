@@ -5,26 +5,20 @@
 
 #include "dsl/archives.hpp"
 #include "io/deflate.hpp"
+#include "io/mat_signature.hpp"
 
-namespace weft {
-namespace detail {
+namespace weft::detail {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr index_t header_bytes = 128;
 constexpr index_t tag_bytes = 8;
 constexpr index_t compressed_type = 15;
-
-/// The last four bytes of the header: a version and a mark of the byte order.
-std::string version_mark(const InputFile& file) { return file.peek(header_bytes - 4, 4); }
-bool is_version_5(const std::string& mark) { return mark == "\0\1IM"sv || mark == "\1\0MI"sv; }
+constexpr index_t opaque_class = 17;
 
 /// The 32-bit words at the start of an element, which past their end are 0.
 class Words {
  public:
   Words(const InputFile& file, std::string bytes)
-      : bytes_(std::move(bytes)), big_endian_(version_mark(file).ends_with("MI")) {}
+      : bytes_(std::move(bytes)), big_endian_(mat_signature(file).big_endian) {}
 
   index_t at(index_t offset) const {
     std::uint32_t word = 0;
@@ -37,6 +31,10 @@ class Words {
   index_t end(index_t offset) const { return offset + tag_bytes + (is_short(offset) ? 0 : length(offset)); }
   index_t next(index_t offset) const { return ceil_div(end(offset), tag_bytes) * tag_bytes; }
 
+  std::string text(index_t offset) const {
+    return bytes_.substr(std::min(offset + (is_short(offset) ? 4 : tag_bytes), std::ssize(bytes_)), length(offset));
+  }
+
  private:
   bool is_short(index_t offset) const { return at(offset) > 0xFFFF; }
 
@@ -47,17 +45,19 @@ class Words {
 /// Enough for an array's flags, dimensions and name, and the tag of its values.
 Words head_of(const InputFile& file, const MatElement& element) {
   constexpr index_t head_bytes = 8192;
-  if (!element.compressed) return {file, file.peek(element.offset - tag_bytes, std::min(head_bytes, element.bytes + 8))};
+  if (!element.compressed)
+    return {file, file.peek(element.offset - tag_bytes, std::min(head_bytes, element.bytes + 8))};
   std::string head(head_bytes, '\0');
   head.resize(Inflater(file, element.offset, element.bytes, Inflater::Wrapper::zlib).read(head.data(), head_bytes));
   return {file, std::move(head)};
 }
 
+index_t class_of(const Words& head) { return head.at(2 * tag_bytes) % 256; }
+
 bool is_numeric_array(const Words& head) {
   constexpr index_t first_numeric_class = 6;
   constexpr index_t last_numeric_class = 15;
-  const index_t array_class = head.at(2 * tag_bytes) % 256;
-  return array_class >= first_numeric_class && array_class <= last_numeric_class;
+  return class_of(head) >= first_numeric_class && class_of(head) <= last_numeric_class;
 }
 
 /// matio reads as many values as the dimensions say, even past the end of their variable.
@@ -89,21 +89,22 @@ void check_mat_element(const InputFile& file, const MatElement& element) {
 
 std::vector<MatElement> read_mat_elements(const InputFile& file) {
   if (!is_mat_file(file)) return {};
-  file.require(0, header_bytes);
-  if (!is_version_5(version_mark(file))) {
+  file.require(0, mat_header_bytes);
+  if (mat_signature(file).version != 1) {
     constexpr index_t hdf5_offset = 512;
     constexpr index_t hdf5_superblock_bytes = 96;
     file.require(hdf5_offset, hdf5_superblock_bytes);  // which gives the length that HDF5 then checks
     return {};
   }
   std::vector<MatElement> elements;
-  for (index_t offset = header_bytes; offset < file.size(); offset += tag_bytes + elements.back().bytes) {
+  for (index_t offset = mat_header_bytes; offset < file.size(); offset += tag_bytes + elements.back().bytes) {
     file.require(offset, tag_bytes);
     const Words tag(file, file.peek(offset, tag_bytes));
     MatElement element{offset + tag_bytes, tag.at(4), tag.at(0) == compressed_type};
     file.require(element.offset, element.bytes);
     const Words head = head_of(file, element);
     if (is_numeric_array(head)) check_dimensions(file, element, head);
+    if (class_of(head) == opaque_class) element.object_name = head.text(head.next(tag_bytes));
     element.checked = !element.compressed || !is_numeric_array(head);
     if (element.compressed && element.checked) check_mat_element(file, element);
     elements.push_back(element);
@@ -111,13 +112,4 @@ std::vector<MatElement> read_mat_elements(const InputFile& file) {
   return elements;
 }
 
-}  // namespace detail
-
-bool is_mat_file(const InputFile& file) {
-  using namespace detail;
-  const std::string mark = version_mark(file);
-  const bool cut_short = file.size() < header_bytes && file.peek(0, 6) == "MATLAB";
-  return cut_short || is_version_5(mark) || mark == "\0\2IM"sv || mark == "\2\0MI"sv;
-}
-
-}  // namespace weft
+}  // namespace weft::detail

@@ -3,6 +3,7 @@
 /// stops inflating before the checksum.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "dsl/files.hpp"
@@ -14,7 +15,8 @@ struct MatElement {
   index_t offset = 0;
   index_t bytes = 0;
   bool compressed = false;
-  bool checked = false;  ///< Whether `check_mat_element` has nothing more to find.
+  bool checked = false;       ///< Whether `check_mat_element` has nothing more to find.
+  std::string object_name{};  ///< If it is an object of a modern class, which matio leaves without a name.
 };
 
 /// The variables of a version 5 file, and none for other versions. Throws if the file is truncated.

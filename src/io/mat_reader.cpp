@@ -27,9 +27,11 @@ class MatArchive : public Archive {
     check(mat_ != nullptr);
     while (matvar_t* const variable = Mat_VarReadNextInfo(mat_.get())) {
       variables_.emplace_back(variable);
+      const std::size_t root = variables_.size() - 1;
+      std::string name = variable->name != nullptr ? variable->name : "";
+      if (name.empty() && root < elements_.size()) name = elements_[root].object_name;
       // MATLAB keeps the insides of objects in a variable with no name.
-      const bool named = variable->name != nullptr && *variable->name != '\0';
-      if (named && !contains(variable->name)) list(variable->name, {variable, variables_.size() - 1});
+      if (!name.empty() && !contains(name)) list(name, {variable, root});
     }
     if (!is_mat_file(file()) && variables_.empty()) file().fail({"is not a MAT-file"});
     // A complaint about one variable does not spoil the others, unless it cut the search short.
@@ -56,7 +58,7 @@ class MatArchive : public Archive {
       fail(where.c_str(), {"is complex, so it does not load as ", type_name(code_of(type))});
     }
     const Layout layout = column_major_layout(where.c_str(), shape_at_rank(where, about.shape, rank));
-    check_count(where, entry, layout.size());
+    check_count(where, entry, variable, layout.size());
 
     // matio can read a variable only once. A struct keeps its fields, and any other variable is found again.
     const MatVariable spent = entry.is_field ? nullptr : std::move(variables_[entry.root]);
@@ -88,7 +90,8 @@ class MatArchive : public Archive {
     for (int axis = 0; axis < parent->rank; ++axis) structs *= parent->dims[axis];
     for (unsigned i = 0; structs > 0 && i < Mat_VarGetNumberOfFields(parent); ++i) {
       matvar_t* const field = Mat_VarGetStructFieldByIndex(parent, i, 0);
-      if (field != nullptr && fields[i] != nullptr) list(join({name, ".", fields[i]}), {field, entry.root, true, structs});
+      if (field != nullptr && fields[i] != nullptr)
+        list(join({name, ".", fields[i]}), {field, entry.root, true, structs});
     }
   }
 
@@ -109,13 +112,16 @@ class MatArchive : public Archive {
   }
 
   /// An element takes at least a byte before it is compressed.
-  void check_count(const std::string& where, const Entry& entry, index_t count) const {
+  void check_count(const std::string& where, const Entry& entry, const matvar_t& variable, index_t count) const {
     const bool framed = entry.root < elements_.size();
     const index_t bytes = framed ? elements_[entry.root].bytes : file().size();
     const bool compressed = framed ? elements_[entry.root].compressed : Mat_GetVersion(mat_.get()) != MAT_FT_MAT4;
     if (count / (compressed ? highest_deflate_ratio : 1) > bytes) {
       fail(where.c_str(), {"claims ", count, " elements, more than the file can hold"});
     }
+    // This touches nothing, and refuses what exceeds the machine, as matio's own allocation would not.
+    const std::size_t size = Mat_SizeOfClass(variable.class_type) * (variable.isComplex != 0 ? 2 : 1);
+    allocate_on_host(where.c_str(), checked_bytes(where.c_str(), Shape<1>{count}, size));
   }
 
   /// The checksum takes as long as the reading, so another thread works it out.

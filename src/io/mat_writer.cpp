@@ -8,6 +8,7 @@
 #include "core/copy.hpp"
 #include "io/archive.hpp"
 #include "io/common.hpp"
+#include "io/mat_signature.hpp"
 #include "io/matio.hpp"
 #include "io/npy_header.hpp"
 
@@ -60,7 +61,8 @@ void check_array(const OutputFile& file, const NamedArray& array) {
   }
   if (class_for(array.type()) == nullptr) file.fail({in_quotes(name), " is float16, which MAT-files do not hold"});
   const Dims& shape = array.dense().layout.shape;
-  if (shape.product() * array.type().size > most_bytes || std::ranges::any_of(shape, [](index_t extent) { return extent > INT32_MAX; })) {
+  if (shape.product() * array.type().size > most_bytes ||
+      std::ranges::any_of(shape, [](index_t extent) { return extent > INT32_MAX; })) {
     file.fail({in_quotes(name), " of shape ", shape, " passes the limit of 2047 MiB for a variable; use save_npz"});
   }
 }
@@ -102,7 +104,7 @@ void write_alone(const OutputFile& file, const MemoryFile& to, const NamedArray*
   if (succeeded && array != nullptr) {
     mat_complex_split_t parts{real->data(), complex ? imaginary->data() : nullptr};
     const MatVariable variable = variable_over(*array, complex ? &parts : parts.Re);
-    const auto method = compression == Compression::deflate ? MAT_COMPRESSION_ZLIB : MAT_COMPRESSION_NONE;
+    const auto method = compression == Compression::deflated ? MAT_COMPRESSION_ZLIB : MAT_COMPRESSION_NONE;
     succeeded = variable != nullptr && Mat_VarWrite(mat.get(), variable.get(), method) == 0;
   }
   mat.reset();
@@ -120,13 +122,12 @@ void save_mat(OutputFile& file, std::span<const NamedArray> arrays, Compression 
     check_distinct_names(file, arrays);
     for (const NamedArray& array : arrays) check_array(file, array);
     // A file is a header and then each variable, so only one need be in memory at a time.
-    constexpr index_t header_bytes = 128;
     const MemoryFile staged(file);
     write_alone(file, staged, nullptr, compression);
     staged.append_to(file, 0);
     for (const NamedArray& array : arrays) {
       write_alone(file, staged, &array, compression);
-      staged.append_to(file, header_bytes);
+      staged.append_to(file, mat_header_bytes);
     }
   });
 }

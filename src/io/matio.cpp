@@ -25,7 +25,8 @@ void record_complaint(int level, char* message) {
   if (line.find("truncated") != std::string::npos) {
     first_complaint() = "is truncated: HDF5 finds it shorter than its header says";
   } else if (first_complaint().empty()) {
-    first_complaint() = "is damaged, or in a form that matio cannot read: " + in_quotes(line.substr(0, line.find('\n')));
+    first_complaint() =
+        "is damaged, or in a form that matio cannot read: " + in_quotes(line.substr(0, line.find('\n')));
   }
 }
 

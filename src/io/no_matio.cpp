@@ -20,6 +20,4 @@ void save_mat(const std::string& /*path*/, std::span<const NamedArray> /*arrays*
   refuse("save_mat");
 }
 
-bool is_mat_file(const InputFile& /*file*/) { refuse("is_mat_file"); }
-
 }  // namespace weft

@@ -87,7 +87,7 @@ void save_npz(OutputFile& file, std::span<const NamedArray> arrays, Compression 
       const RawTensor& dense = array.dense();
       writer.add(array.name() + std::string(extension), format_npy_header(array.type(), dense.layout.shape),
                  std::string_view(dense.first(), dense.layout.size() * dense.element_size),
-                 compression == Compression::deflate ? zip::deflated : zip::stored);
+                 compression == Compression::deflated ? zip::deflated : zip::stored);
     }
     writer.finish();
   });

@@ -19,7 +19,9 @@ struct Record {
     return *this;
   }
 
-  Record& number(int length, index_t value) { return text({reinterpret_cast<const char*>(&value), std::size_t(length)}); }
+  Record& number(int length, index_t value) {
+    return text({reinterpret_cast<const char*>(&value), std::size_t(length)});
+  }
 
   /// What the local and the central header share, from the version that is needed to the length of the name.
   Record& description(const ZipEntry& entry) {
@@ -50,7 +52,8 @@ void ZipWriter::add(const std::string& name, std::string_view head, std::string_
   } else {
     entry.packed_bytes = write_deflated(file_, head, body);
     position_ += entry.packed_bytes;
-    write(Record{}.text(zip::data_descriptor).number(4, entry.crc).number(8, entry.packed_bytes).number(8, bytes).bytes);
+    write(
+        Record{}.text(zip::data_descriptor).number(4, entry.crc).number(8, entry.packed_bytes).number(8, bytes).bytes);
   }
 
   Record central;

@@ -123,7 +123,8 @@ struct BatchValues {
     const int rounded = ceil_div(blocks, block_group) * block_group;
     for (int b = blocks; b < rounded; ++b) batch.number(b) = 0;
     with_widest_lanes<Scramble, std::uint64_t>()(source.philox, batch, rounded);
-    const bool rejected = Multiversioned<make_values<Distribution>>::best()(source.distribution, batch, rounded, values);
+    const bool rejected =
+        Multiversioned<make_values<Distribution>>::best()(source.distribution, batch, rounded, values);
     if constexpr (variates::may_reject<Distribution>) {
       if (rejected) redraw(source, batch, blocks);
     }
@@ -143,7 +144,8 @@ struct BatchValues {
     const BatchValues again(source, next, count);
     for (int k = 0; k < count; ++k) {
       for (std::uint32_t places = batch.rejected[origins[k]]; places != 0; places &= places - 1) {
-        values[origins[k] * per_block + std::countr_zero(places)] = again.values[k * per_block + std::countr_zero(places)];
+        values[origins[k] * per_block + std::countr_zero(places)] =
+            again.values[k * per_block + std::countr_zero(places)];
       }
     }
   }

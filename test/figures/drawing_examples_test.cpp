@@ -1,5 +1,6 @@
 /// @file
-/// The examples that draw: the numbers that they print, and what their pictures show.
+/// The small examples: the numbers that they print, and what their pictures show.
+#include <cmath>
 #include <cstdio>
 #include <sstream>
 
@@ -35,6 +36,22 @@ std::vector<Pair> numbers(const std::string& text, const char* format) {
 
 WEFT_EXAMPLE_SUITE(SpectrogramExample, "spectrogram", "WEFT_SPECTROGRAM");
 WEFT_EXAMPLE_SUITE(ResampleExample, "fft_resample", "WEFT_FFT_RESAMPLE");
+WEFT_EXAMPLE_SUITE(BlackScholesExample, "black_scholes", "WEFT_BLACK_SCHOLES");
+
+TEST_P(BlackScholesExample, MonteCarloAgreesWithTheFormula) {
+  const Outcome outcome = run("--paths 400000 --device " + device());
+  const auto formula = numbers(outcome.out, "strike %lf: formula %lf");
+  const auto estimates = numbers(outcome.out, "strike %*f: formula %*f, Monte Carlo %lf +- %lf");
+  ASSERT_EQ(estimates.size(), 5U) << outcome.err;
+  for (std::size_t i = 0; i < estimates.size(); ++i) {
+    const auto [strike, price] = formula[i];
+    const double d1 = (std::log(100 / strike) + 0.07) / 0.2;
+    const auto normal = [](double x) { return std::erfc(-x / std::sqrt(2)) / 2; };
+    EXPECT_NEAR(price, 100 * normal(d1) - strike * std::exp(-0.05) * normal(d1 - 0.2), 2e-4);
+    EXPECT_NEAR(estimates[i].first, price, 4 * estimates[i].second);
+    EXPECT_LT(estimates[i].second, 0.04);
+  }
+}
 
 TEST_P(SpectrogramExample, FollowsTheChirpAndMeasuresTheTone) {
   const Outcome outcome = run("--device " + device());

@@ -65,22 +65,27 @@ void read_run(const RandomSource<Distribution>& source, index_t offset, index_t 
 
 #if WEFT_GPU_COMPILER
 
+/// A pack that starts and ends with a block.
+template <int W, class Source>
+WEFT_DEVICE Pack<typename Source::value_type, W> whole_pack(const Source& source, index_t offset) {
+  Pack<typename Source::value_type, W> pack;
+  WEFT_UNROLL
+  for (int block = 0; block < W / Source::per_block; ++block) {
+    const typename Source::Values values = source.values_of(Source::block_of(offset) + block);
+    WEFT_UNROLL
+    for (int i = 0; i < Source::per_block; ++i) pack.values[block * Source::per_block + i] = values[i];
+  }
+  return pack;
+}
+
 template <int W, class Distribution>
 WEFT_DEVICE Pack<typename Distribution::value_type, W> load_pack(const RandomSource<Distribution>& source,
                                                                  index_t offset, index_t step, int count) {
   using Source = RandomSource<Distribution>;
-  Pack<typename Source::value_type, W> pack{};
   if constexpr (W % Source::per_block == 0) {
-    if (step == 1 && count == W && Source::place_of(offset) == 0) {
-      WEFT_UNROLL
-      for (int block = 0; block < W / Source::per_block; ++block) {
-        const typename Source::Values values = source.values_of(Source::block_of(offset) + block);
-        WEFT_UNROLL
-        for (int i = 0; i < Source::per_block; ++i) pack.values[block * Source::per_block + i] = values[i];
-      }
-      return pack;
-    }
+    if (step == 1 && count == W && Source::place_of(offset) == 0) return whole_pack<W>(source, offset);
   }
+  Pack<typename Source::value_type, W> pack{};
   // A misaligned, reversed or ragged pack still makes each of its blocks once.
   WEFT_NO_UNROLL
   for (int done = 0; done < count;) {
