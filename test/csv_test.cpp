@@ -94,7 +94,6 @@ TEST_F(Csv, ReadsTablesAsPeopleSaveThem) {
   EXPECT_THAT(cells<cf32>("1 - 2i,3e-1j,4\n"), ElementsAre(cf32(1, -2), cf32(0, 0.3F), cf32(4)));
   EXPECT_THAT(cells<float>("1e-60,Inf\n"), ElementsAre(0, INFINITY));
   EXPECT_EQ(load_csv<double>(write("a.csv", "x,y\n")).shape(), (Shape<2>{0, 2}));
-  EXPECT_EQ((load_csv<double, 1>(write("a.csv", "")).size()), 0);
   EXPECT_THAT(elements(load_csv<double, 1>(write("a.csv", "1 2 3\n"))), ElementsAre(1, 2, 3));
 }
 
@@ -123,8 +122,11 @@ TEST_F(Csv, RefusesWhatItWouldHaveToGuess) {
       {"1,5;1.234\n", "must share one decimal mark"},
       {"\"1,234.5\",2\n", "none between thousands"},
       {"power\n1,5\n2,25\n", "'1,5' under one heading could be one number or two"},
-      {"1e999\n", "'1e999' is not a number in range"},
+      {"1e999\n", "'1e999' is out of range"},
       {"1,\"2\n3,4\n", "line 1, column 2"},
+      {"", "is empty"},
+      {"x,y\n1,\n2,\n", "line 2, column 2: there is no value"},
+      {"oops 2\n3 4\n", "line 1, column 1: 'oops'"},
       {"a,b\nc,d\n", "without a row of numbers"},
       {"\xFF\xFE"
        "1",

@@ -170,7 +170,7 @@ TEST(RandomNumbersOnHost, PassStatisticalTests) {
   constexpr double unlikely = 1e-3;
   EXPECT_GT(p_value("kstest(a, 'uniform', (-1, 4))", random.uniform<float>(shape, -1, 3)), unlikely);
   EXPECT_GT(p_value("kstest(a * 2**40 % 1, 'uniform')", random.uniform<double>(shape)), unlikely);
-  EXPECT_GT(p_value("kstest(a, 'norm', (5, 2))", random.normal<float>(shape, 5, 2)), unlikely);
+  EXPECT_GT(p_value("kstest((a - 5) / 2, 'norm')", random.normal<float>(shape, 5, 2)), unlikely);
   EXPECT_GT(p_value("normaltest(a)", random.normal<double>(shape)), unlikely);
   EXPECT_GT(p_value("kstest(abs(a)**2, 'expon', (0, 9))", random.normal<cf32>(shape, 0, 3)), unlikely);
   EXPECT_GT(p_value("kstest(np.angle(a - 1) / np.pi, 'uniform', (-1, 2))", random.normal<cf64>(shape, 1)), unlikely);

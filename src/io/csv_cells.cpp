@@ -84,7 +84,7 @@ bool parse_real(std::string_view cell, char decimal, T& value) {
 /// `1+2j`, `(1+2j)`, `1 + 2i`, `2j` or `1`.
 template <class T>
 bool parse_complex(std::string_view cell, char decimal, Complex<T>& value) {
-  if (cell.starts_with('(') && cell.ends_with(')')) cell = trimmed(cell.substr(1, cell.size() - 2));
+  if (cell.starts_with('(') && cell.ends_with("j)")) cell = trimmed(cell.substr(1, cell.size() - 2));
   value = {};
   if (!cell.ends_with('j') && !cell.ends_with('i')) return parse_real(cell, decimal, value.re);
   cell.remove_suffix(1);

@@ -105,15 +105,19 @@ CsvDialect after_headings(const CsvText& file, std::string_view text, std::strin
 }
 
 /// Under one heading, `1,5` is more likely one number than two.
-void check_lone_heading(const CsvText& file, std::string_view heading, const Cells& row) {
-  Cells cells;
-  split_row(heading, ',', cells);
-  if (cells.size() == 1 && !heading.empty() && row.size() == 2 && is_digits(unsigned_part(row[0])) &&
+void check_lone_heading(const CsvText& file, const Cells& headings, const Cells& row) {
+  if (used_width(headings) == 1 && headings.size() == 1 && row.size() == 2 && is_digits(unsigned_part(row[0])) &&
       is_digits(row[1])) {
     file.fail_at(row[0], -1,
-                 {"'", std::string(row[0]), ",", std::string(row[1]),
-                  "' under one heading could be one number or two; set decimal or delimiter to ','"});
+                 {in_quotes({row[0].data(), row[1].end()}),
+                  " under one heading could be one number or two; set decimal or delimiter to ','"});
   }
+}
+
+/// Empty cells at the end of the first row are columns only if they have headings, or can be given a value.
+index_t width_of(const Cells& headings, const Cells& row, char delimiter, const CsvOptions& options) {
+  if (delimiter == ' ') return used_width(row);
+  return options.missing ? std::ssize(row) : std::clamp(used_width(headings), used_width(row), std::ssize(row));
 }
 
 /// Takes the first line that is not words as the first row.
@@ -132,14 +136,19 @@ CsvDialect after_words(const CsvText& file, std::string_view text, std::string_v
       headings += used_width(cells) > 0 ? 1 : 0;
       continue;
     }
-    if (delimiter == ',' && delimiters.size() > 1 && options.decimal == 0) check_lone_heading(file, heading, cells);
-    // An empty cell at the end of a row counts only if it can have a value.
-    CsvDialect dialect{
-        text, delimiter, '.', {}, options.missing && delimiter != ' ' ? std::ssize(cells) : used_width(cells)};
+    Cells above;
+    split_row(heading, delimiter, above);
+    if (delimiter == ',' && delimiters.size() > 1 && options.decimal == 0) check_lone_heading(file, above, cells);
+    // A line that is cut as this one is, and has a number, is a row with a mistake.
+    if (used_width(above) == used_width(cells) && std::ranges::any_of(above, is_any_number)) {
+      text = {heading.data(), text.end()};
+    }
+    CsvDialect dialect{text, delimiter, '.', {}, width_of(above, cells, delimiter, options)};
     dialect.columns.resize(dialect.width);
     std::iota(dialect.columns.begin(), dialect.columns.end(), 0);
     return dialect;
   }
+  if (headings == 0) fail(file.name.c_str(), {"is empty: it has neither numbers nor headings"});
   if (headings > 1) file.fail_at(heading, -1, {"the file ends at ", in_quotes(heading), " without a row of numbers"});
   split_row(heading, delimiter_of(heading, delimiters, options), cells);
   return {text, ',', '.', std::vector<index_t>(used_width(cells)), 0};

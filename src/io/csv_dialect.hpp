@@ -24,7 +24,7 @@ struct CsvDialect {
   index_t width = 0;             ///< Cells past this many must be empty.
 };
 
-/// Throws for a file that is not text, has words but no numbers, or could be read in two ways.
+/// Throws for a file that is not text, is empty, has several lines but no numbers, or could be read in two ways.
 CsvDialect find_dialect(const CsvText& file, const CsvOptions& options);
 
 /// The cells up to the last that is not empty.

@@ -109,12 +109,21 @@ class RowParser {
     if (is_number(cell, dialect_.decimal)) {
       file_.fail_at(cell, column, {in_quotes(cell), " is not a value of ", type_name(code_of(type_))});
     }
-    const bool has_other_mark = cell.find(dialect_.decimal == '.' ? ',' : '.') != std::string_view::npos;
-    const char* const advice = has_other_mark && cell.find_first_not_of("+-0123456789.,") == std::string_view::npos
-                                   ? "; numbers must share one decimal mark, and have none between thousands"
-                               : by_name_ ? ""
-                                          : "; set columns to leave out columns of text, or skip_rows for a title";
-    file_.fail_at(cell, column, {in_quotes(cell), " is not a number in range", advice});
+    file_.fail_at(cell, column, {in_quotes(cell), objection_to(cell)});
+  }
+
+  const char* objection_to(std::string_view cell) const {
+    if (is_too_large(cell)) return " is out of range";
+    if (cell.find_first_not_of("+-0123456789.,' \xC2\xA0") == std::string_view::npos &&
+        cell.find_first_of(dialect_.decimal == '.' ? ",' \xA0" : ".' \xA0") != std::string_view::npos) {
+      return " is not a number; numbers must share one decimal mark, and have none between thousands";
+    }
+    return by_name_ ? " is not a number" : " is not a number; columns can leave out text, and skip_rows a title";
+  }
+
+  static bool is_too_large(std::string_view cell) {
+    double value = 0;
+    return std::from_chars(cell.data(), cell.data() + cell.size(), value).ec == std::errc::result_out_of_range;
   }
 
   const CsvText& file_;
