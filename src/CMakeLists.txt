@@ -3,7 +3,7 @@ add_library(weft STATIC
   core/buffer.cpp core/error.cpp core/evaluation.cpp core/executors.cpp core/generators.cpp core/layout.cpp
   core/overlap.cpp core/plan.cpp core/print.cpp core/profile.cpp core/reductions.cpp core/shifts.cpp core/tensor.cpp core/transfer.cpp
   core/tile_order.cpp core/view_layouts.cpp
-  core/gathers.cpp core/indices.cpp core/joins.cpp
+  core/gathers.cpp core/indices.cpp core/joins.cpp core/recording.cpp
   gpu/shared_buffer.cpp
   host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/reduce.cpp host/scan.cpp host/streaming.cpp host/tile_reader.cpp
   host/tile_writer.cpp host/workspace.cpp)
@@ -20,7 +20,8 @@ target_link_libraries(weft PRIVATE OpenMP::OpenMP_CXX)
 target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 
 if(WEFT_HAS_GPU)
-  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp)
+  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp
+    gpu/native_graph.cpp)
   weft_sources(weft gpu/copy.cu gpu/indices.cu)
   target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})
 else()
@@ -51,6 +52,7 @@ add_subdirectory(conv)
 add_subdirectory(analysis)
 add_subdirectory(fft)
 add_subdirectory(iir)
+add_subdirectory(interop)
 add_subdirectory(io)
 add_subdirectory(linalg)
 add_subdirectory(random)

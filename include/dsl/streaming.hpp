@@ -14,6 +14,9 @@ void check_chunk(const char* name, const Dims& chunk, const Dims& history);
 /// Throws unless `room` is `outputs` but for having as many or more along `time_axis`.
 void check_room(const char* name, const Dims& room, const Dims& outputs, int time_axis);
 
+/// Throws during a capture, whose replays would not advance the stream.
+void check_not_captured(const char* name);
+
 /// The values of `h`, which may be a tensor in any memory, as `T`s in a new tensor of the executor's.
 template <class T, class Exec, class H>
 Tensor<T, H::rank> kept_copy(const Exec& exec, const H& h) {
@@ -153,6 +156,7 @@ class Streaming {
   }
 
   decltype(std::declval<Exec>().start("")) new_evaluation() {
+    detail::check_not_captured(Filter::name);
     auto evaluation = exec_.start(Filter::name);
     evaluation.borrow_from(spares_);
     return evaluation;

@@ -2,6 +2,7 @@
 
 #include "core/context.hpp"
 #include "core/copy.hpp"
+#include "core/recording.hpp"
 #include "gpu/shared_buffer.hpp"
 
 namespace weft::detail {
@@ -51,7 +52,9 @@ void Evaluation::use(const RawTensor& tensor, Access access) const {
                      executor, "; move it with the executor's copy()"});
   }
   if (dry() || tensor.memory() == Memory::host) return;
-  if (on_gpu()) {
+  if (Recording* const recording = Recording::current()) {
+    recording->use(*context_, function_, *tensor.buffer, access);
+  } else if (on_gpu()) {
     static_cast<SharedBuffer*>(tensor.buffer)->order(function_, context_->stream(), access);
   } else {
     const PhaseTimer timer(*context_, Phase::waits);

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include "core/context.hpp"
+#include "core/recording.hpp"
 #include "gpu/shared_buffer.hpp"
 
 namespace weft {
@@ -25,11 +26,18 @@ Context::~Context() {
   if (on_gpu()) stream_->close();
 }
 
-Context& context_of(Counted& state) { return static_cast<Context&>(state); }
+Context& context_of(Counted& state) {
+  auto& context = static_cast<Context&>(state);
+  const Recording* const recording = Recording::current();
+  return recording != nullptr ? recording->context_for(context) : context;
+}
 
 Handle<Buffer> allocate(Context& context, const char* function, std::size_t bytes, bool pinned) {
   const PhaseTimer timer(context, Phase::temporaries, bytes);
   if (!context.on_gpu()) return allocate_on_host(function, bytes);
+  if (Recording* const recording = Recording::current(); recording != nullptr && recording->records(context)) {
+    return recording->allocate(function, bytes, pinned);
+  }
   return Handle<Buffer>(new SharedBuffer(function, context.stream(), bytes, pinned ? Memory::pinned : Memory::device));
 }
 
@@ -50,6 +58,7 @@ std::string Gpu::name() const { return context().stream().properties().name; }
 NativeStream Gpu::stream() const { return context().stream().native(); }
 
 void Gpu::sync() const {
+  detail::Recording::refuse("sync", "nothing runs until the graph is replayed");
   const detail::PhaseTimer timer(context(), detail::Phase::waits);
   context().stream().synchronize("sync");
 }

@@ -5,6 +5,7 @@
 #include <ostream>
 
 #include "core/context.hpp"
+#include "core/recording.hpp"
 
 namespace weft {
 namespace detail {
@@ -91,14 +92,15 @@ void PhaseTimer::stop() noexcept {
 }  // namespace detail
 
 Profile::Profile(detail::Context& context) : state_(&context) {
+  detail::Recording::refuse("Profile", "nothing runs until the graph is replayed; profile the replay");
   before_ = report();
   context.profiler().add_watchers(1);
 }
 
-Profile::~Profile() { detail::context_of(*state_).profiler().add_watchers(-1); }
+Profile::~Profile() { static_cast<detail::Context&>(*state_).profiler().add_watchers(-1); }
 
 ProfileReport Profile::report() const {
-  const detail::Profiler::Totals totals = detail::context_of(*state_).profiler().totals();
+  const detail::Profiler::Totals totals = static_cast<detail::Context&>(*state_).profiler().totals();
   ProfileReport since;
   for (std::size_t phase = 0; phase < totals.size(); ++phase) {
     const auto& [nanoseconds, count, bytes] = totals[phase];

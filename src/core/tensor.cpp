@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "gpu/shared_buffer.hpp"
+
 namespace weft::detail {
 
 index_t element_offset(const void* data, Buffer* buffer, const index_t* shape, const index_t* strides,
@@ -25,22 +27,26 @@ index_t element_offset(const void* data, Buffer* buffer, const index_t* shape, c
   return offset;
 }
 
-Handle<Buffer> checked_borrow(const RawTensor& tensor, std::size_t gpu_alignment) {
+Handle<Buffer> checked_borrow(const char* function, const RawTensor& tensor, std::size_t gpu_alignment) {
   const Layout& layout = tensor.layout;
-  if (checked_bytes("view", layout.shape, tensor.element_size) == 0) return {};
-  if (tensor.data == nullptr) fail("view", {"the pointer is null, but the shape is ", layout.shape});
+  if (checked_bytes(function, layout.shape, tensor.element_size) == 0) return {};
+  if (tensor.data == nullptr) fail(function, {"the pointer is null, but the shape is ", layout.shape});
   double reach = 0;
   for (int axis = 0; axis < layout.rank(); ++axis) {
     reach += static_cast<double>(layout.shape[axis] - 1) * std::abs(static_cast<double>(layout.strides[axis]));
   }
   if (reach * static_cast<double>(tensor.element_size) >= 0x1p60) {
-    fail("view", {"strides ", layout.strides, " with shape ", layout.shape, " reach past any memory"});
+    fail(function, {"strides ", layout.strides, " with shape ", layout.shape, " reach past any memory"});
   }
   Handle<Buffer> buffer = borrow(tensor.data);
   if (buffer && reinterpret_cast<std::uintptr_t>(tensor.data) % gpu_alignment != 0) {
-    fail("view", {"a GPU needs these elements aligned to ", gpu_alignment, " bytes, and the pointer is not"});
+    fail(function, {"a GPU needs these elements aligned to ", gpu_alignment, " bytes, and the pointer is not"});
   }
   return buffer;
+}
+
+Handle<Buffer> checked_borrow(const RawTensor& tensor, std::size_t gpu_alignment) {
+  return checked_borrow("view", tensor, gpu_alignment);
 }
 
 }  // namespace weft::detail

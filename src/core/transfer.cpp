@@ -2,6 +2,7 @@
 #include <optional>
 
 #include "core/context.hpp"
+#include "core/recording.hpp"
 #include "gpu/shared_buffer.hpp"
 
 namespace weft::detail {
@@ -67,6 +68,9 @@ void transfer(Context& context, const char* function, const RawTensor& to, const
     fail(function, {"the source has shape ", from.layout.shape, ", but the destination has shape ", to.layout.shape});
   }
   if (to.layout.size() == 0) return;
+  if (Recording::current() != nullptr && (to.memory() != Memory::host || from.memory() != Memory::host)) {
+    return Recording::current()->transfer(context, function, to, from);
+  }
   // A copy that one GPU makes by itself is a kernel, and waits for nothing.
   const bool timed =
       context.profiler().watched() && !(context.on_gpu() && context.can_reach(to) && context.can_reach(from));

@@ -105,7 +105,7 @@ void add_calls(FftSteps& steps, const FftProblem& problem, const FftRows& rows) 
     steps.add([&evaluation, plan, work, inverse = problem.inverse(), out = rows.out.row(rows.batch, first),
                in = rows.in.row(rows.batch, first)] {
       const PhaseTimer timer(evaluation.context(), Phase::kernels);
-      plan->run(evaluation.function(), inverse, out, in, work);
+      plan->run(evaluation, inverse, out, in, work);
     });
   }
 }

@@ -34,9 +34,6 @@ CufftPlan::CufftPlan(const Key& key, const Evaluation& evaluation) : device_(eva
   check(evaluation.function(), cufftCreate(&handle_), "start");
   cufftResult result = cufftSetAutoAllocation(handle_, 0);
   if (result == CUFFT_SUCCESS) result = make_plan(handle_, key, work_bytes_);
-  if (result == CUFFT_SUCCESS) {
-    result = cufftSetStream(handle_, evaluation.context().stream().native());
-  }
   if (result != CUFFT_SUCCESS) cufftDestroy(handle_);
   check(evaluation.function(), result, join({"plan ", key.batch, " transforms of size ", key.lengths}).c_str());
   watch_for_exit<CufftPlan>();
@@ -48,9 +45,11 @@ CufftPlan::~CufftPlan() {
   cufftDestroy(handle_);
 }
 
-void CufftPlan::run(const char* function, bool inverse, void* out, void* in, void* work) {
+void CufftPlan::run(const Evaluation& evaluation, bool inverse, void* out, void* in, void* work) {
+  const char* const function = evaluation.function();
   const DeviceGuard guard(device_);
   const std::lock_guard lock(mutex_);
+  check(function, cufftSetStream(handle_, evaluation.context().stream().native()), "take its stream");
   if (work_bytes_ > 0) check(function, cufftSetWorkArea(handle_, work), "take its work area");
   check(function, cufftXtExec(handle_, in, out, inverse ? CUFFT_INVERSE : CUFFT_FORWARD), "run");
 }

@@ -31,7 +31,7 @@ class CufftPlan {
     bool operator==(const Key&) const = default;
   };
 
-  /// A plan for the evaluation's stream.
+  /// A plan for the evaluation's device.
   CufftPlan(const Key& key, const Evaluation& evaluation);
   CufftPlan(const CufftPlan&) = delete;
   CufftPlan& operator=(const CufftPlan&) = delete;
@@ -40,13 +40,13 @@ class CufftPlan {
   std::size_t work_bytes() const { return work_bytes_; }
 
   /// Queues the transform. A real inverse destroys `in`.
-  void run(const char* function, bool inverse, void* out, void* in, void* work);
+  void run(const Evaluation& evaluation, bool inverse, void* out, void* in, void* work);
 
  private:
   int device_;
   int handle_ = 0;
   std::size_t work_bytes_ = 0;
-  std::mutex mutex_;  // the work area is part of the handle's state
+  std::mutex mutex_;  // the stream and the work area are part of the handle's state
 };
 
 }  // namespace weft::detail

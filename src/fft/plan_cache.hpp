@@ -8,6 +8,8 @@
 #include <mutex>
 #include <utility>
 
+#include "core/recording.hpp"
+
 namespace weft::detail {
 
 /// Keeps the plans that were used last. A plan that is dropped lives on until those who are using it let go.
@@ -16,7 +18,7 @@ class PlanCache {
  public:
   static constexpr std::size_t capacity = 32;
 
-  /// The plan for `key`. A missing one is constructed from `arguments`.
+  /// The plan for `key`. A missing one is constructed from `arguments`, at once even during a capture.
   template <class... Arguments>
   std::shared_ptr<Plan> get(const Key& key, const Arguments&... arguments) {
     const std::lock_guard lock(mutex_);
@@ -24,9 +26,11 @@ class PlanCache {
     if (found != entries_.end()) {
       entries_.splice(entries_.begin(), entries_, found);
     } else {
-      entries_.emplace_front(key, std::make_shared<Plan>(key, arguments...));
+      [[maybe_unused]] Recording::Pause pause;
+      entries_.emplace_front(key, std::make_shared<Plan>(key, pause.redirect(arguments)...));
       if (entries_.size() > capacity) entries_.pop_back();
     }
+    if (Recording* const recording = Recording::current()) recording->keep(entries_.front().second);
     return entries_.front().second;
   }
 

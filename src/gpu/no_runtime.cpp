@@ -1,4 +1,5 @@
 // The GPU runtime of a build without one.
+#include "gpu/native_graph.hpp"
 #include "gpu/stream.hpp"
 
 namespace weft::detail {
@@ -8,6 +9,8 @@ int device_count() { return 0; }
 Handle<Stream> open_stream(int /*device*/, const NativeStream* /*lent*/) {
   fail("Gpu", {"no GPU is available, because Weft was built without a GPU back end (WEFT_GPU=NONE)"});
 }
+
+Handle<NativeGraph> begin_native_graph(const char* function, int /*device*/) { fail(function, {"there is no GPU"}); }
 
 void push_range(const char* /*name*/) {}
 void pop_range() {}

@@ -1,8 +1,9 @@
-// Every call into the CUDA or HIP runtime. The two name most things alike, apart from the prefix.
+// The calls into the CUDA or HIP runtime, but for graphs. The two name most things alike, apart from the prefix.
 #include <link.h>
 
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <mutex>
 #include <new>
 
@@ -101,6 +102,19 @@ DeviceProperties describe(int device) {
           .double_ratio = double_ratio(device, found)};
 }
 
+/// The limit belongs to the kernel. It only rises, since other threads and graphs may rely on it.
+void allow_shared_bytes(int device, const void* kernel, std::size_t bytes) {
+  static std::mutex mutex;
+  static auto* const limits = new std::map<std::pair<int, const void*>, std::size_t>;  // outlives static executors
+  const std::lock_guard lock(mutex);
+  std::size_t& limit = (*limits)[{device, kernel}];
+  if (bytes <= limit) return;
+  const Status status =
+      VENDOR(FuncSetAttribute)(kernel, VENDOR(FuncAttributeMaxDynamicSharedMemorySize), static_cast<int>(bytes));
+  ignore(status);
+  if (status == VENDOR(Success)) limit = bytes;
+}
+
 class VendorMark final : public Mark {
  public:
   explicit VendorMark(NativeStream stream) {
@@ -190,17 +204,10 @@ class VendorStream final : public Stream {
       fail(function, {"cannot launch a kernel of ", grid.blocks, " blocks of ", grid.threads, " threads"});
     }
     const DeviceGuard guard(device_);
-    // The limit belongs to the kernel, so threads that launch it with different sizes must not interleave.
-    static std::mutex limit_mutex;
-    std::unique_lock lock(limit_mutex, std::defer_lock);
-    if (grid.shared_bytes > default_shared_bytes) {
-      lock.lock();
-      ignore(VENDOR(FuncSetAttribute)(kernel, VENDOR(FuncAttributeMaxDynamicSharedMemorySize),
-                                      static_cast<int>(grid.shared_bytes)));
-    }
+    if (grid.shared_bytes > default_shared_bytes) allow_shared_bytes(device_, kernel, grid.shared_bytes);
     void* argument_list[] = {const_cast<void*>(arguments)};
 #ifndef WEFT_GPU_HIP
-    if (!lock && shortcut_.try_launch(kernel, grid, argument_list, stream_)) return;
+    if (shortcut_.try_launch(kernel, grid, argument_list, stream_)) return;
 #endif
     check(VENDOR(LaunchKernel)(kernel, dim3(static_cast<unsigned>(grid.blocks)), dim3(grid.threads), argument_list,
                                grid.shared_bytes, stream_),

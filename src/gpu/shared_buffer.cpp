@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/recording.hpp"
+
 namespace weft::detail {
 
 SharedBuffer::SharedBuffer(const char* function, Stream& owner, std::size_t bytes, Memory memory)
@@ -39,6 +41,12 @@ void SharedBuffer::order(const char* function, Stream& stream, Access access) {
 }
 
 void SharedBuffer::wait_on_host() {
+  if (memory() == Memory::host) return;
+  Recording::refuse("Tensor", "the host would touch pinned elements now, and not at each replay");
+  wait_for_users();
+}
+
+void SharedBuffer::wait_for_users() {
   const std::lock_guard lock(mutex_);
   for (const Handle<Stream>& user : users_) user->synchronize("Host");
   sole_user_ = nullptr;

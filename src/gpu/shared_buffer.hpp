@@ -12,7 +12,7 @@ namespace weft::detail {
 
 /// Device or pinned memory. It makes each stream wait for the conflicting accesses of the others, so that tensors can
 /// pass between executors, and be dropped, without any synchronisation by the user.
-class SharedBuffer final : public Buffer {
+class SharedBuffer : public Buffer {
  public:
   /// Borrows.
   SharedBuffer(void* data, Place place) : Buffer(data, place.memory, place.device) {}
@@ -27,7 +27,10 @@ class SharedBuffer final : public Buffer {
   /// Call before queueing an access on `stream`.
   void order(const char* function, Stream& stream, Access access);
 
-  void wait_on_host() override;
+  void wait_on_host() final;
+
+ protected:
+  void wait_for_users();
 
  private:
   Handle<Stream> owner_;
@@ -37,5 +40,8 @@ class SharedBuffer final : public Buffer {
   /// The only user, if there is just one: it needs no lock and no waiting.
   std::atomic<const Stream*> sole_user_ = nullptr;
 };
+
+/// The checks of `view`, with errors that name `function`. Gives null for ordinary host memory and for no elements.
+Handle<Buffer> checked_borrow(const char* function, const RawTensor& tensor, std::size_t gpu_alignment);
 
 }  // namespace weft::detail

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/recording.hpp"
 #include "dsl/streaming.hpp"
 #include "signal/history.hpp"
 
@@ -51,6 +52,10 @@ void check_chunk(const char* name, const Dims& chunk, const Dims& history) {
   if (std::equal(chunk.begin(), chunk.end() - 1, history.begin())) return;
   const Layout earlier{history, history};
   fail(name, {"a chunk of shape ", chunk, " does not continue a batch of shape ", batch_of({&earlier}).shape});
+}
+
+void check_not_captured(const char* name) {
+  Recording::refuse(name, "a streaming filter keeps its position on the host; capture the one-shot function");
 }
 
 void check_room(const char* name, const Dims& room, const Dims& outputs, int time_axis) {

@@ -26,6 +26,10 @@ void make_a_mistake(const Host& cpu, [[maybe_unused]] Tensor<float, 1>& x, const
   conv2d(x, x);
 #elif defined(SOLVE_WITH_A_VECTOR)
   solve(x, x);
+#elif defined(VIEW_OF_A_TEMPORARY)
+  view(std::array<float, 3>{});
+#elif defined(ITERATOR_OF_A_TEMPORARY)
+  iterate(cpu, x).begin();
 #elif defined(KERNEL_IN_PLAIN_FILE)
   Gpu{}.assign(x, x + 1);
 #endif
