@@ -13,12 +13,14 @@
 #include "dsl/fir.hpp"
 #include "dsl/gathers.hpp"
 #include "dsl/iir.hpp"
+#include "dsl/matmul.hpp"
 #include "dsl/profile.hpp"
 #include "dsl/reductions.hpp"
 #include "dsl/resample.hpp"
 #include "dsl/sar.hpp"
 #include "dsl/scans.hpp"
 #include "dsl/searching.hpp"
+#include "dsl/solvers.hpp"
 #include "dsl/sorting.hpp"
 #include "dsl/spectra.hpp"
 #include "dsl/synthesize.hpp"
@@ -90,6 +92,18 @@ TEST_F(Graphs, ReplayFilters) {
   check("firwin", x, conv(x, firwin<float>(31, 0.3)));
   check("resample_poly", x, resample_poly(x, 3, 7));
   for (const double pole : {0.5, 0.9999}) check("lfilter", x, lfilter({1.0}, {1, -pole}, x));
+}
+
+TEST_F(Graphs, ReplayLinearAlgebra) {
+  for (const index_t size : {8, 40, 200}) {
+#ifdef __HIP_PLATFORM_AMD__
+    if (size > 32) continue;
+#endif
+    const auto a = exec().empty<double>({3, size, size});
+    check("matmul", a, matmul(a, a));
+    check("det", a, det(a));
+    EXPECT_ERROR("cannot be captured", capture(exec(), [&] { exec().eval(inv(a)); }));
+  }
 }
 
 TEST_F(Graphs, ReplayBackprojection) {
