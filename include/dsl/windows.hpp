@@ -81,7 +81,7 @@ auto boxcar(index_t count, Symmetry symmetry = Symmetry::symmetric) {
 /// The triangle whose ends are 0.
 template <class T = double>
 auto bartlett(index_t count, Symmetry symmetry = Symmetry::symmetric) {
-  return detail::window<T>("bartlett", detail::Triangle{}, count, symmetry);
+  return detail::window<T>("bartlett", detail::Tent{}, count, symmetry);
 }
 
 /// The Hann window, `0.5 - 0.5 cos(2 pi i / (count - 1))`.

@@ -35,7 +35,7 @@ struct CosineSum {
   }
 };
 
-struct Triangle {
+struct Tent {
   template <class Real>
   WEFT_INLINE Real operator()(Real place) const {
     return place;
