@@ -96,10 +96,8 @@ TEST_F(Graphs, ReplayFilters) {
 
 TEST_F(Graphs, ReplayLinearAlgebra) {
   for (const index_t size : {8, 40, 200}) {
-#ifdef __HIP_PLATFORM_AMD__
-    if (size > 32) continue;
-#endif
     const auto a = exec().empty<double>({3, size, size});
+    if (test::error_from([&] { Gpu{}.eval(det(a)); }).find("unavailable on HIP") != std::string::npos) continue;
     check("matmul", a, matmul(a, a));
     check("det", a, det(a));
     EXPECT_ERROR("cannot be captured", capture(exec(), [&] { exec().eval(inv(a)); }));
