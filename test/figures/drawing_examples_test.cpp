@@ -35,6 +35,7 @@ std::vector<Pair> numbers(const std::string& text, const char* format) {
   WEFT_ON_EACH_DEVICE(Suite)
 
 WEFT_EXAMPLE_SUITE(SpectrogramExample, "spectrogram", "WEFT_SPECTROGRAM");
+WEFT_EXAMPLE_SUITE(MvdrExample, "mvdr", "WEFT_MVDR");
 WEFT_EXAMPLE_SUITE(ResampleExample, "fft_resample", "WEFT_FFT_RESAMPLE");
 WEFT_EXAMPLE_SUITE(BlackScholesExample, "black_scholes", "WEFT_BLACK_SCHOLES");
 
@@ -69,6 +70,24 @@ TEST_P(SpectrogramExample, FollowsTheChirpAndMeasuresTheTone) {
   int brightest = 0;
   for (int row = 0; row < app::heat_map_height; ++row) brightest = level(row) > level(brightest) ? row : brightest;
   EXPECT_NEAR(brightest, app::heat_map_height * (1 - 1.6 / 4), 3);
+}
+
+TEST_P(MvdrExample, KeepsTheSourceAndNullsTheJammers) {
+  const Outcome outcome = run("--device " + device());
+  if (outcome.err.find("this needs") != std::string::npos || outcome.err.find("unavailable") != std::string::npos) {
+    GTEST_SKIP() << outcome.err;
+  }
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const auto sources = numbers(outcome.out, "at %*d degrees: power %lf dB, gain %lf");
+  ASSERT_EQ(sources.size(), 3);
+  // Each power is the source's own, and a sixteenth of the noise's.
+  EXPECT_NEAR(sources[0].first, -5.05, 0.2);
+  EXPECT_NEAR(sources[1].first, 40, 0.2);
+  EXPECT_NEAR(sources[2].first, 29.54, 0.2);
+  EXPECT_NEAR(sources[0].second, 0, 0.01);
+  EXPECT_LT(sources[1].second, -60);
+  EXPECT_LT(sources[2].second, -55);
+  EXPECT_GT(read_png(path("mvdr.png")).rows, 2 * app::line_plot_height);
 }
 
 TEST_P(ResampleExample, IsExactBothWays) {
