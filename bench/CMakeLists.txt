@@ -33,6 +33,16 @@ if(WEFT_BACKEND STREQUAL CUDA)
   target_include_directories(weft_bench SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
 endif()
 
+# The direct calls beside the matrix products. Their libraries come with Weft's own.
+get_target_property(has_openblas weft WEFT_HAS_OPENBLAS)
+if(has_openblas)
+  set_source_files_properties(products_bench.cpp PROPERTIES
+    COMPILE_DEFINITIONS WEFT_BENCH_OPENBLAS INCLUDE_DIRECTORIES ${WEFT_OPENBLAS_INCLUDE_DIR})
+endif()
+if(WEFT_BACKEND STREQUAL CUDA)
+  set_property(SOURCE products_bench.cpp APPEND PROPERTY COMPILE_DEFINITIONS WEFT_BENCH_CUBLAS)
+endif()
+
 add_executable(weft_random_layouts)
 weft_sources(weft_random_layouts random_layouts.cpp)
 target_link_libraries(weft_random_layouts PRIVATE weft::weft benchmark::benchmark)

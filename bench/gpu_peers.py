@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Times the channelizer (C), filter (F) and transform (T) cases in CuPy, PyTorch and JAX, beside Weft.
+"""Times the channelizer (C), filter (F), transform (T) and matrix (M) cases in CuPy, PyTorch and JAX, beside Weft.
 
-Usage: weft_bench --benchmark_filter='^[CFT][0-9]' --benchmark_format=json > run.json; gpu_peers.py run.json
+Usage: weft_bench --benchmark_filter='^[CFTM][0-9]' --benchmark_format=json > run.json; gpu_peers.py run.json
 
 Each library has a process of its own, so that one can fail alone. They compile and warm up together, and are then timed
 one after another. A library's time is that of its fastest form in peer_forms.py.
@@ -34,6 +34,7 @@ TIMING_SECONDS = 10  # the most that one library may take once it is warm
 class Operand:
     shape: tuple[int, ...]
     is_complex: bool = False
+    is_second: bool = False  # keeps two operands of one shape apart in memory
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,17 @@ def all_cases() -> list[Case]:
     add("T", "ifft(fft(x) * H)", rows, Operand((4096,), True), "filter")
     add("T", "abs2(fft(x * w))", rows, Operand((4096,)), "power")
     add("T", "welch, 1024 points", Operand((1 << 26,), True), Operand((1024,)), "welch", 1024)
+    products = [(is_complex, 100_000, n, n, n) for is_complex in (False, True) for n in (4, 8, 16, 23, 32)]
+    products += [(False, 1, 4096, 4096, 4096), (True, 1, 2048, 2048, 2048), (False, 64, 512, 512, 512)]
+    products += [(False, 1, 16384, 1, 8192)]
+    for is_complex, count, m, n, k in products:
+        x, h = Operand((count, m, k), is_complex), Operand((count, k, n), is_complex, True)
+        add("M", f"{count} of {m}x{k} @ {k}x{n}", x, h, "matmul")
+    add("M", "outer", Operand((16384,)), Operand((8192,)), "outer")
+    add("M", "cross", Operand((1 << 24, 3)), Operand((1 << 24, 3), is_second=True), "cross")
+    add("M", "trace of 8x8", Operand((1 << 20, 8, 8)), Operand((1,)), "trace")
+    add("M", "cov of 16x16384", Operand((256, 16, 16384)), Operand((1,)), "cov")
+    add("M", "einsum abcd,dbe->ace", Operand((64, 64, 64, 64)), Operand((64, 64, 256)), "einsum")
     return cases
 
 
@@ -193,7 +205,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("run", nargs="?", type=Path, help="weft_bench's JSON")
     parser.add_argument("--libraries", nargs="+", choices=list(LIBRARIES), default=list(LIBRARIES))
-    parser.add_argument("--cases", nargs="+", default=list("CFT"), help="groups or cases, such as C T4")
+    parser.add_argument("--cases", nargs="+", default=list("CFTM"), help="groups or cases, such as C T4")
     parser.add_argument("--warm-up", type=float, default=25, metavar="SECONDS", help="later forms are left out")
     options = parser.parse_args()
     cases = [case for case in all_cases() if {case.name, case.name[0]} & set(options.cases)]

@@ -1,7 +1,7 @@
-"""The ordinary ways to write each signal-processing case in CuPy, PyTorch and JAX.
+"""The ordinary ways to write each signal-processing and matrix case in CuPy, PyTorch and JAX.
 
-A form is a function of the signal x and the taps, window or frequency response h. All arithmetic is float32: the
-tensor cores' shorter format is switched off.
+A form is a function of the signal x and the taps, window or frequency response h, or of two factors. All arithmetic is
+float32: the tensor cores' shorter format is switched off.
 """
 
 import math
@@ -90,6 +90,28 @@ class Library(ABC):
             return self.abs2(spectra).mean(-2) / (h * h).sum()
 
         return {"frames": by_hand}
+
+    def matmul(self) -> Forms:
+        return {"matmul": lambda x, h: x @ h}
+
+    def outer(self) -> Forms:
+        return {"outer": self.xp.outer}
+
+    def cross(self) -> Forms:
+        return {"cross": self.xp.linalg.cross}
+
+    def trace(self) -> Forms:
+        return {"einsum": lambda x, _: self.xp.einsum("...ii", x)}
+
+    def cov(self) -> Forms:
+        def batched(x: Array, _: Array) -> Array:
+            centred = x - x.mean(-1)[..., None]
+            return centred @ centred.swapaxes(-1, -2) / (x.shape[-1] - 1)
+
+        return {"matmul": batched}
+
+    def einsum(self) -> Forms:
+        return {"einsum": lambda x, h: self.xp.einsum("abcd,dbe->ace", x, h)}
 
     def abs2(self, z: Array) -> Array:
         return abs(z) ** 2
