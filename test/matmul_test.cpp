@@ -51,6 +51,7 @@ Case random_case(Random& random, bool complex, bool only_small) {
   };
   Shape<3> size{extent(), extent(), extent()};
   while (size[0] * size[1] * size[2] > 100'000) size[random() % 3] = extent();
+  if (random() % 8 == 0) size = {between(random, 1, 9), between(random, 1, 9), between(random, 200, 600)};
   const auto [rows, columns, depth] = size;
   const index_t most = 1 + 20'000 / (rows * columns * depth + 100);
   const index_t inner = between(random, 1, most + 1);
@@ -168,7 +169,7 @@ TYPED_TEST(Matmul, PromotesAndWrapsAsNumPyDoes) {
   static_assert(std::is_same_v<typename decltype(matmul(bytes, astype<cf32>(halves)))::value_type, cf32>);
   static_assert(std::is_same_v<typename decltype(matmul(bytes > 0, bytes > 0))::value_type, bool>);
 
-  // Few results of long sums, which a GPU's blocks share.
+  // Few results of long sums, which a GPU cuts into slices.
   const auto words = random_tensor<std::int64_t>(exec, {3, 5000}, 4);
   EXPECT_EQ(values(exec, matmul(words, transpose(words))), elements(scipy<std::int64_t, 2>("a @ a.T", words)));
 }
@@ -183,6 +184,7 @@ TYPED_TEST(Matmul, KeepsFullPrecisionInLargeProducts) {
   // TF32 would leave 3e-4.
   const auto b = random_tensor<float>(exec, {512, 256}, 2);
   EXPECT_TRUE(agrees(exec.eval(matmul(a, b)), scipy<double, 3>("a @ b", a, b), 1e-6));
+  EXPECT_TRUE(agrees(exec.eval(matmul(a, swapaxes(a, 1, 2))), scipy<double, 3>("a @ a.swapaxes(1, 2)", a), 1e-6));
   // A sum in half precision would stop growing at 2048.
   const auto ones = reshape(vector_on(exec, std::vector<f16>(2 * 6000, 1)), {2, 6000}).tensor();
   EXPECT_EQ(values(exec, matmul(ones, transpose(ones))), std::vector<f16>(4, 6000));
@@ -191,6 +193,8 @@ TYPED_TEST(Matmul, KeepsFullPrecisionInLargeProducts) {
   EXPECT_TRUE(agrees(exec.eval(matmul(z, conj(transpose(z)))), scipy<cf64, 2>("a @ a.conj().T", z), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(matmul(conj(transpose(z)), z)), scipy<cf64, 2>("a.conj().T @ a", z), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(matmul(conj(z), transpose(z))), scipy<cf64, 2>("a.conj() @ a.T", z), 1e-6));
+  EXPECT_TRUE(agrees(exec.eval(matmul(transpose(z), conj(z))), scipy<cf64, 2>("a.T @ a.conj()", z), 1e-6));
+  EXPECT_TRUE(agrees(exec.eval(matmul(transpose(z), z)), scipy<cf64, 2>("a.T @ a", z), 1e-6));
 }
 
 TYPED_TEST(Matmul, ReadsViewsAndAccumulatesInPlace) {
@@ -208,6 +212,18 @@ TYPED_TEST(Matmul, ReadsViewsAndAccumulatesInPlace) {
     exec.assign(a, matmul(a, a));
     EXPECT_TRUE(agrees(a, square, 1e-6));
   }
+}
+
+TYPED_TEST(Matmul, TakesComplexNumbersThatAreOnlyAlignedAsTheirParts) {
+  const auto& exec = this->exec();
+  const auto shifted = [&](std::uint64_t seed) {
+    const auto parts = random_tensor<float>(exec, {51}, seed);
+    return Tensor<cf32, 2>(reinterpret_cast<cf32*>(parts.data() + 1), {5, 5}, {5, 1}, parts.buffer());
+  };
+  const auto a = shifted(1);
+  const auto out = shifted(2);
+  exec.assign(out, matmul(a, a));
+  EXPECT_TRUE(agrees(out, scipy<cf64, 2>("a @ a", a), 1e-6));
 }
 
 TYPED_TEST(Matmul, NanReachesOnlyItsRowAndColumn) {
@@ -238,7 +254,7 @@ TYPED_TEST(Matmul, HandlesEmptyAxesAndRefusesBadShapes) {
   EXPECT_ERROR("matvec: shapes", matvec(of_shape(2, 2, 4), of_shape(1, 2, 3)));
 
   if (!multiplies_large(exec)) return;
-  const auto deep = broadcast_to(of_shape(1, 1, 1), {1, 2, index_t{1} << 31});
+  const auto deep = broadcast_to(of_shape(1, 1, 1), {1, 40, index_t{1} << 31});
   EXPECT_ERROR("past the limit", exec.eval(matmul(deep, swapaxes(deep, 1, 2))));
 }
 

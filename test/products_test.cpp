@@ -35,7 +35,7 @@ TYPED_TEST(Products, OuterCrossAndTraceBatch) {
 TYPED_TEST(Products, CovMatchesNumPy) {
   const auto& exec = this->exec();
   // The mean is large enough to ruin a sum of raw products.
-  const auto noise = random_tensor<cf32>(exec, {3, 6, multiplies_large(exec) ? 500 : 30}, 1);
+  const auto noise = random_tensor<cf32>(exec, {3, 6, 500}, 1);
   const auto x = exec.copy(scipy<cf32, 3>("a + 300", noise));
   EXPECT_TRUE(agrees(exec.eval(cov(x)), scipy<cf64, 3>("[np.cov(m) for m in a]", x), 1e-5));
   const CovOptions by_columns{.ddof = 0, .rowvar = false};

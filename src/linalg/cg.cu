@@ -4,6 +4,7 @@
 #include "analysis/steps.hpp"
 #include "kernels/linalg/cg.hpp"
 #include "kernels/linalg/product.hpp"
+#include "linalg/batch_index.hpp"
 
 namespace weft::detail {
 namespace {
@@ -51,15 +52,6 @@ struct Advance {
     }
   }
 };
-
-/// Nothing for a single system.
-std::string at_batch_index(const Dims& batch, index_t system) {
-  if (batch.rank() == 0) return {};
-  if (batch.rank() == 1) return join({" at batch index ", system});
-  Dims index = batch;
-  for (int axis = batch.rank() - 1; axis >= 0; system /= batch[axis--]) index[axis] = system % batch[axis];
-  return join({" at batch index ", index});
-}
 
 }  // namespace
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/answer.hpp"
+#include "linalg/batch_index.hpp"
 
 namespace weft::detail::solvers {
 
@@ -37,12 +38,7 @@ class Failures {
   /// Waits for the reports, and throws "function: the matrix at batch index i " followed by `fault` if there is one.
   void check(const char* function, const char* fault) const {
     if (!any()) return;
-    index_t flat = batch_.product() - answer_.wait();
-    if (batch_.rank() == 0) fail(function, {"the matrix ", fault});
-    if (batch_.rank() == 1) fail(function, {"the matrix at batch index ", flat, " ", fault});
-    Dims index = batch_;
-    for (int axis = batch_.rank() - 1; axis >= 0; flat /= batch_[axis--]) index[axis] = flat % batch_[axis];
-    fail(function, {"the matrix at batch index ", index, " ", fault});
+    fail(function, {"the matrix", at_batch_index(batch_, batch_.product() - answer_.wait()), " ", fault});
   }
 
  private:

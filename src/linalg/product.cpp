@@ -72,6 +72,24 @@ ProductSize::ProductSize(const MatrixProduct& product)
       columns(matrix_layout(product.out).columns),
       depth(matrix_layout(product.a.tensor).columns) {}
 
+BatchRuns::BatchRuns(const MatrixProduct& product, bool only_forwards) : starts(batch_of(product)) {
+  int chosen = -1;
+  for (int axis = 0; axis < starts.rank; ++axis) {
+    const auto extent = static_cast<index_t>(starts.extents[axis].divisor);
+    const index_t* steps = starts.strides[axis].of;
+    const bool is_forwards = steps[part_out] >= 0 && steps[part_a] >= 0 && steps[part_b] >= 0;
+    if (extent <= length || (only_forwards && !is_forwards)) continue;
+    chosen = axis;
+    length = extent;
+  }
+  if (chosen < 0) return;
+  strides = starts.strides[chosen];
+  starts.count /= length;
+  --starts.rank;
+  starts.extents[chosen] = starts.extents[starts.rank];
+  starts.strides[chosen] = starts.strides[starts.rank];
+}
+
 MatrixProduct transposed(const MatrixProduct& product) {
   return {product.type,
           transposed(product.out),

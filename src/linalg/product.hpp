@@ -23,11 +23,15 @@ struct ProductSize {
 
 inline bool is_whole(ProductType type) { return type == ProductType::bits32 || type == ProductType::bits64; }
 
-/// Whether a product needs no library: it is of integers, or one factor is at most 32 by 32, so that the other is like
-/// a batch of such matrices.
+/// Matrices up to this size each way are small.
+inline constexpr index_t small_side = 32;
+
+/// Whether a product needs no library: it is of integers, or one of its three matrices is small, so that it is like a
+/// batch of small products.
 inline bool is_own_work(const MatrixProduct& product) {
   const ProductSize size(product);
-  return is_whole(product.type) || greater(lesser(size.rows, size.columns), size.depth) <= 32;
+  const int large = int{size.rows > small_side} + int{size.columns > small_side} + int{size.depth > small_side};
+  return is_whole(product.type) || large <= 1;
 }
 
 /// Whether the neighbours in a row lie closer together than those in a column.
@@ -40,6 +44,16 @@ inline bool follows_rows(const MatrixLayout& layout) {
 enum ProductPart : std::uint8_t { part_out, part_a, part_b };
 
 inline Batch batch_of(const MatrixProduct& product) { return {product.out, product.a.tensor, product.b.tensor}; }
+
+/// A batch as runs of evenly spaced matrices, along its longest axis.
+struct BatchRuns {
+  Batch starts;  ///< The first matrix of each run.
+  index_t length = 1;
+  Batch::Offsets strides = {};
+
+  /// With `only_forwards`, an axis with a negative stride is passed over.
+  BatchRuns(const MatrixProduct& product, bool only_forwards);
+};
 
 /// The same work as `out^T = b^T a^T`.
 MatrixProduct transposed(const MatrixProduct& product);
@@ -90,7 +104,7 @@ class StagedProduct : public MatrixProduct {
 /// Our own kernel for the host. The rows of `out` must be contiguous.
 void multiply_in_vectors(const Evaluation& evaluation, const MatrixProduct& product);
 
-/// Our own kernel for a GPU. Each tensor must be aligned to its element's size.
+/// Our own kernels for a GPU. Each tensor must be aligned to its element's size, and all must have one rank.
 void multiply_in_tiles(const Evaluation& evaluation, const MatrixProduct& product);
 
 }  // namespace weft::detail

@@ -22,33 +22,25 @@ void align_elements(StagedProduct& product) {
 
 #ifdef WEFT_GPU_CUDA
 
-/// The axis of a batch that one call of cuBLAS covers: the longest that runs forwards. There may be none.
-struct CallAxis {
-  index_t count = 1;
-  index_t inner = 1;  ///< The matrices from one along it to the next.
-  Batch::Offsets strides = {};
-
-  explicit CallAxis(const Batch& batch) {
-    index_t passed = 1;
-    for (int axis = 0; axis < batch.rank; ++axis) {
-      const auto extent = static_cast<index_t>(batch.extents[axis].divisor);
-      const index_t* steps = batch.strides[axis].of;
-      if (extent > count && steps[part_out] > 0 && steps[part_a] >= 0 && steps[part_b] >= 0) {
-        count = extent;
-        inner = passed;
-        strides = batch.strides[axis];
-      }
-      passed *= extent;
-    }
-  }
-};
-
+/// The bounds are where the two were measured to cross on an H100.
 bool tiles_beat_cublas(const MatrixProduct& product) {
-  if (is_own_work(product)) return true;
-  // A batch that takes several calls, each of which would leave the GPU idle.
-  const Batch batch = batch_of(product);
-  const index_t each_call = CallAxis(batch).count;
-  return batch.count > 4 * each_call && ProductSize(product).work() * static_cast<double>(each_call) < 1 << 25;
+  const ProductSize size(product);
+  const BatchRuns runs(product, true);
+  // Many calls, each of which would leave the GPU idle.
+  if (runs.starts.count > 4 && size.work() * static_cast<double>(runs.length) < 1 << 25) return true;
+
+  const index_t narrow = lesser(size.rows, size.columns);
+  const index_t wide = greater(size.rows, size.columns);
+  const bool halves = product.out.element_size == 2;
+  if (greater(narrow, size.depth) <= small_side) {
+    // cuBLAS gains as its tiles fill, and sooner where it has tensor cores.
+    const index_t side = lesser(narrow, size.depth);
+    if (wide > small_side) return side <= (halves ? 12 : 24);
+    return side <= 24 || !(halves || product.type == ProductType::f64);
+  }
+  if (narrow <= 4 && greater(wide, size.depth) <= 128 && runs.length >= 1000) return true;
+  // cuBLAS cuts long sums into slices only for a single matrix.
+  return !halves && runs.length > 1 && wide <= (size.depth >= 4096 ? small_side : 16);
 }
 
 struct CublasFactor {
@@ -94,10 +86,9 @@ void multiply_with_cublas(const Evaluation& evaluation, StagedProduct& product) 
   const CublasFactor a = prepare(product, product.a);
   const CublasFactor b = prepare(product, product.b);
   const ProductSize size(product);
-  const Batch batch = batch_of(product);
-  const CallAxis axis(batch);
-  const int count = vendor_int(evaluation.function(), axis.count);
-  const index_t calls = batch.count / count;
+  const BatchRuns runs(product, true);
+  const int count = vendor_int(evaluation.function(), runs.length);
+  const index_t calls = runs.starts.count;
   if (evaluation.dry()) return evaluation.note({"kernel: cuBLAS, ", calls, " x ", count, " matrix products"});
 
   constexpr cudaDataType types[] = {CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F};
@@ -114,7 +105,7 @@ void multiply_with_cublas(const Evaluation& evaluation, StagedProduct& product) 
   const PhaseTimer timer(evaluation.context(), Phase::kernels);
   const Cublas cublas(evaluation);
   for (index_t call = 0; call < calls; ++call) {
-    const Batch::Offsets at = batch.offsets(call / axis.inner * axis.inner * count + call % axis.inner);
+    const Batch::Offsets at = runs.starts.offsets(call);
     const auto first = [&](const RawTensor& tensor, int part) {
       return tensor.first() + at.of[part] * tensor.element_size;
     };
@@ -122,10 +113,10 @@ void multiply_with_cublas(const Evaluation& evaluation, StagedProduct& product) 
     cublas.check(
         cublasGemmStridedBatchedEx(cublas.handle(), b.operation, a.operation, static_cast<int>(size.columns),
                                    static_cast<int>(size.rows), static_cast<int>(size.depth), scalar(true),
-                                   first(product.b.tensor, part_b), type, b.pitch, axis.strides.of[part_b],
-                                   first(product.a.tensor, part_a), type, a.pitch, axis.strides.of[part_a],
+                                   first(product.b.tensor, part_b), type, b.pitch, runs.strides.of[part_b],
+                                   first(product.a.tensor, part_a), type, a.pitch, runs.strides.of[part_a],
                                    scalar(product.accumulates), first(product.out, part_out), type,
-                                   static_cast<int>(matrix_layout(product.out).row_pitch()), axis.strides.of[part_out],
+                                   static_cast<int>(matrix_layout(product.out).row_pitch()), runs.strides.of[part_out],
                                    count, doubles ? CUBLAS_COMPUTE_64F : CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT),
         "multiply");
   }

@@ -40,7 +40,8 @@ class BlasCall {
         a_(prepare(product, product.a)),
         b_(prepare(product, product.b)),
         out_pitch_(static_cast<int>(matrix_layout(product.out).row_pitch())),
-        accumulates_(product.accumulates) {}
+        accumulates_(product.accumulates),
+        is_gram_(is_gram(product)) {}
 
   template <class T>
   void operator()(T* out, const T* a, const T* b) const {
@@ -50,6 +51,8 @@ class BlasCall {
       gemv(a_, false, rows_, a, b, b_.by_columns ? 1 : b_.pitch, beta, out, out_pitch_);
     } else if (rows_ == 1 && !a_.conjugated) {
       gemv(b_, true, columns_, b, a, a_.by_columns ? a_.pitch : 1, beta, out, 1);
+    } else if (is_gram_) {
+      gram(out, a);
     } else {
       const T one(1);
       routine<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(CblasRowMajor, a_.operation(), b_.operation(),
@@ -67,6 +70,16 @@ class BlasCall {
     }
     const bool by_columns = layout.row_pitch() == 0;
     return {by_columns, factor.conjugated, static_cast<int>(by_columns ? layout.column_pitch() : layout.row_pitch())};
+  }
+
+  /// Whether it is `a a^H`, with sums long enough that finding one triangle and mirroring it pays.
+  static bool is_gram(const MatrixProduct& product) {
+    const bool is_real = product.type == ProductType::f32 || product.type == ProductType::f64;
+    const RawTensor& a = product.a.tensor;
+    const RawTensor b = transposed(product.b.tensor);
+    return !product.accumulates && ProductSize(product).depth >= 64 &&
+           (is_real || product.a.conjugated != product.b.conjugated) && a.first() == b.first() &&
+           a.layout.shape == b.layout.shape && a.layout.strides == b.layout.strides;
   }
 
   template <class T, class... Routines>
@@ -94,6 +107,26 @@ class BlasCall {
         scalar(one), matrix, form.pitch, x, x_step, scalar(beta), y, y_step);
   }
 
+  template <class T>
+  void gram(T* out, const T* a) const {
+    const CBLAS_TRANSPOSE operation = !a_.by_columns ? CblasNoTrans : is_complex<T> ? CblasConjTrans : CblasTrans;
+    routine<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(CblasRowMajor, CblasLower, operation, rows_, depth_,
+                                                                   1, a, a_.pitch, 0, out, out_pitch_);
+    // herk conjugates just when it transposes, so it may have found the conjugate.
+    const bool is_reversed = a_.by_columns != a_.conjugated;
+    constexpr index_t band = 16;
+    for (index_t top = 0; top < rows_; top += band) {
+      const index_t end = lesser<index_t>(top + band, rows_);
+      for (index_t column = 0; column < end; ++column) {
+        for (index_t row = greater(top, column + 1); row < end; ++row) {
+          T& lower = out[row * out_pitch_ + column];
+          T& upper = out[column * out_pitch_ + row] = lower;
+          if constexpr (is_complex<T>) (is_reversed ? lower : upper).im *= -1;
+        }
+      }
+    }
+  }
+
   int rows_;
   int columns_;
   int depth_;
@@ -101,6 +134,7 @@ class BlasCall {
   BlasFactor b_;
   int out_pitch_;
   bool accumulates_;
+  bool is_gram_;
 };
 
 void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product) {
@@ -133,7 +167,8 @@ void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product
 /// Our kernel's vectors lie along rows and its tiles span several, so all but the smallest vector products suit gemv.
 bool vectors_beat_blas(const MatrixProduct& product) {
   const ProductSize size(product);
-  return is_own_work(product) && (lesser(size.rows, size.columns) > 1 || size.work() <= 32);
+  const index_t narrowest = lesser(size.rows, size.columns);
+  return greater(narrowest, size.depth) <= small_side && (narrowest > 1 || size.work() <= 32);
 }
 
 #endif

@@ -1,114 +1,11 @@
 // The GPU's own matrix product, for small matrices and for integers.
-#include "kernels/gpu/portability.hpp"
 #include "kernels/math/multiply_add.hpp"
-#include "linalg/product_tiling.hpp"
+#include "linalg/product_moves.hpp"
 
 namespace weft::detail {
 namespace {
 
-/// `Count` elements that move in one access.
-template <class T, int Count>
-struct alignas(Count * sizeof(T)) Moved {
-  T values[Count];
-};
-
-/// Splits off a number's lowest digit.
-template <class Unsigned>
-WEFT_DEVICE Unsigned take_digit(Unsigned& number, const Divider<Unsigned>& base) {
-  const Unsigned whole = number;
-  number = base.quotient(whole);
-  return whole - number * base.divisor;
-}
-
-struct Load {
-  template <class T, int Count>
-  WEFT_DEVICE void operator()(Moved<T, Count>* staged, const Moved<T, Count>* stored) const {
-    if constexpr (sizeof *staged == word_bytes) {
-      start_copy_to_shared(staged, stored);
-    } else if constexpr (sizeof *staged >= 4) {
-      start_copy_of_number(staged, stored);
-    } else {
-      *staged = *stored;
-    }
-  }
-};
-
-struct Store {
-  bool adds;
-  bool shares;  ///< Other blocks add to the same integers.
-
-  template <class T, int Count>
-  WEFT_DEVICE void operator()(const Moved<T, Count>* staged, Moved<T, Count>* stored) const {
-    Moved<T, Count> results = *staged;
-    if constexpr (Whole<T>) {
-      using Atomic = Either<sizeof(T) == 4, unsigned, unsigned long long>;
-      if (shares) {
-        WEFT_UNROLL
-        for (int i = 0; i < Count; ++i) atomicAdd(reinterpret_cast<Atomic*>(stored) + i, results.values[i]);
-        return;
-      }
-    }
-    if (adds) {
-      const Moved<T, Count> before = *stored;
-      WEFT_UNROLL
-      for (int i = 0; i < Count; ++i) results.values[i] = T(before.values[i] + results.values[i]);
-    }
-    *stored = results;
-  }
-};
-
-/// Where a block's tile starts along one axis, and how much of it lies inside the matrix.
-struct Stretch {
-  index_t first;
-  int count;
-};
-
-WEFT_DEVICE Stretch stretch_from(index_t first, int tile, index_t end) {
-  return {first, static_cast<int>(lesser<index_t>(tile, end - first))};
-}
-
-/// Calls `move(staged, stored)`, with the whole block, for all of one tensor's tiles.
-template <class T, class Move>
-WEFT_DEVICE void move_tiles(const Panel& panel, int part, const Batch::Offsets* offsets, int matrices, Stretch rows,
-                            Stretch columns, const Move& move) {
-  constexpr int word = word_bytes / sizeof(T);
-  using Word = Moved<T, word>;
-  using One = Moved<T, 1>;
-  One* const staged = shared_memory<One>() + panel.start;
-  One* const corner = reinterpret_cast<One*>(panel.data) + panel.layout.offset(rows.first, columns.first);
-  const int thread = static_cast<int>(threadIdx.x);
-  const int threads = static_cast<int>(blockDim.x);
-  if (panel.moves == Panel::Moves::span) {
-    One* const stored = corner + offsets[0].of[part];
-    const int count = (matrices - 1) * panel.tile_pitch + rows.count * columns.count;
-    const int words = reinterpret_cast<std::uintptr_t>(stored) % word_bytes == 0 ? count / word : 0;
-    WEFT_NO_UNROLL
-    for (int i = thread; i < words; i += threads)
-      move(reinterpret_cast<Word*>(staged) + i, reinterpret_cast<Word*>(stored) + i);
-    WEFT_NO_UNROLL
-    for (int i = words * word + thread; i < count; i += threads) move(staged + i, stored + i);
-    return;
-  }
-  const bool in_words = panel.moves == Panel::Moves::words;
-  const int lines = panel.by_rows ? rows.count : columns.count;
-  const int length = panel.by_rows ? columns.count : rows.count;
-  const index_t line_stride = panel.by_rows ? panel.layout.row_stride : panel.layout.column_stride;
-  const index_t stride = panel.by_rows ? panel.layout.column_stride : panel.layout.row_stride;
-  WEFT_NO_UNROLL
-  for (unsigned i = thread; i < matrices * panel.moves_per_tile.divisor; i += threads) {
-    unsigned matrix = i;
-    unsigned line = take_digit(matrix, panel.moves_per_tile);
-    const unsigned place = take_digit(line, panel.moves_per_line) * (in_words ? word : 1);
-    if (static_cast<int>(line) >= lines || static_cast<int>(place) >= length) continue;
-    One* const near = staged + (matrix * panel.tile_pitch + line * panel.line_pitch + place);
-    One* const far = corner + (offsets[matrix].of[part] + line * line_stride + place * stride);
-    if (in_words) {
-      move(reinterpret_cast<Word*>(near), reinterpret_cast<Word*>(far));
-    } else {
-      move(near, far);
-    }
-  }
-}
+using namespace tiles;
 
 /// One thread's sums. Its rows, and its columns, are spread over the tile, so that neighbouring threads read
 /// neighbouring elements.
@@ -118,13 +15,8 @@ class ThreadSums {
   using Sum = computed_t<T>;
 
   WEFT_DEVICE explicit ThreadSums(const ProductTiling& tiling) : matrix_(threadIdx.x) {
-    const unsigned column = take_digit(matrix_, tiling.threads_across);
-    const unsigned row = take_digit(matrix_, tiling.threads_down);
-    WEFT_UNROLL
-    for (int i = 0; i < thread_side; ++i) {
-      rows_[i] = static_cast<int>(row + i * tiling.threads_down.divisor);
-      columns_[i] = static_cast<int>(column + i * tiling.threads_across.divisor);
-    }
+    column_ = static_cast<int>(take_digit(matrix_, tiling.threads_across));
+    row_ = static_cast<int>(take_digit(matrix_, tiling.threads_down));
   }
 
   WEFT_DEVICE int matrix() const { return static_cast<int>(matrix_); }
@@ -137,55 +29,75 @@ class ThreadSums {
     // Places past the edge repeat the last, and are not stored.
     WEFT_UNROLL
     for (int i = 0; i < thread_side; ++i) {
-      a_at[i] = address(a, lesser(rows_[i], rows - 1), 0);
-      b_at[i] = address(b, 0, lesser(columns_[i], columns - 1));
+      a_at[i] = address(a, lesser(row(tiling, i), rows - 1), 0);
+      b_at[i] = address(b, 0, lesser(column(tiling, i), columns - 1));
     }
-    const unsigned a_step = a.column_pitch() * sizeof(T);
-    const unsigned b_step = b.row_pitch() * sizeof(T);
+    const unsigned a_step = a.column_pitch * sizeof(T);
+    const unsigned b_step = b.row_pitch * sizeof(T);
 #pragma unroll 4
     for (int k = 0; k < depth; ++k) {
       Sum left[thread_side];
       Sum right[thread_side];
       WEFT_UNROLL
       for (int i = 0; i < thread_side; ++i) {
-        left[i] = read(a_at[i] + k * a_step, tiling.a_sign);
-        right[i] = read(b_at[i] + k * b_step, tiling.b_sign);
+        left[i] = read(a_at[i] + k * a_step);
+        right[i] = read(b_at[i] + k * b_step);
       }
       WEFT_UNROLL
-      for (int i = 0; i < thread_side * thread_side; ++i)
+      for (int i = 0; i < thread_side * thread_side; ++i) {
         add_product(sums_[i], left[i / thread_side], right[i % thread_side]);
+      }
     }
   }
 
-  WEFT_DEVICE void stage(const Panel& out, int rows, int columns) const {
+  WEFT_DEVICE void stage(const ProductTiling& tiling, int rows, int columns) const {
+    const Panel& out = tiling.panels[part_out];
+    const unsigned step = opaque(tiling.threads_across.divisor * out.column_pitch * unsigned{sizeof(T)});
     WEFT_UNROLL
-    for (int i = 0; i < thread_side * thread_side; ++i) {
-      const int row = rows_[i / thread_side];
-      const int column = columns_[i % thread_side];
-      if (row < rows && column < columns)
-        at_shared_address<Moved<T, 1>>(address(out, row, column)).values[0] = T(sums_[i]);
+    for (int i = 0; i < thread_side; ++i) {
+      const unsigned first = opaque(address(out, row(tiling, i), column_));
+      const int limit = opaque(row(tiling, i) < rows ? columns : 0);
+      WEFT_UNROLL
+      for (int j = 0; j < thread_side; ++j) {
+        Moved<T, 1> result{T(sums_[i * thread_side + j])};
+        if constexpr (is_complex<T>) result.values[0].im *= tiling.conjugates_out ? -1 : 1;
+        if (column(tiling, j) < limit) at_shared_address<Moved<T, 1>>(first + j * step) = result;
+      }
     }
   }
 
  private:
-  WEFT_DEVICE unsigned address(const Panel& panel, int row, int column) const {
-    const int element =
-        panel.start + matrix() * panel.tile_pitch + row * panel.row_pitch() + column * panel.column_pitch();
+  WEFT_DEVICE int row(const ProductTiling& tiling, int i) const {
+    return row_ + i * static_cast<int>(tiling.threads_down.divisor);
+  }
+  WEFT_DEVICE int column(const ProductTiling& tiling, int j) const {
+    return column_ + j * static_cast<int>(tiling.threads_across.divisor);
+  }
+
+  WEFT_DEVICE unsigned address(const Panel& panel, int i, int j) const {
+    const int element = panel.start + matrix() * panel.tile_pitch + i * panel.row_pitch + j * panel.column_pitch;
     return shared_address(element * int{sizeof(T)});
   }
 
-  static WEFT_DEVICE Sum read(unsigned address, [[maybe_unused]] float sign) {
+  static WEFT_DEVICE Sum read(unsigned address) {
     const Moved<T, 1> element = at_shared_address<Moved<T, 1>>(address);
-    Sum value = element.values[0];
-    if constexpr (is_complex<T>) value.im *= sign;
-    return value;
+    return element.values[0];
   }
 
   unsigned matrix_;
-  int rows_[thread_side];
-  int columns_[thread_side];
+  int row_;
+  int column_;
   Sum sums_[thread_side * thread_side] = {};
 };
+
+/// Doing it once in shared memory spares the threads a multiplication for each element that they read.
+template <class T>
+WEFT_DEVICE void conjugate_tiles(const Panel& panel, int matrices) {
+  T* const staged = shared_memory<T>() + panel.start;
+  for (unsigned i = threadIdx.x; i < static_cast<unsigned>(matrices * panel.tile_pitch); i += blockDim.x)
+    staged[i].im = -staged[i].im;
+  __syncthreads();
+}
 
 template <class T>
 WEFT_KERNEL(max_product_threads)
@@ -198,41 +110,35 @@ product_kernel(const ProductTiling tiling) {
   const Stretch columns =
       stretch_from(next_digit(tiling.column_tiles) * tiling.tile_columns, tiling.tile_columns, out.layout.columns);
   const Stretch rows = stretch_from(next_digit(tiling.row_tiles) * tiling.tile_rows, tiling.tile_rows, out.layout.rows);
-  const index_t slice_start = next_digit(tiling.slices) * tiling.slice_depth;
-  const index_t slice_end = lesser(slice_start + tiling.slice_depth, tiling.panels[part_a].layout.columns);
-  const Stretch matrices = stretch_from(static_cast<index_t>(block) * tiling.group, tiling.group, tiling.batch.count);
-
-  auto* const offsets = reinterpret_cast<Batch::Offsets*>(shared_memory<char>() + tiling.offsets_start);
-  if (static_cast<int>(threadIdx.x) < matrices.count)
-    offsets[threadIdx.x] = tiling.batch.offsets(matrices.first + threadIdx.x);
-  __syncthreads();
+  const Stretch matrices = stretch_from(next_digit(tiling.groups) * tiling.group, tiling.group, tiling.runs.length);
+  const Group group{tiling.runs.starts.offsets(static_cast<index_t>(block)), matrices};
 
   ThreadSums<T> sums(tiling);
   const bool has_work = sums.matrix() < matrices.count;
+  const index_t terms = tiling.panels[part_a].layout.columns;
   WEFT_NO_UNROLL
-  for (index_t start = slice_start; start < slice_end; start += tiling.tile_depth) {
-    const Stretch depth = stretch_from(start, tiling.tile_depth, slice_end);
-    move_tiles<T>(tiling.panels[part_a], part_a, offsets, matrices.count, rows, depth, Load{});
-    move_tiles<T>(tiling.panels[part_b], part_b, offsets, matrices.count, depth, columns, Load{});
+  for (index_t start = 0; start < terms; start += tiling.tile_depth) {
+    const Stretch depth = stretch_from(start, tiling.tile_depth, terms);
+    move_tiles<T>(tiling, part_a, group, rows, depth, Load{});
+    move_tiles<T>(tiling, part_b, group, depth, columns, Load{});
     finish_copies_to_shared();
     __syncthreads();
+    if constexpr (is_complex<T>) {
+      if (tiling.conjugates_b) conjugate_tiles<T>(tiling.panels[part_b], matrices.count);
+    }
     if (has_work) sums.add_products(tiling, rows.count, columns.count, depth.count);
     __syncthreads();
   }
-  if (has_work) sums.stage(out, rows.count, columns.count);
+  if (has_work) sums.stage(tiling, rows.count, columns.count);
   __syncthreads();
-  const Store store{tiling.accumulates, tiling.slices.divisor > 1};
-  move_tiles<T>(out, part_out, offsets, matrices.count, rows, columns, store);
+  const Store store{tiling.accumulates};
+  move_tiles<T>(tiling, part_out, group, rows, columns, store);
 }
 
-}  // namespace
-
-void multiply_in_tiles(const Evaluation& evaluation, const MatrixProduct& product) {
-  ProductTiling tiling = plan_tiles(product, device_properties(evaluation));
-  if (tiling.slices.divisor > 1 && !product.accumulates) evaluation.clear(product.out);
+void launch_tiles(const Evaluation& evaluation, const MatrixProduct& product) {
+  ProductTiling tiling = plan_tiles(product);
   evaluation.note({"kernel: matrix products in tiles of ", tiling.tile_rows, " x ", tiling.tile_columns, ", ",
                    tiling.group, " to a block"});
-
   void (*kernel)(ProductTiling) = product.type == ProductType::f16 ? product_kernel<f16> : product_kernel<bf16>;
   if (product.out.element_size > 2)
     with_full_type(product.type, [&]<class T>(T /*type*/) { kernel = product_kernel<T>; });
@@ -241,6 +147,66 @@ void multiply_in_tiles(const Evaluation& evaluation, const MatrixProduct& produc
     grid.blocks = lesser(tiling.grid.blocks - tiling.first_block, max_launch_threads / grid.threads);
     launch(evaluation, kernel, grid, tiling);
   }
+}
+
+struct SliceSums {
+  Batch batch;
+  MatrixLayout layout;
+  void* out;
+  const void* partial;  ///< A dense array of results for each slice.
+  index_t results;
+  index_t slices;
+  int members;  ///< Threads for each result: a power of two within one shuffle.
+  bool accumulates;
+};
+
+/// A group of threads adds up each result, in a fixed order.
+template <class T>
+WEFT_KERNEL(max_product_threads)
+slice_sums_kernel(const SliceSums job) {
+  const index_t thread = index_t{blockIdx.x} * max_product_threads + threadIdx.x;
+  const index_t result = lesser(thread / job.members, job.results - 1);
+  T sum = {};
+#pragma unroll 8
+  for (index_t slice = thread & (job.members - 1); slice < job.slices; slice += job.members) {
+    sum += static_cast<const T*>(job.partial)[slice * job.results + result];
+  }
+  for (int distance = job.members / 2; distance > 0; distance /= 2) sum += shuffle_down(sum, distance);
+  if (thread != result * job.members) return;
+  const index_t row = result / job.layout.columns;
+  T& out = static_cast<T*>(job.out)[job.batch.offsets(row / job.layout.rows).of[0] +
+                                    job.layout.offset(row % job.layout.rows, result % job.layout.columns)];
+  out = job.accumulates ? out + sum : sum;
+}
+
+}  // namespace
+
+void multiply_in_tiles(const Evaluation& evaluation, const MatrixProduct& product) {
+  const index_t terms = ProductSize(product).depth;
+  const index_t depth = slice_depth(product, device_properties(evaluation));
+  if (depth == terms) return launch_tiles(evaluation, product);
+
+  const RawTensor& out = product.out;
+  const index_t slices = terms / depth;
+  Dims shape = Shape<1>{slices};
+  for (const index_t extent : out.layout.shape) shape.push_back(extent);
+  const Handle<Buffer> partial = evaluation.temporary(shape, out.element_size, "partial sums");
+  const RawTensor results{partial->data(), out.element_size, dense_layout(evaluation.function(), shape), partial.get()};
+  launch_tiles(evaluation, sliced_product(product, slices, depth, results));
+
+  evaluation.note({"kernel: the sums of ", slices, " slices"});
+  int members = 1;
+  while (members < shuffle_threads && index_t{8} * members < slices) members *= 2;
+  const SliceSums job{
+      Batch(std::span(&out, 1)), matrix_layout(out), out.first(), partial->data(), out.layout.size(), slices, members,
+      product.accumulates};
+  const Grid grid{ceil_div<index_t>(job.results * members, max_product_threads), max_product_threads};
+  with_full_type(product.type, [&]<class T>(T /*type*/) { launch(evaluation, slice_sums_kernel<T>, grid, job); });
+
+  if (terms % depth == 0) return;
+  MatrixProduct rest = part_of_sums(product, slices * depth, terms % depth);
+  rest.accumulates = true;
+  launch_tiles(evaluation, rest);
 }
 
 }  // namespace weft::detail

@@ -18,9 +18,9 @@ inline constexpr int word_bytes = 16;
 /// One tensor's tiles. A line is a row or a column, whichever lies closer together in global memory.
 struct Panel {
   enum class Moves : std::uint8_t {
-    elements,  ///< One at a time.
+    span,      ///< A group's tiles are one run of global memory.
     words,     ///< Each line is whole, aligned words.
-    span,      ///< A group's tiles are one run of memory, and are the same in shared memory.
+    elements,  ///< One at a time.
   };
 
   char* data;
@@ -29,43 +29,50 @@ struct Panel {
   Moves moves;
   Divider<std::uint32_t> moves_per_tile;
   Divider<std::uint32_t> moves_per_line;
+  Divider<std::uint32_t> words_per_gap;  ///< In shared memory, a span skips one word after this many.
 
   // In elements of shared memory.
   int start;
   int tile_pitch;
-  int line_pitch;
-
-  WEFT_INLINE int row_pitch() const { return by_rows ? line_pitch : 1; }
-  WEFT_INLINE int column_pitch() const { return by_rows ? 1 : line_pitch; }
+  int row_pitch;
+  int column_pitch;
 };
 
 struct ProductTiling {
-  Batch batch;
+  BatchRuns runs;
   Panel panels[3] = {};
 
-  int group = 0;  ///< Matrices for each block.
+  int group = 0;  ///< Matrices for each block, all in one run.
   int tile_rows = 0;
   int tile_columns = 0;
   int tile_depth = 0;
-  index_t slice_depth = 0;  ///< Blocks share long sums of integers in slices, which they add to the result atomically.
 
-  // The digits of a block's number, from the lowest. What is left counts groups.
+  // The digits of a block's number, from the lowest. What is left counts runs.
   Divider<std::uint64_t> column_tiles{1};
   Divider<std::uint64_t> row_tiles{1};
-  Divider<std::uint64_t> slices{1};
+  Divider<std::uint64_t> groups{1};
   index_t first_block = 0;
 
   // The same for a thread's. What is left counts matrices.
   Divider<std::uint32_t> threads_across{1};
   Divider<std::uint32_t> threads_down{1};
 
-  int offsets_start = 0;  ///< The byte of shared memory at which the group's `Batch::Offsets` lie.
   bool accumulates = false;
-  float a_sign = 1;  ///< -1 for a conjugate.
-  float b_sign = 1;
+  // A conjugate of `a` is moved to the other two, since conj(a) b = conj(a conj(b)).
+  bool conjugates_b = false;
+  bool conjugates_out = false;
   Grid grid = {};
 };
 
-ProductTiling plan_tiles(const MatrixProduct& product, const DeviceProperties& device);
+ProductTiling plan_tiles(const MatrixProduct& product);
+
+/// Long sums with too few results to fill a GPU are cut into slices of this depth. It is the whole depth for others.
+index_t slice_depth(const MatrixProduct& product, const DeviceProperties& device);
+
+/// The product over `count` terms of each sum, from `first` on.
+MatrixProduct part_of_sums(MatrixProduct product, index_t first, index_t count);
+
+/// The products of `slices` slices, each `depth` deep, as one more batch axis in front. `partial` takes the results.
+MatrixProduct sliced_product(const MatrixProduct& product, index_t slices, index_t depth, const RawTensor& partial);
 
 }  // namespace weft::detail

@@ -30,6 +30,8 @@ void make_a_mistake(const Host& cpu, [[maybe_unused]] Tensor<float, 1>& x, const
   view(std::array<float, 3>{});
 #elif defined(ITERATOR_OF_A_TEMPORARY)
   iterate(cpu, x).begin();
+#elif defined(EINSUM_OF_THE_WRONG_RANK)
+  einsum<"ij,j">(x, x);
 #elif defined(KERNEL_IN_PLAIN_FILE)
   Gpu{}.assign(x, x + 1);
 #endif
