@@ -32,8 +32,8 @@ struct FixedPolynomial {
 
   template <int K, class X>
   WEFT_INLINE promote_t<T, X> up_to(X x) const {
-    if constexpr (K == 0) {
-      return coefficients[0];
+    if constexpr (K < 0) {
+      return {};
     } else {
       return up_to<K - 1>(x) * x + coefficients[K];
     }
@@ -90,6 +90,7 @@ struct Legendre {
 /// @{
 
 /// `p[0] x^(n-1) + ... + p[n-1]` at each element of `x`, for a vector of any length, as `numpy.polyval`.
+/// As there, Horner's rule starts from zero, so a point that is not finite gives NaN.
 /// The result has the promoted type of the two, or double for integers.
 template <Expression Coefficients, Expression X>
 auto polyval(const Coefficients& p, const X& x) {

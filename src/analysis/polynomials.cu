@@ -23,7 +23,7 @@ struct RealHorner {
     Real y[Lanes::count];
     Lanes::for_elements(group, size, [&](index_t lane, index_t i) { x[lane] = points[i]; });
     const Real leading = coefficients[0];
-    Lanes::for_all([&](int lane) { y[lane] = leading; });
+    Lanes::for_all([&](int lane) { y[lane] = 0 * x[lane] + leading; });
     for (index_t k = 1; k < terms; ++k) {
       const Real c = coefficients[k];
       Lanes::for_all([&](int lane) { y[lane] = y[lane] * x[lane] + c; });
@@ -54,7 +54,7 @@ struct ComplexHorner {
     };
     Lanes::for_elements(group, size, [&](index_t lane, index_t i) { set(x, lane, points[i]); });
     const Complex<Real> leading = coefficients[0];
-    Lanes::for_all([&](int lane) { set(y, lane, leading); });
+    Lanes::for_all([&](int lane) { set(y, lane, Complex<Real>{} * get(x, lane) + leading); });
     for (index_t k = 1; k < terms; ++k) {
       const Complex<Real> c = coefficients[k];
       Lanes::for_all([&](int lane) { set(y, lane, get(y, lane) * get(x, lane) + c); });
