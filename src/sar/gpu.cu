@@ -1,5 +1,6 @@
 /// @file
 /// Backprojection on the GPU: the small kernels, and the launches.
+#include "gpu/for_each.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "sar/gpu_grid.hpp"
 #include "sar/gpu_points.hpp"
@@ -36,10 +37,6 @@ add_directly(const ProfileLaunch<Profiles> launch) {
   for (index_t item = first_item(); item < plan.slices * plan.pixels(); item += item_step()) {
     launch.batch.add_directly(launch.profiles, item);
   }
-}
-
-WEFT_KERNEL(block_threads) merge_slices(const Merge merge) {
-  for (index_t pixel = first_item(); pixel < merge.pixels; pixel += item_step()) merge(pixel);
 }
 
 template <class Real, class Profiles>
@@ -130,9 +127,7 @@ void run_batch(const Evaluation& evaluation, const Batch& batch, const RawTensor
   }
 }
 
-void run_merge(const Evaluation& evaluation, const Merge& merge) {
-  launch(evaluation, merge_slices, grid_for(merge.pixels), merge);
-}
+void run_merge(const Evaluation& evaluation, const Merge& merge) { launch_each_index(evaluation, merge.pixels, merge); }
 
 }  // namespace
 
