@@ -33,15 +33,15 @@ struct Ratio {
   index_t down;
 };
 
-/// `cf32` with the default filter's count of taps. Where the rate more than doubles, it is the output that has
-/// `samples_on<Exec>`.
+/// `cf32` with the default filter's count of taps, or another multiple of the larger factor. Where the rate more than
+/// doubles, it is the output that has `samples_on<Exec>`.
 template <class Exec>
-void add_resampling(std::string id, index_t rows, Ratio ratio) {
+void add_resampling(std::string id, index_t rows, Ratio ratio, index_t taps_each = 20) {
   if (id.empty())
     id = "resample/" + std::to_string(rows) + "_rows/" + std::to_string(ratio.up) + ":" + std::to_string(ratio.down);
   add_case<Exec>(id, [=](const Exec& exec) {
     const index_t length = samples_on<Exec> / rows / (ratio.up > 2 * ratio.down ? ratio.up / ratio.down : 1);
-    const auto taps = uniform(exec, {20 * std::max(ratio.up, ratio.down) + 1}, 2);
+    const auto taps = uniform(exec, {taps_each * std::max(ratio.up, ratio.down) + 1}, 2);
     return resample_poly(noise<cf32>(exec, rows, length), taps, ratio.up, ratio.down);
   });
 }
@@ -76,6 +76,9 @@ void add_sweeps() {
                             {1000, 1001},
                             {10007, 9973}}) {
     add_resampling<Exec>("", 64, ratio);
+  }
+  for (const index_t taps_each : {100, 200, 400, 1000, 10'000}) {
+    add_resampling<Exec>("resample/3:2/" + std::to_string(3 * taps_each + 1) + "_taps", 8, {3, 2}, taps_each);
   }
   for (const index_t rows : {index_t{1}, samples_on<Exec> / 1000, samples_on<Exec> / 32}) {
     for (const Ratio ratio : {Ratio{3, 2}, {1, 8}, {147, 160}}) add_resampling<Exec>("", rows, ratio);

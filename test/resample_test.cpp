@@ -88,7 +88,9 @@ TYPED_TEST(Resample, AgreesWithScipy) {
                         {2, 999, 3, 2, 50},
                         {66000, 7, 31, 3, 2},
                         {2, 120001, 8001, 1, 400},
-                        {1, 30000, 1500, 3, 2}}) {
+                        {1, 30000, 1500, 3, 2},
+                        {3, 150001, 501, 1, 25},
+                        {2, 130000, 2500, 3, 130}}) {
     edges.insert(edges.end(), 2, c);
   }
   expect_as_scipy<float, float>(exec, edges);
@@ -113,6 +115,30 @@ TYPED_TEST(Resample, DesignsScipysDefaultFilterAndTakesAnyAxis) {
   }
 }
 
+TYPED_TEST(Resample, TakesLongTapsThroughAnFft) {
+  const auto& exec = this->exec();
+  // By the definition, since SciPy's own sums would take long.
+  const char* const call = "signal.fftconvolve(np.kron(a, np.eye(1, int(c))), b[None])[:, : int(e * d) : int(d)]";
+  for (const Case& c :
+       {Case{2, 50000, 30001, 1, 1}, {2, 200000, 9002, 3, 2}, {1, 60000, 60001, 4, 6}, {1, 9000, 200000, 5, 1}}) {
+    const auto x = flip(random_tensor<cf32>(exec, {c.rows, c.samples}, 1), 1);
+    const auto h = flip(random_tensor<float>(exec, {c.taps}, 2), 0);
+    const auto y = exec.eval(upfirdn(h, x, c.up, c.down));
+    EXPECT_THAT(exec.explain(y, upfirdn(h, x, c.up, c.down)), HasSubstr("overlap-save")) << c;
+    EXPECT_TRUE(agrees(y, scipy<cf32, 2>(call, x, h, c.up, c.down, y.shape()[1]), 1e-6)) << c;
+  }
+}
+
+TYPED_TEST(Resample, DesignsOnlyTheTapsThatAShortSignalMeets) {
+  const auto& exec = this->exec();
+  const auto x = random_tensor<double>(exec, {1, 2, 70}, 1);
+  for (const auto [up, down] : {Shape<2>{52501, 52511}, Shape<2>{1, 52511}}) {
+    EXPECT_THAT(exec.explain(resample_poly(x, up, down)), HasSubstr("taps in use"));
+    const auto expected = scipy<double, 3>("signal.resample_poly(a, int(b), int(c), -1)", x, up, down);
+    EXPECT_TRUE(agrees(exec.eval(resample_poly(x, up, down)), expected, 1e-13)) << up;
+  }
+}
+
 TYPED_TEST(Resample, KeepsLongBatchedRowsApart) {
   const auto& exec = this->exec();
   const auto x = random_tensor<float>(exec, {2, 1 << 17}, 1);
@@ -133,7 +159,11 @@ TYPED_TEST(Resample, CountsAndIndexesPast32Bits) {
 
 TYPED_TEST(Resample, ConfinesWhatIsNotFinite) {
   const auto& exec = this->exec();
-  for (const Case& c : {Case{2, 40, 8, 3, 2}, {2, 90000, 62, 3, 2}, {2, 150000, 161, 1, 8}}) {
+  for (const Case& c : {Case{2, 40, 8, 3, 2},
+                        {2, 90000, 62, 3, 2},
+                        {2, 150000, 161, 1, 8},
+                        {2, 130000, 2001, 1, 100},
+                        {2, 30000, 9002, 3, 2}}) {
     const auto x = random_tensor<float>(Host{}, {c.rows, c.samples}, 1);
     const auto h = random_tensor<float>(exec, {c.taps}, 2);
     const auto expected = Host{}.copy(exec.eval(resample_poly(exec.copy(x), h, c.up, c.down)));
@@ -170,13 +200,15 @@ TYPED_TEST(ResamplerStream, GivesTheOneShotResultForAnyChunking) {
                         {2, 500, 3, 2, 41},
                         {2, 30, 400, 2, 3},
                         {2, 50, 9, 4, 4},
-                        {2, 200000, 61, 3, 2}}) {
+                        {2, 200000, 61, 3, 2},
+                        {2, 130000, 1001, 1, 50},
+                        {2, 20000, 4001, 3, 2}}) {
     const auto x = random_tensor<cf32>(exec, {c.rows, c.samples}, 1);
     const auto h = random_tensor<float>(exec, {c.taps}, 2);
     const auto whole = exec.eval(resample_poly(x, h, c.up, c.down));
     Resampler<TypeParam, cf32, 2> stream(exec, h, c.up, c.down);
     for (const index_t longest : {c.samples / 200 + 1, c.samples / 9, c.samples}) {
-      EXPECT_TRUE(agrees(in_chunks(exec, stream, x, whole.shape()[1], longest), whole, 1e-6)) << c;
+      EXPECT_TRUE(agrees(in_chunks(exec, stream, x, whole.shape()[1], longest), whole, 2e-6)) << c;
       stream.process(x);
       stream.reset();
     }
@@ -188,12 +220,14 @@ TYPED_TEST(ResamplerStream, AllocatesNothingInSteadyState) {
   for (const index_t samples : {10, 1000, 250000}) {
     const auto chunk = random_tensor<cf32>(exec, {1, samples}, 1);
     const auto room = exec.template empty<cf32>({1, samples});
-    Resampler<TypeParam, cf32, 2> stream(exec, 147, 160);
-    for (int i = 0; i < 2; ++i) stream.process(room, chunk);
-    const auto steady = [&] {
-      for (int i = 0; i < 4; ++i) stream.process(room, chunk);
-    };
-    EXPECT_EQ(allocations_in(steady), 0) << samples;
+    Resampler<TypeParam, cf32, 2> streams[] = {{exec, 147, 160}, {exec, random_tensor<float>(exec, {4001}, 2), 2, 3}};
+    for (auto& stream : streams) {
+      for (int i = 0; i < 3; ++i) stream.process(room, chunk);
+      const auto steady = [&] {
+        for (int i = 0; i < 4; ++i) stream.process(room, chunk);
+      };
+      EXPECT_EQ(allocations_in(steady), 0) << samples;
+    }
   }
 }
 

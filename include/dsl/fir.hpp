@@ -44,11 +44,11 @@ class FirPolicy {
     convolution::check_stream(name, chunk, taps_.layout.shape);
   }
 
-  void run(const Evaluation& evaluation, const Tensor<value_type, Rank>& out, const Segment& segment) const {
+  void run(const Evaluation& evaluation, const Tensor<value_type, Rank>& out, const Segment& segment) {
     evaluation.use(taps_, Access::read);
     convolution::Types types = convolution::types_of<T, Tap>;
     types.complex_taps = complex_taps_;
-    convolution::convolve_chunk(evaluation, mode_, method_, types, raw(out), segment, taps_);
+    convolution::convolve_chunk(evaluation, mode_, method_, types, raw(out), segment, taps_, spectra_);
   }
 
  private:
@@ -59,6 +59,7 @@ class FirPolicy {
   bool complex_taps_;
   RawTensor taps_;
   Handle<Buffer> owner_;
+  Handle<convolution::KeptSpectra> spectra_;
 };
 
 }  // namespace detail

@@ -10,9 +10,9 @@ namespace weft {
 namespace detail {
 namespace resampling {
 
-/// The filter of `default_rates`, in the executor's memory.
+/// The filter of `default_rates`, in the executor's memory. Taps that are listed depend on the count of `samples`.
 template <class Real>
-Tensor<Real, 1> default_taps(const Evaluation& evaluation, const Rates& rates);
+Tensor<Real, 1> default_taps(const Evaluation& evaluation, const Rates& rates, index_t samples = 0);
 
 template <class H>
 constexpr void check_taps() {
@@ -37,15 +37,17 @@ struct Resampling {
       return evaluation.copy(raw(out), raw(values));
     }
     const HeldSegment signal = segment_of<Sample>(evaluation, x);
-    const auto filter = taps(evaluation, h...);
+    const auto filter = taps(evaluation, x.shape()[axis], h...);
     resampling::resample_along<Sample, Tap>(evaluation, rates, axis, raw(out), signal, raw(filter));
   }
 
  private:
-  Tensor<Tap, 1> taps(const Evaluation& evaluation) const { return resampling::default_taps<Tap>(evaluation, rates); }
+  Tensor<Tap, 1> taps(const Evaluation& evaluation, index_t samples) const {
+    return resampling::default_taps<Tap>(evaluation, rates, samples);
+  }
 
   template <class Run, class H>
-  Tensor<const Tap, 1> taps(Run& evaluation, const H& h) const {
+  Tensor<const Tap, 1> taps(Run& evaluation, index_t /*samples*/, const H& h) const {
     return materialize<Tap>(evaluation, h, "a filter's taps");
   }
 };
@@ -62,7 +64,7 @@ auto resampled(const resampling::Rates& rates, index_t axis, const X& x, const H
   Shape<X::rank> shape = x.shape();
   shape[time_axis] = rates.total(shape[time_axis]);
   checked_size(rates.function, shape);
-  const Op op{shape, rates, time_axis};
+  const Op op{shape, sizeof...(H) > 0 ? rates : resampling::with_listed_taps(rates, x.shape()[time_axis]), time_axis};
   return transform(op, x, h...);
 }
 
@@ -97,9 +99,9 @@ class ResamplerPolicy {
   index_t total(index_t samples) const { return rates_.total(samples); }
   Shape<Rank> output_shape(const Shape<Rank>& shape) const { return shape; }
 
-  void run(const Evaluation& evaluation, const Tensor<T, Rank>& out, const Segment& segment) const {
+  void run(const Evaluation& evaluation, const Tensor<T, Rank>& out, const Segment& segment) {
     evaluation.use(taps_, Access::read);
-    resample_(evaluation, rates_, raw(out), segment, taps_);
+    resample_(evaluation, rates_, raw(out), segment, taps_, spectra_);
   }
 
  private:
@@ -113,6 +115,7 @@ class ResamplerPolicy {
   resampling::Rates rates_;
   RawTensor taps_;
   Handle<Buffer> owner_;
+  Handle<convolution::KeptSpectra> spectra_;
   decltype(&resampling::resample<T, T>) resample_ = nullptr;
 };
 

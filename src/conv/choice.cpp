@@ -1,11 +1,10 @@
 /// @file
 /// The choice of method.
 #include <cstdlib>
-#include <utility>
 
-#include "conv/dense.hpp"
 #include "conv/overlap_save.hpp"
 #include "conv/planes.hpp"
+#include "core/dense.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -22,16 +21,13 @@ bool is_spread_out(const RawTensor& tensor) {
 }
 
 void run_rows_by_fft(const Evaluation& evaluation, Problem problem) {
-  if (is_spread_out(problem.signal.block)) {
-    const Dense signal = Dense::copy_of(evaluation, problem.signal.block, "a signal whose samples lie far apart");
-    problem.signal.block = signal.whole;
-    return run_rows_by_fft(evaluation, problem);
-  }
-  if (!is_spread_out(problem.out)) return run_overlap_save(evaluation, problem);
-  const Dense result(evaluation, problem.out, problem.out.element_size, "outputs that will lie far apart");
-  const RawTensor out = std::exchange(problem.out, result.whole);
+  RawTensor& block = problem.signal.block;
+  const Dense signal(evaluation, without_repeats(block), Access::read, is_spread_out(block));
+  const Dense result(evaluation, problem.out, Access::write, is_spread_out(problem.out));
+  block = repeated_like(signal.tensor(), block);
+  problem.out = result.tensor();
   run_overlap_save(evaluation, problem);
-  evaluation.copy(out, result.whole);
+  result.finish();
 }
 
 double rows_by_fft_nanoseconds(const Evaluation& evaluation, const Problem& problem) {
@@ -46,6 +42,14 @@ double rows_by_fft_nanoseconds(const Evaluation& evaluation, const Problem& prob
   return total;
 }
 
+bool prefers_fft(const Evaluation& evaluation, const Problem& problem) {
+  const index_t tap_rows = problem.axes == 2 ? problem.taps.layout.shape[problem.last_axis() - 1] : 1;
+  if (tap_rows * problem.tap_count() <= few_taps) return false;
+  return fft_nanoseconds(evaluation, problem) < direct_nanoseconds(evaluation, problem);
+}
+
+}  // namespace
+
 double fft_nanoseconds(const Evaluation& evaluation, Problem problem) {
   if (problem.types.arithmetic != Arithmetic::exact) {
     return problem.axes == 2 ? fft2d_nanoseconds(evaluation, problem) : rows_by_fft_nanoseconds(evaluation, problem);
@@ -57,14 +61,6 @@ double fft_nanoseconds(const Evaluation& evaluation, Problem problem) {
   problem.types.arithmetic = Arithmetic::float64;
   return products * (fft_nanoseconds(evaluation, problem) + passes) + passes;
 }
-
-bool prefers_fft(const Evaluation& evaluation, const Problem& problem) {
-  const index_t tap_rows = problem.axes == 2 ? problem.taps.layout.shape[problem.last_axis() - 1] : 1;
-  if (tap_rows * problem.tap_count() <= few_taps) return false;
-  return fft_nanoseconds(evaluation, problem) < direct_nanoseconds(evaluation, problem);
-}
-
-}  // namespace
 
 void solve(const Evaluation& evaluation, const Problem& problem, ConvMethod method) {
   const bool by_fft = method == ConvMethod::automatic ? prefers_fft(evaluation, problem) : method == ConvMethod::fft;

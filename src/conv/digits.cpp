@@ -2,10 +2,10 @@
 /// Exact convolution of integers through FFTs in double.
 #include <cmath>
 
-#include "conv/dense.hpp"
 #include "conv/digit_steps.hpp"
 #include "conv/methods.hpp"
 #include "conv/steps.hpp"
+#include "core/dense.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -20,22 +20,22 @@ void for_each_product(Types types, int signal_bits, int tap_bits, const Body& bo
 
 constexpr const char* purpose = "the digits of an exact convolution";
 
-index_t lines_of(const Dense& dense) { return ceil_div(dense.size(), digit_line); }
+index_t lines_of(const RawTensor& dense) { return ceil_div(dense.layout.size(), digit_line); }
 
 struct Digits {
   Dense integers;
-  Dense digit;
+  Temporary digit;
   SampleFormat format;
 
   Digits(const Evaluation& evaluation, const RawTensor& operand, SampleFormat stored)
-      : integers(Dense::copy_of(evaluation, operand, purpose)),
-        digit(evaluation, operand, sizeof(double), purpose),
+      : integers(evaluation, without_repeats(operand), Access::read),
+        digit(evaluation, integers.tensor().layout.shape, sizeof(double), purpose),
         format(stored) {}
 
   void take(const Evaluation& evaluation, int shift, int bits, int all_bits) const {
     const std::int64_t mask = shift + bits < all_bits ? (std::int64_t{1} << bits) - 1 : -1;
     const TakeDigit step{
-        {integers.distinct.data, 1, digit.size(), nullptr, 0, format}, digit.as<double>(), shift, mask};
+        {integers.data(), 1, integers.size(), nullptr, 0, format}, static_cast<double*>(digit.data), shift, mask};
     run_step(evaluation, "take a digit", step, lines_of(digit), digit_line);
   }
 };
@@ -65,21 +65,22 @@ void run_by_digits(const Evaluation& evaluation, const Problem& problem) {
   const DigitPlan plan(problem);
   const Digits signal(evaluation, problem.signal.block, problem.signal.format);
   const Digits taps(evaluation, problem.taps, SampleFormat::computed);
-  const Dense product(evaluation, problem.out, sizeof(double), purpose);
-  const Dense sums(evaluation, problem.out, sizeof(std::uint64_t), purpose);
+  const Temporary product(evaluation, problem.out.layout.shape, sizeof(double), purpose);
+  const Temporary sums(evaluation, problem.out.layout.shape, sizeof(std::uint64_t), purpose);
   Problem part = problem;
-  part.out = product.whole;
-  part.signal = {signal.digit.whole};
-  part.taps = taps.digit.whole;
+  part.out = product;
+  part.signal = {repeated_like(signal.digit, problem.signal.block)};
+  part.taps = repeated_like(taps.digit, problem.taps);
   part.types.arithmetic = Arithmetic::float64;
   for_each_product(problem.types, plan.signal_bits, plan.tap_bits, [&](int low, int other) {
     if (other == 0) signal.take(evaluation, low, plan.signal_bits, problem.types.signal_bits);
     taps.take(evaluation, other, plan.tap_bits, problem.types.tap_bits);
     solve(evaluation, part, ConvMethod::fft);
-    const AddDigitProduct step{product.as<double>(), sums.as<std::uint64_t>(), sums.size(), low + other};
+    const AddDigitProduct step{static_cast<double*>(product.data), static_cast<std::uint64_t*>(sums.data),
+                               sums.layout.size(), low + other};
     run_step(evaluation, "add a product of digits", step, lines_of(sums), digit_line);
   });
-  evaluation.copy(problem.out, sums.whole);
+  evaluation.copy(problem.out, sums);
 }
 
 }  // namespace weft::detail::convolution

@@ -2,10 +2,9 @@
 /// The host's inner loop: weighted sums of shifted vectors.
 #pragma once
 
-#include <cstring>
 #include <span>
 
-#include "kernels/host/isa.hpp"
+#include "host/lanes.hpp"
 
 namespace weft::detail::convolution {
 
@@ -49,7 +48,7 @@ class Sweeper {
         // The sums run long enough for the processor's own prefetching to stop.
         __builtin_prefetch(samples + v * step + blocks_ahead * sweep.advance);
         __builtin_prefetch(out + v * out_step + blocks_ahead * sweep.advance);
-        sums[v] = Vector{};
+        sums[v] = Vector(0);
       }
       for (const TapGroup<Real>& group : sweep.groups) {
         if (group.count == 4) add_group<4>(sums, group, samples, step);
@@ -60,15 +59,14 @@ class Sweeper {
       const bool add = sweep.add;
 #pragma GCC unroll 16
       for (int v = 0; v < Vectors; ++v) {
-        Loose& stored = *reinterpret_cast<Loose*>(out + v * out_step);
-        stored = add ? stored + sums[v] : sums[v];
+        Real* const to = out + v * out_step;
+        (add ? Vector::load(to) + sums[v] : sums[v]).store(to);
       }
     }
   }
 
  private:
-  using Vector __attribute__((vector_size(Bytes))) = Real;
-  using Loose __attribute__((vector_size(Bytes), may_alias, aligned(alignof(Real)))) = Real;
+  using Vector = Lanes<Real, Bytes>;
   static constexpr index_t blocks_ahead = 4;
 
   template <int Count>
@@ -77,10 +75,10 @@ class Sweeper {
     samples += group.offset;
 #pragma GCC unroll 20
     for (int at = 0; at < Vectors + Count - 1; ++at, samples += step) {
-      const Vector loaded = *reinterpret_cast<const Loose*>(samples);
+      const Vector loaded = Vector::load(samples);
 #pragma GCC unroll 4
       for (int m = 0; m < Count; ++m) {
-        if (at - m >= 0 && at - m < Vectors) sums[at - m] += group.weights[m] * loaded;
+        if (at - m >= 0 && at - m < Vectors) sums[at - m].add_product(group.weights[m], loaded);
       }
     }
   }

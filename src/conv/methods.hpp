@@ -12,6 +12,9 @@ namespace weft::detail::convolution {
 void run_direct(const Evaluation& evaluation, const Problem& problem);
 double direct_nanoseconds(const Evaluation& evaluation, const Problem& problem);
 
+/// For `solve` with the method `fft`.
+double fft_nanoseconds(const Evaluation& evaluation, Problem problem);
+
 /// Overlap-save along two axes, in floating point.
 void run_fft2d(const Evaluation& evaluation, const Problem& problem);
 double fft2d_nanoseconds(const Evaluation& evaluation, const Problem& problem);

@@ -6,7 +6,9 @@
 #include <bit>
 #include <climits>
 #include <cstdlib>
+#include <utility>
 
+#include "core/dense.hpp"
 #include "kernels/fft/plan.hpp"
 #include "kernels/fft/problem.hpp"
 
@@ -74,22 +76,48 @@ OverlapSavePlan plan_with(const Evaluation& evaluation, const Problem& problem, 
   return plan;
 }
 
-/// A tensor with the spectrum of each row of taps. Rows that share their taps share that too.
-RawTensor transform_taps(const Evaluation& evaluation, const Problem& problem, index_t length, Handle<Buffer>& owner) {
-  const int last = problem.last_axis();
-  RawTensor taps = problem.taps;
-  for (int axis = 0; axis < last; ++axis) {
-    if (taps.layout.strides[axis] == 0) taps.layout.shape[axis] = 1;
-  }
-  const std::size_t real_size = real_size_of(problem);
+/// The spectrum of each row of `taps`, in a tensor of this shape.
+Handle<Buffer> transform_taps(const Evaluation& evaluation, const RawTensor& taps, std::size_t real_size,
+                              const Dims& shape, bool in_parts) {
+  const int last = shape.rank() - 1;
+  const index_t length = shape[last];
   const FftSpec spec = specify_fft(evaluation.function(), FftKind::forward, real_size, taps.layout.shape,
                                    {{last, length}}, Norm::forward);
-  const Dims shape = fft_output_shape(spec, taps.layout.shape);
-  owner = evaluation.temporary(shape, 2 * real_size, "the spectrum of the taps");
-  RawTensor spectra{owner->data(), static_cast<index_t>(2 * real_size), dense_layout(evaluation.function(), shape),
-                    owner.get()};
+  Temporary spectra(evaluation, shape, static_cast<index_t>(2 * real_size), "the spectrum of the taps");
   run_fft(evaluation, spec, spectra, taps);
-  return spectra;
+  if (!in_parts) return spectra.owner();
+  const Shape<3> parts{shape.product() / length, 1 << part_bits, length >> part_bits};
+  const Temporary parted(evaluation, parts, spectra.element_size, "the spectrum of the taps, in parts");
+  spectra.layout = {parts, Shape<3>{length, 1, 1 << part_bits}};
+  evaluation.copy(parted, spectra);
+  return parted.owner();
+}
+
+/// The same from the list that starts at `kept`, which gains it if need be. Rows that share their taps share that too.
+RawTensor spectra_of_taps(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
+                          Handle<KeptSpectra>& kept) {
+  const int last = problem.last_axis();
+  RawTensor taps = without_repeats(problem.taps);
+  taps.layout.shape[last] = problem.tap_count();
+  Dims shape = taps.layout.shape;
+  shape[last] = plan.blocks.length;
+  const bool in_parts = evaluation.on_gpu() && !plan.on_chip;
+  const std::size_t real_size = real_size_of(problem);
+  const KeptSpectra* found = kept.get();
+  for (; found != nullptr; found = found->next.get()) {
+    if (found->first_tap == taps.first() && found->length == shape[last] && found->in_parts == in_parts) break;
+  }
+  if (found == nullptr) {
+    const Handle<KeptSpectra> made(new KeptSpectra);
+    made->first_tap = taps.first();
+    made->length = shape[last];
+    made->in_parts = in_parts;
+    made->bins = transform_taps(evaluation, taps, real_size, shape, in_parts);
+    made->next = std::exchange(kept, made);
+    found = kept.get();
+  }
+  return {found->bins->data(), static_cast<index_t>(2 * real_size), dense_layout(evaluation.function(), shape),
+          found->bins.get()};
 }
 
 }  // namespace
@@ -111,8 +139,8 @@ OverlapSavePlan plan_overlap_save(const Evaluation& evaluation, const Problem& p
 
 void run_overlap_save(const Evaluation& evaluation, const Problem& problem) {
   const OverlapSavePlan plan = plan_overlap_save(evaluation, problem);
-  Handle<Buffer> owner;
-  const RawTensor spectra = transform_taps(evaluation, problem, plan.blocks.length, owner);
+  Handle<KeptSpectra> own;
+  const RawTensor spectra = spectra_of_taps(evaluation, problem, plan, problem.kept != nullptr ? *problem.kept : own);
 #ifdef WEFT_HAS_GPU
   if (evaluation.on_gpu()) return overlap_save_on_gpu(evaluation, problem, plan, spectra);
 #endif

@@ -43,7 +43,8 @@ OverlapSavePlan plan_overlap_save(const Evaluation& evaluation, const Problem& p
 
 void run_overlap_save(const Evaluation& evaluation, const Problem& problem);
 
-/// The executors' halves. `spectra` is like the taps, with the scaled transform of each row.
+/// The executors' halves. `spectra` is like the taps, with the scaled transform of each row. Where a GPU splits
+/// a transform, the bins of each part are together.
 void overlap_save_on_host(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
                           const RawTensor& spectra);
 void overlap_save_on_gpu(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,

@@ -2,6 +2,7 @@
 /// Overlap-save on a GPU: one kernel if a block fits on chip, and otherwise three.
 #include "conv/methods.hpp"
 #include "conv/overlap_save_long.hpp"
+#include "core/dense.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -80,14 +81,11 @@ void run_repair(const Evaluation& evaluation, const Repair& repair, const typena
 
 void overlap_save_on_gpu(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
                          const RawTensor& spectra) {
-  const Shape<1> mark_count{1 + plan.rows * plan.blocks.transforms};
-  const Handle<Buffer> marks = evaluation.temporary(mark_count, sizeof(bool), "marks for blocks that are not finite");
-  evaluation.clear({marks->data(), sizeof(bool), dense_layout(evaluation.function(), mark_count), marks.get()});
-  const Handle<Buffer> parted = plan.on_chip ? Handle<Buffer>() : parted_spectra(evaluation, spectra);
-  const RawTensor used =
-      plan.on_chip ? spectra : RawTensor{parted->data(), spectra.element_size, spectra.layout, parted.get()};
+  const Temporary marks(evaluation, Shape<1>{1 + plan.rows * plan.blocks.transforms}, sizeof(bool),
+                        "marks for blocks that are not finite");
+  evaluation.clear(marks);
   with_floating_types(problem.types, [&]<class Sample, class Tap>() {
-    const Job<Sample, product_t<Sample, Tap>> job{{problem, plan.blocks, used}, static_cast<bool*>(marks->data())};
+    const Job<Sample, product_t<Sample, Tap>> job{{problem, plan.blocks, spectra}, static_cast<bool*>(marks.data)};
     plan.on_chip ? run_on_chip(evaluation, job) : run_off_chip(evaluation, job, plan.parts_on_chip);
     run_repair(evaluation, Repair<Sample, Tap>(problem, job.rows), job.rows, job.marks);
   });

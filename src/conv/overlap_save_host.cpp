@@ -9,6 +9,7 @@
 #include "host/parallel.hpp"
 #include "host/workspace.hpp"
 #include "kernels/host/isa.hpp"
+#include "signal/stretch.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -57,18 +58,6 @@ void unpack_part(T* to, index_t stride, const T* from, index_t count) {
   }
 }
 
-/// Copies any `count` samples from `first` on.
-template <class Sample>
-void stage(Sample* to, const Samples<Sample>& samples, index_t first, index_t count) {
-  const index_t begin = std::clamp<index_t>(-first, 0, count);
-  const index_t end = std::clamp<index_t>(samples.length - first, begin, count);
-  for (index_t n = 0; n < begin; ++n) to[n] = samples[first + n];
-  samples.with_stored([&](const auto* stored) {
-    for (index_t n = begin; n < end; ++n) to[n] = convert<Sample>(stored[(first + n) * samples.stride]);
-  });
-  std::fill(to + end, to + count, Sample(0));
-}
-
 template <class Sample, class Tap>
 class HostOverlapSave {
  public:
@@ -107,12 +96,8 @@ class HostOverlapSave {
     const Blocks& blocks = rows_.blocks;
     const typename Rows::Transform transform = rows_[number];
     const index_t span = blocks.length + (Rows::paired ? blocks.hop() : 0);
-    const Sample* samples = reinterpret_cast<Sample*>(bins);
-    if (transform.samples.is_plain() && transform.samples.holds(transform.first_sample, span)) {
-      samples = transform.samples.plain() + transform.first_sample;
-    } else {
-      stage(reinterpret_cast<Sample*>(bins), transform.samples, transform.first_sample, span);
-    }
+    const Sample* const samples =
+        stretch(transform.samples, transform.first_sample, span, reinterpret_cast<Sample*>(bins));
     const bool wild = pack_(values, samples, blocks.length, blocks.hop());
     forward_->run(bins, values);
     multiply_(bins, &transform.spectrum->value, blocks.length);

@@ -4,40 +4,11 @@
 
 #include "conv/overlap_save_rows.hpp"
 #include "kernels/fft/power_of_two.hpp"
+#include "signal/gpu_samples.hpp"
 
 namespace weft::detail::convolution {
 
 inline constexpr int butterfly_values = max_fft_radix;
-
-/// The samples `first + k * step`.
-template <class Sample, class Index>
-WEFT_DEVICE void load_samples(Sample (&to)[butterfly_values], const Samples<Sample>& samples, index_t first,
-                              Index step) {
-  if (samples.is_plain() && samples.holds(first, (butterfly_values - 1) * step + 1)) {
-    const MemorySource<Sample> source{const_cast<Sample*>(samples.plain()) + first};
-    WEFT_UNROLL
-    for (int k = 0; k < butterfly_values; ++k) to[k] = source.load(k * step);
-    return;
-  }
-  const index_t far = index_t{butterfly_values} * step;
-  const auto begin = static_cast<Index>(lesser(greater<index_t>(-first, 0), far));
-  const auto end = static_cast<Index>(lesser(greater<index_t>(samples.length - first, 0), far));
-  samples.with_stored([&]<class Stored>(const Stored* data) {
-    const MemorySource<Stored> source{const_cast<Stored*>(data) + first * samples.stride};
-    WEFT_UNROLL
-    for (int k = 0; k < butterfly_values; ++k) {
-      Stored stored{};
-      if (k * step >= begin && k * step < end) stored = source.load(k * step * samples.stride);
-      to[k] = convert<Sample>(stored);
-    }
-  });
-  if (first >= 0 || samples.history_length == 0) return;
-  WEFT_UNROLL
-  for (int k = 0; k < butterfly_values; ++k) {
-    if (k * step < begin && first + index_t{k} * step >= -samples.history_length)
-      to[k] = samples.history_end[first + index_t{k} * step];
-  }
-}
 
 /// Multiplies by the spectrum of the taps.
 template <class Real>
@@ -71,9 +42,10 @@ struct Job {
       const typename Rows::Transform transform = job.rows[number];
       Sample block[butterfly_values];
       Sample next[butterfly_values] = {};
-      load_samples(block, transform.samples, transform.first_sample + first, step);
+      load_samples<butterfly_values>(block, transform.samples, transform.first_sample + first, step);
       if constexpr (Rows::paired)
-        load_samples(next, transform.samples, transform.first_sample + first + job.rows.blocks.hop(), step);
+        load_samples<butterfly_values>(next, transform.samples, transform.first_sample + first + job.rows.blocks.hop(),
+                                       step);
       bool wild = first == 0 && transform.has_wild_taps();
       WEFT_UNROLL
       for (int k = 0; k < butterfly_values; ++k) {

@@ -18,17 +18,6 @@ inline constexpr int long_block_threads = 256;
 /// The most memory that transforms take at a time. Groups that fit the cache lose as much to launches as they gain.
 inline constexpr index_t long_group_bytes = index_t{1} << 28;
 
-/// A copy of dense spectra with the bins of each part together.
-inline Handle<Buffer> parted_spectra(const Evaluation& evaluation, const RawTensor& spectra) {
-  const index_t length = spectra.layout.shape[spectra.layout.rank() - 1];
-  const Shape<3> shape{spectra.layout.size() / length, butterfly_values, length >> part_bits};
-  Handle<Buffer> parted = evaluation.temporary(shape, spectra.element_size, "the spectrum of the taps, in parts");
-  const Layout interleaved{shape, Shape<3>{length, 1, butterfly_values}};
-  evaluation.copy({parted->data(), spectra.element_size, dense_layout(evaluation.function(), shape), parted.get()},
-                  {spectra.data, spectra.element_size, interleaved, spectra.buffer});
-  return parted;
-}
-
 /// A group of transforms in memory, as rows that are their parts.
 template <class Real>
 struct Parts {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "conv/methods.hpp"
+#include "kernels/math/multiply_add.hpp"
 
 namespace weft::detail::convolution {
 
@@ -108,19 +109,6 @@ class TileGrid {
   Divider<std::uint64_t> outer_;
   index_t count_;
 };
-
-/// `sum += tap * sample`, in fused multiply-adds.
-template <class Sum, class Tap, class Sample>
-WEFT_INLINE void add_product(Sum& sum, const Tap& tap, const Sample& sample) {
-  if constexpr (is_complex<Tap> && is_complex<Sample>) {
-    sum.re += tap.re * sample.re;
-    sum.im += tap.re * sample.im;
-    sum.re -= tap.im * sample.im;
-    sum.im += tap.im * sample.re;
-  } else {
-    sum = sum + tap * sample;
-  }
-}
 
 template <class T>
 WEFT_INLINE bool is_finite(const T& value) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "kernels/conv/problem.hpp"
+#include "signal/time_axis.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -132,16 +133,15 @@ void convolve(const Evaluation& evaluation, const Spec& spec, Types types, const
 }
 
 void convolve_chunk(const Evaluation& evaluation, Mode mode, ConvMethod method, Types types, const RawTensor& out,
-                    const Segment& signal, const RawTensor& taps) {
+                    const Segment& signal, const RawTensor& taps, Handle<KeptSpectra>& kept) {
   const int last = out.layout.rank() - 1;
-  Problem problem{.out = out, .signal = signal, .taps = arranged({out.layout.shape, last}, taps), .types = types};
+  Problem problem{.out = out,
+                  .signal = since_start(signal),
+                  .taps = arranged({out.layout.shape, last}, taps),
+                  .types = types,
+                  .kept = &kept};
   const index_t skipped = first_output(mode, signal.position + signal.length(), problem.tap_count());
   problem.first = skipped + signal.first_output - signal.position;
-  // What comes before the stream's start is no sample, even to a tap that is not finite.
-  Layout& history = problem.signal.history.layout;
-  const index_t unfilled = greater<index_t>(history.shape[last] - signal.position, 0);
-  history.offset += unfilled;
-  history.shape[last] -= unfilled;
   solve(evaluation, problem, method);
 }
 

@@ -4,6 +4,7 @@
 #include "conv/fft2d_steps.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
+#include "resample/pick_step.hpp"
 
 namespace weft::detail::convolution {
 namespace {
@@ -41,5 +42,9 @@ template void run_step_on_gpu(const Evaluation&, const AddWild<float>&, index_t)
 template void run_step_on_gpu(const Evaluation&, const AddWild<double>&, index_t);
 template void run_step_on_gpu(const Evaluation&, const TakeDigit&, index_t);
 template void run_step_on_gpu(const Evaluation&, const AddDigitProduct&, index_t);
+template void run_step_on_gpu(const Evaluation&, const resampling::PickOutputs<float>&, index_t);
+template void run_step_on_gpu(const Evaluation&, const resampling::PickOutputs<double>&, index_t);
+template void run_step_on_gpu(const Evaluation&, const resampling::PickOutputs<cf32>&, index_t);
+template void run_step_on_gpu(const Evaluation&, const resampling::PickOutputs<cf64>&, index_t);
 
 }  // namespace weft::detail::convolution

@@ -21,38 +21,67 @@ class Work {
   Handle<Buffer> buffer_;
 };
 
+/// A dense, uninitialised tensor that owns its memory.
+class Temporary : public RawTensor {
+ public:
+  Temporary() = default;
+  Temporary(const Evaluation& evaluation, const Dims& shape, index_t size_of_element, const char* purpose)
+      : owner_(evaluation.temporary(shape, size_of_element, purpose)) {
+    const RawTensor dense{owner_->data(), size_of_element, dense_layout(evaluation.function(), shape), owner_.get()};
+    RawTensor::operator=(dense);
+  }
+
+  const Handle<Buffer>& owner() const { return owner_; }
+
+ private:
+  Handle<Buffer> owner_;
+};
+
 /// A tensor's elements in row-major order without gaps: its own memory if that will do, and otherwise a temporary.
 class Dense {
  public:
-  Dense(const Evaluation& evaluation, const RawTensor& tensor, Access access)
-      : evaluation_(evaluation), tensor_(tensor), dense_(tensor) {
-    if (tensor.layout.size() == 0 || is_dense(tensor.layout)) return;
-    const Dims& shape = tensor.layout.shape;
-    stage_ = evaluation.temporary(shape, tensor.element_size, "a dense copy");
-    dense_ = {stage_->data(), tensor.element_size, dense_layout(evaluation.function(), shape), stage_.get()};
-    if (access == Access::read) evaluation.copy(dense_, tensor);
+  /// A caller that takes any strides says whether a copy `pays`. If not, it gets the tensor as it is.
+  Dense(const Evaluation& evaluation, const RawTensor& tensor, Access access, bool pays = true)
+      : evaluation_(evaluation), tensor_(tensor) {
+    if (!pays || tensor.layout.size() == 0 || is_dense(tensor.layout)) return;
+    stage_ = Temporary(evaluation, tensor.layout.shape, tensor.element_size, "a dense copy");
+    if (access == Access::read) evaluation.copy(stage_, tensor);
   }
 
   template <class T = char>
   T* data() const {
-    return reinterpret_cast<T*>(dense_.first());
+    return reinterpret_cast<T*>(tensor().first());
   }
 
-  const RawTensor& tensor() const { return dense_; }
-  index_t size() const { return dense_.layout.size(); }
-  void clear() const { evaluation_.clear(dense_); }
+  const RawTensor& tensor() const { return stage_.owner() ? static_cast<const RawTensor&>(stage_) : tensor_; }
+  index_t size() const { return tensor_.layout.size(); }
+  void clear() const { evaluation_.clear(tensor()); }
 
   /// Passes on to the tensor what has been written.
   void finish() const {
-    if (stage_) evaluation_.copy(tensor_, dense_);
+    if (stage_.owner()) evaluation_.copy(tensor_, stage_);
   }
 
  private:
   const Evaluation& evaluation_;
   RawTensor tensor_;
-  RawTensor dense_;
-  Handle<Buffer> stage_;
+  Temporary stage_;
 };
+
+/// The tensor with an extent of 1 along the axes where it repeats.
+inline RawTensor without_repeats(RawTensor tensor) {
+  Layout& layout = tensor.layout;
+  for (int axis = 0; axis < layout.rank(); ++axis) {
+    if (layout.strides[axis] == 0) layout.shape[axis] = lesser<index_t>(layout.shape[axis], 1);
+  }
+  return tensor;
+}
+
+/// The tensor broadcast to the shape of `whole`.
+inline RawTensor repeated_like(RawTensor tensor, const RawTensor& whole) {
+  tensor.layout = broadcast_layout("broadcast_to", tensor.layout, whole.layout.shape);
+  return tensor;
+}
 
 /// The real (0) or the imaginary (1) parts of a tensor, or the tensor itself if it is real.
 inline RawTensor component(RawTensor tensor, index_t real_size, int part) {

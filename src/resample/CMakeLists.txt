@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE default_taps.cpp host.cpp resample.cpp)
+target_sources(weft PRIVATE by_fft.cpp default_taps.cpp host.cpp resample.cpp)
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE gpu_plan.cpp)
   weft_sources(weft gpu.cu)

@@ -1,5 +1,7 @@
 /// @file
-/// Resampling on a GPU: tiles of the banded product, or separate sums where taps and samples are hardly reused.
+/// Resampling on a GPU: tiles of the banded product, strands, or separate sums where taps and samples are hardly
+/// reused.
+#include "resample/gpu_strands.hpp"
 #include "resample/gpu_tile.hpp"
 
 namespace weft::detail::resampling {
@@ -74,6 +76,11 @@ resample_tiles(const TiledResampling<Sample, Tap> job) {
   const Tile<Sample, Tap> shared(job);
   const Tiling& tiling = job.tiling;
   for (int group = shared.thread(); group < tiling.groups; group += shared.threads()) shared.describe_group(group);
+  const auto group_tiles = static_cast<unsigned>(tiling.group_tiles);
+  const index_t first_tile = blockIdx.x / group_tiles;
+  const index_t tile_step = gridDim.x / group_tiles;
+  int table = 0;
+  shared.describe_samples(first_tile, 0, table);
   __syncthreads();
   const int team = shared.thread() / team_threads;
   const int group = team % tiling.groups;
@@ -83,23 +90,24 @@ resample_tiles(const TiledResampling<Sample, Tap> job) {
   const int start = shared.windows()[group].pack + slice * tiling.run;
   const int line = frame + start / tiling.line_packs;
   const int place = start % tiling.line_packs;
+  const int pass_columns = tiling.slices * tiling.run * pack;
 
-  const auto group_tiles = static_cast<unsigned>(tiling.group_tiles);
-  const index_t first_tile = blockIdx.x / group_tiles;
-  for (index_t tile = first_tile; tile < tiling.frame_tiles; tile += gridDim.x / group_tiles) {
+  for (index_t tile = first_tile; tile < tiling.frame_tiles; tile += tile_step) {
     Sums sums[frames_per_thread] = {};
-    shared.describe_outputs(tile);
     for (int pass = 0; pass < tiling.passes; ++pass) {
-      const index_t column = index_t{pass} * tiling.slices * tiling.run * pack;
-      shared.describe_samples(tile, column);
-      __syncthreads();
-      shared.stage_samples(tile, column);
+      const index_t column = index_t{pass} * pass_columns;
+      shared.stage_samples(tile, column, table);
       if (tiling.passes > 1 || tile == first_tile) shared.stage_taps(column);
+      table ^= 1;
+      const bool last = pass == tiling.passes - 1;
+      shared.describe_samples(last ? tile + tile_step : tile, last ? 0 : column + pass_columns, table);
+      if (last) shared.describe_outputs(tile);
       finish_copies_to_shared();
+      if (tiling.prefetches) shared.prefetch_samples(tile + tile_step);
       __syncthreads();
       if (busy) multiply(shared, tiling, sums, line, place, group * tiling.slices + slice);
+      __syncthreads();
     }
-    __syncthreads();
     WEFT_UNROLL
     for (int f = 0; f < frames_per_thread; ++f) {
       if (busy)
@@ -116,11 +124,20 @@ resample_tiles(const TiledResampling<Sample, Tap> job) {
 template <class Sample, class Tap>
 void resample_on_gpu(const Evaluation& evaluation, const Polyphase<Sample, Tap>& problem) {
   constexpr int products = (is_complex<Sample> ? 2 : 1) * (is_complex<Tap> ? 2 : 1);
-  if (const auto tiling = plan_tiles(evaluation, problem, sizeof(Sample), sizeof(Tap), products)) {
+  const GpuPlan plan = plan_on_gpu(evaluation, problem, sizeof(Sample), sizeof(Tap), products);
+  if (const auto& strands = plan.strands) {
+    evaluation.note(Message{"kernel: resampling by strands, in teams of ", strands->team});
+    const StrandedResampling<Sample, Tap> job{problem, *strands};
+    return launch(evaluation, resample_strands<Sample, Tap>, strands->grid(), job);
+  }
+  if (const auto& tiling = plan.tiling) {
+    evaluation.note(Message{"kernel: resampling by a banded product, in tiles of ", tiling->frames, " frames of ",
+                            tiling->groups * tiling->bands.group_outputs, " outputs"});
     const Divider<std::uint64_t> row_frames(tiling->bands.frames + tiling->halo);
     const TiledResampling<Sample, Tap> job{problem, *tiling, row_frames};
     return launch(evaluation, resample_tiles<Sample, Tap>, tiling->grid, job);
   }
+  evaluation.note(Message{"kernel: resampling by separate sums"});
   int team = 1;
   const int terms_each = problem.rows * problem.outputs < few_outputs ? 2 : 16;
   while (team < shuffle_threads && team * terms_each < problem.terms()) team *= 2;

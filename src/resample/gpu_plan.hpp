@@ -1,5 +1,5 @@
 /// @file
-/// How the banded product is shared among a GPU's blocks and threads.
+/// How resampling is shared among a GPU's blocks and threads.
 #pragma once
 
 #include <optional>
@@ -49,11 +49,38 @@ struct Tiling {
   int load_shift;   ///< Two to this power of threads load each line of samples.
   int store_shift;  ///< Likewise for outputs.
   bool stores_packs;
+  bool prefetches;  ///< Whether a tile has whole frames, so that its samples lie together.
   Grid grid;
 };
 
-/// The cheapest tiling, unless separate sums are cheaper still.
-std::optional<Tiling> plan_tiles(const Evaluation& evaluation, const Geometry& geometry, int sample_size, int tap_size,
-                                 int products);
+inline constexpr int strand_threads = 128;
+
+/// The taps that a thread takes at a time. The default filter gives a strand three times as many.
+inline constexpr int strand_step = 7;
+
+/// The outputs whose sums a thread holds.
+WEFT_FN constexpr int strand_run(std::size_t sample_size) { return sample_size > 8 ? 8 : 16; }
+
+/// The plan of `gpu_strands.hpp`. A team's task is one run of one residue's outputs.
+struct Strands {
+  int team;         ///< Threads, which take the strands in turn.
+  int teams;        ///< In a block.
+  int adder_shift;  ///< Two to this power of threads add up each output.
+  index_t steps;    ///< Through a strand's taps.
+  index_t tasks;
+  Divider<std::uint64_t> residues;
+  Divider<std::uint64_t> runs;  ///< Of one residue in one row.
+
+  Grid grid() const { return {ceil_div<index_t>(tasks, teams), strand_threads}; }
+};
+
+/// The cheapest plan, or neither if separate sums are cheaper still.
+struct GpuPlan {
+  std::optional<Tiling> tiling;
+  std::optional<Strands> strands;
+};
+
+GpuPlan plan_on_gpu(const Evaluation& evaluation, const Geometry& geometry, int sample_size, int tap_size,
+                    int products);
 
 }  // namespace weft::detail::resampling

@@ -63,7 +63,10 @@ class Tile {
   WEFT_DEVICE Pack* sums_of(int line) const { return packs() + line * tiling_.sum_pitch; }
   WEFT_DEVICE Window* windows() const { return shared_memory<Window>() + tiling_.tables_at; }
   WEFT_DEVICE Line* output_lines() const { return shared_memory<Line>() + tiling_.tables_at + tiling_.groups; }
-  WEFT_DEVICE Line* sample_lines() const { return output_lines() + tiling_.frames; }
+  /// There are two tables, so that the next pass is described while this one's samples arrive.
+  WEFT_DEVICE Line* sample_lines(int table) const {
+    return output_lines() + tiling_.frames + table * (tiling_.frames + tiling_.halo);
+  }
   WEFT_DEVICE Column* columns(int slice) const {
     return reinterpret_cast<Column*>(packs() + tiling_.taps_at + slice * tiling_.tap_pitch);
   }
@@ -74,7 +77,7 @@ class Tile {
     windows()[group].pack = static_cast<int>(column - first_column_) / pack;
   }
 
-  WEFT_DEVICE void describe_samples(index_t tile, index_t column) const {
+  WEFT_DEVICE void describe_samples(index_t tile, index_t column, int table) const {
     const int width = tiling_.line_packs * pack;
     for (int line = thread(); line < tiling_.frames + tiling_.halo; line += threads()) {
       const Frame frame = frame_at(tile, line);
@@ -88,7 +91,7 @@ class Tile {
           from.memory = const_cast<Sample*>(x.plain()) + n * x.stride;
         }
       }
-      sample_lines()[line] = from;
+      sample_lines(table)[line] = from;
     }
   }
 
@@ -107,13 +110,13 @@ class Tile {
     }
   }
 
-  WEFT_DEVICE void stage_samples(index_t tile, index_t column) const {
+  WEFT_DEVICE void stage_samples(index_t tile, index_t column, int table) const {
     const int lanes = 1 << tiling_.load_shift;
     const int lane = thread() & (lanes - 1);
     const int width = tiling_.line_packs * pack;
     for (int line = thread() >> tiling_.load_shift; line < tiling_.frames + tiling_.halo;
          line += threads() >> tiling_.load_shift) {
-      const Line from = sample_lines()[line];
+      const Line from = sample_lines(table)[line];
       Pack* const to = packs() + line * tiling_.line_pitch;
       Single* const singles = reinterpret_cast<Single*>(to);
       if (from.end - from.begin == width && from.memory != nullptr && is_aligned(from.memory) &&
@@ -138,6 +141,19 @@ class Tile {
         for (int n = lane; n < width; n += lanes) singles[n].values[0] = x[frame.sample + column + n];
       }
     }
+  }
+
+  /// Asks the cache for a later tile's samples, as far as they lie in one row, so that memory works meanwhile.
+  WEFT_DEVICE void prefetch_samples(index_t tile) const {
+    if (thread() != threads() - 1 || tile >= tiling_.frame_tiles) return;
+    const Frame frame = frame_at(tile, 0);
+    const Samples<Sample> x = problem_.signals[frame.row].samples;
+    const index_t first = greater<index_t>(frame.sample, 0);
+    const index_t count = lesser(tiling_.frames * tiling_.bands.frame_samples, x.length - first);
+    if (!x.is_plain() || count <= pack) return;
+    const auto address = reinterpret_cast<std::uintptr_t>(x.plain() + first);
+    prefetch_words(ceil_div<std::uintptr_t>(address, pack_bytes) * pack_bytes,
+                   static_cast<unsigned>(count / pack - 1) * pack_bytes);
   }
 
   WEFT_DEVICE void stage_taps(index_t column) const {

@@ -187,7 +187,8 @@ Sample quick_sum(const Polyphase<Sample, Tap>& problem, const Samples<Sample>& x
   const index_t time = problem.phase + m * problem.down;
   const index_t newest = problem.first + time / problem.up;
   const index_t terms = ceil_div(problem.taps - time % problem.up, problem.up);
-  if (terms < partials || !x.is_plain() || !x.holds(newest - terms + 1, terms)) return problem.sum(x, m);
+  if (terms < partials || problem.listed > 0 || !x.is_plain() || !x.holds(newest - terms + 1, terms))
+    return problem.sum(x, m);
   const Tap* const taps = problem.filter + time % problem.up * problem.tap_stride;
   const index_t step = problem.up * problem.tap_stride;
   Sample sums[partials] = {};
@@ -215,6 +216,7 @@ void sum_separately(const Polyphase<Sample, Tap>& problem, int threads) {
 
 /// The cheapest frames, unless separate sums are cheaper still. Costs are in cycles.
 std::optional<Bands> plan_bands(const Geometry& g, int lanes, int team, int tap_size) {
+  if (g.listed > 0) return std::nullopt;
   constexpr double column_cost = 5;
   constexpr double group_cost = 60;
   constexpr double team_cost = 150;

@@ -20,9 +20,11 @@ struct Geometry {
   index_t phase;    ///< Below `up`.
   index_t outputs;  ///< In each row.
   index_t rows;
+  index_t samples;  ///< In each row, with its history.
+  index_t listed;   ///< As in `Rates`. Only `Polyphase::sum` reads such taps.
 
   /// The most terms in a sum.
-  WEFT_INLINE index_t terms() const { return ceil_div(taps, up); }
+  WEFT_INLINE index_t terms() const { return lesser(ceil_div(taps, up), greater<index_t>(samples, 1)); }
 };
 
 template <class Sample, class Tap>
@@ -44,9 +46,12 @@ struct Polyphase : Geometry {
     const index_t ahead = time / up;
     const index_t newest = first + ahead;
     index_t n = lesser(newest, x.length - 1) - skip;
+    index_t k = time - (n - first) * up;
+    index_t offset = (listed > 0 ? m * listed + skip : k) * tap_stride;
+    const index_t offset_step = step * (listed > 0 ? 1 : up) * tap_stride;
     Sample total{};
-    for (index_t k = time - (n - first) * up; k < taps && n >= oldest; k += step * up, n -= step) {
-      add_product(total, filter[k * tap_stride], x[n]);
+    for (; k < taps && n >= oldest; k += step * up, n -= step, offset += offset_step) {
+      add_product(total, filter[offset], x[n]);
     }
     return total * gain;
   }

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/dense.hpp"
-#include "resample/polyphase.hpp"
+#include "resample/by_fft.hpp"
 #include "signal/time_axis.hpp"
 
 namespace weft::detail::resampling {
@@ -28,24 +28,12 @@ void check_positive(const char* function, index_t up, index_t down) {
   if (up < 1 || down < 1) fail(function, {"up and down must be at least 1, but are ", up, " and ", down});
 }
 
-/// Rows of `tensor`'s shape in dense memory, if its own are interleaved so that each would read all of it.
-class DenseRows {
- public:
-  DenseRows(const Evaluation& evaluation, const RawTensor& tensor) : rows_(tensor) {
-    const Layout& layout = tensor.layout;
-    const index_t length = layout.shape[layout.rank() - 1];
-    if (length < 2 || std::abs(layout.strides[layout.rank() - 1]) < 4 || layout.size() < 4 * length) return;
-    memory_ = evaluation.temporary(layout.shape, tensor.element_size, "rows that lie across memory");
-    rows_ = {memory_->data(), tensor.element_size, dense_layout(evaluation.function(), layout.shape), memory_.get()};
-  }
-
-  bool is_copy() const { return static_cast<bool>(memory_); }
-  const RawTensor& rows() const { return rows_; }
-
- private:
-  RawTensor rows_;
-  Handle<Buffer> memory_;
-};
+/// Whether rows are interleaved, so that each would read all the memory.
+bool lies_across(const RawTensor& rows) {
+  const Layout& layout = rows.layout;
+  const index_t length = layout.shape[layout.rank() - 1];
+  return length > 1 && std::abs(layout.strides[layout.rank() - 1]) >= 4 && layout.size() >= 4 * length;
+}
 
 Geometry geometry_of(const Rates& rates, const Layout& out, const Segment& signal) {
   const index_t outputs = out.shape[out.rank() - 1];
@@ -56,7 +44,15 @@ Geometry geometry_of(const Rates& rates, const Layout& out, const Segment& signa
   const auto time =
       static_cast<index_t>(Wide{signal.first_output} * rates.down + rates.delay - Wide{signal.position} * rates.up);
   const index_t first = (time + rates.up) / rates.up - 1;
-  return {rates.up, rates.down, rates.taps, first, time - first * rates.up, outputs, out.size() / outputs};
+  return {rates.up,
+          rates.down,
+          rates.taps,
+          first,
+          time - first * rates.up,
+          outputs,
+          out.size() / outputs,
+          signal.length() + lesser(signal.history_length(), signal.position),
+          rates.listed};
 }
 
 }  // namespace
@@ -94,18 +90,21 @@ Rates poly_rates(const char* function, index_t taps, index_t up, index_t down) {
 
 template <class Sample, class Tap>
 void resample(const Evaluation& evaluation, const Rates& rates, const RawTensor& out, const Segment& signal,
-              const RawTensor& taps) {
+              const RawTensor& taps, Handle<convolution::KeptSpectra>& kept) {
   if constexpr (is_complex<Tap> && !is_complex<Sample>) {
     for (const int part : {0, 1}) {
       resample<Sample, Sample>(evaluation, rates, component(out, sizeof(Sample), part), signal,
-                               component(taps, sizeof(Sample), part));
+                               component(taps, sizeof(Sample), part), kept);
     }
   } else {
+    const Geometry geometry = geometry_of(rates, out.layout, signal);
+    const Operands operands{geometry, convolution::types_of<Sample, Tap>, rates.gain, out, signal, taps};
+    if (resample_by_fft(evaluation, operands, kept)) return;
     const Polyphase<Sample, Tap> problem{
-        geometry_of(rates, out.layout, signal),
+        geometry,
         {signal, {&out.layout}},
         signal.length() > 1 ? signal.block.layout.strides[signal.block.layout.rank() - 1] : 1,
-        -lesser(signal.history_length(), signal.position),
+        signal.length() - geometry.samples,
         reinterpret_cast<const Tap*>(taps.first()),
         taps.layout.strides[0],
         static_cast<real_t<Tap>>(rates.gain),
@@ -121,17 +120,19 @@ void resample(const Evaluation& evaluation, const Rates& rates, const RawTensor&
 template <class Sample, class Tap>
 void resample_along(const Evaluation& evaluation, const Rates& rates, int axis, const RawTensor& out,
                     const Segment& signal, const RawTensor& taps) {
-  const DenseRows from(evaluation, with_time_last(signal.block, axis));
-  const DenseRows to(evaluation, with_time_last(out, axis));
-  if (from.is_copy()) evaluation.copy(from.rows(), with_time_last(signal.block, axis));
+  const RawTensor samples = with_time_last(signal.block, axis);
+  const RawTensor outputs = with_time_last(out, axis);
+  const Dense from(evaluation, samples, Access::read, lies_across(samples));
+  const Dense to(evaluation, outputs, Access::write, lies_across(outputs));
   evaluation.use(taps, Access::read);
-  resample<Sample, Tap>(evaluation, rates, to.rows(), {from.rows(), signal.format}, taps);
-  if (to.is_copy()) evaluation.copy(with_time_last(out, axis), to.rows());
+  Handle<convolution::KeptSpectra> kept;
+  resample<Sample, Tap>(evaluation, rates, to.tensor(), {from.tensor(), signal.format}, taps, kept);
+  to.finish();
 }
 
 #define WEFT_INSTANTIATE(Sample, Tap)                                                                               \
   template void resample<Sample, Tap>(const Evaluation&, const Rates&, const RawTensor&, const Segment&,            \
-                                      const RawTensor&);                                                            \
+                                      const RawTensor&, Handle<convolution::KeptSpectra>&);                         \
   template void resample_along<Sample, Tap>(const Evaluation&, const Rates&, int, const RawTensor&, const Segment&, \
                                             const RawTensor&);
 WEFT_FOR_EACH_RESAMPLING(WEFT_INSTANTIATE)

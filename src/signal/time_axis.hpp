@@ -1,10 +1,10 @@
 /// @file
-/// Putting the axis that a filter runs along where its kernels expect it.
+/// The axis that a filter runs along, as its kernels expect it.
 #pragma once
 
 #include <utility>
 
-#include "kernels/core/buffer.hpp"
+#include "kernels/signal/segment.hpp"
 
 namespace weft::detail {
 
@@ -14,6 +14,16 @@ inline RawTensor with_time_last(RawTensor tensor, int axis) {
   std::swap(layout.shape[axis], layout.shape[layout.rank() - 1]);
   std::swap(layout.strides[axis], layout.strides[layout.rank() - 1]);
   return tensor;
+}
+
+/// `segment` without the history from before its stream's start, which is no sample even to a tap that is not finite.
+inline Segment since_start(Segment segment) {
+  const index_t unfilled = segment.history_length() - segment.position;
+  if (unfilled <= 0) return segment;
+  Layout& history = segment.history.layout;
+  history.offset += unfilled;
+  history.shape[history.rank() - 1] -= unfilled;
+  return segment;
 }
 
 }  // namespace weft::detail

@@ -45,6 +45,15 @@ inline constexpr Types types_of{Whole<Tap>                             ? Arithme
 template <class Sample, class Tap>
 using product_t = Either<is_complex<Tap>, Tap, Sample>;
 
+/// A list of the spectra that overlap-save has made, for later calls with taps that have not changed.
+struct KeptSpectra : Counted {
+  const void* first_tap = nullptr;
+  index_t length = 0;
+  bool in_parts = false;
+  Handle<Buffer> bins;
+  Handle<KeptSpectra> next;
+};
+
 /// Along the last axis, `out[i] = sum of taps[k] signal[first + i - k]`, over the k for which that sample exists.
 /// With two axes, the one before the last is convolved likewise, from `first_row`.
 ///
@@ -57,6 +66,7 @@ struct Problem {
   index_t first = 0;
   int axes = 1;
   index_t first_row = 0;
+  Handle<KeptSpectra>* kept = nullptr;  ///< Null unless the same taps come again.
 
   int last_axis() const { return out.layout.rank() - 1; }
   index_t output_count() const { return out.layout.shape[last_axis()]; }
@@ -95,7 +105,7 @@ void convolve(const Evaluation& evaluation, const Spec& spec, Types types, const
 
 /// The same for the next outputs of a stream, along the last axis.
 void convolve_chunk(const Evaluation& evaluation, Mode mode, ConvMethod method, Types types, const RawTensor& out,
-                    const Segment& signal, const RawTensor& taps);
+                    const Segment& signal, const RawTensor& taps, Handle<KeptSpectra>& kept);
 
 /// Runs `problem`, choosing the method if that is `automatic`.
 void solve(const Evaluation& evaluation, const Problem& problem, ConvMethod method);

@@ -2,7 +2,7 @@
 /// A change of sample rate, without its types, and the entry to its compiled kernels.
 #pragma once
 
-#include "kernels/signal/segment.hpp"
+#include "kernels/conv/problem.hpp"
 
 namespace weft::detail::resampling {
 
@@ -15,6 +15,9 @@ struct Rates {
   index_t delay = 0;
   index_t gain = 1;
   bool keeps_tail = false;  ///< Whether outputs go on until the filter has rung out.
+
+  /// If positive, the filter is given as this many taps for each output: those of its terms, newest sample first.
+  index_t listed = 0;
 
   /// Whether the output is the input, whatever the taps.
   bool copies() const { return !keeps_tail && up == down; }
@@ -36,11 +39,14 @@ Rates poly_rates(const char* function, index_t taps, index_t up, index_t down);
 /// Those of `resample_poly` with SciPy's default filter.
 Rates default_rates(const char* function, index_t up, index_t down);
 
+/// The same for a whole signal of this length, which may need far fewer taps than the filter has.
+Rates with_listed_taps(Rates rates, index_t samples);
+
 /// Fills the last axis of `out` from the segment's first output on. `taps` has one axis.
 /// Both types have one precision. The output is complex if either is.
 template <class Sample, class Tap>
 void resample(const Evaluation& evaluation, const Rates& rates, const RawTensor& out, const Segment& signal,
-              const RawTensor& taps);
+              const RawTensor& taps, Handle<convolution::KeptSpectra>& kept);
 
 /// The same for a whole signal, along any axis.
 template <class Sample, class Tap>
