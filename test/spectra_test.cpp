@@ -3,12 +3,11 @@
 #include "dsl/spectra.hpp"
 
 #include <cmath>
-#include <complex>
-#include <random>
+#include <span>
 #include <sstream>
 
 #include "dsl/views.hpp"
-#include "support/executors.hpp"
+#include "support/layouts.hpp"
 #include "support/scipy.hpp"
 
 namespace weft::test {
@@ -16,35 +15,23 @@ namespace {
 
 WEFT_TEST_SUITE(Spectra);
 
-/// Seeded noise about `mean`, on the host.
+/// `random_tensor` on the host, with each part moved by `mean`.
 template <class T, std::size_t Rank>
 Tensor<T, Rank> noise(const Extent (&shape)[Rank], double mean = 0.5) {
   using Real = detail::real_t<T>;
-  const auto x = Host{1}.empty<T>(shape);
-  std::mt19937 random(static_cast<unsigned>(x.size()));
-  std::uniform_real_distribution<double> uniform(mean - 1, mean + 1);
-  std::generate_n(reinterpret_cast<Real*>(x.data()), x.size() * (detail::is_complex<T> ? 2 : 1),
-                  [&] { return static_cast<Real>(uniform(random)); });
+  const auto x = random_tensor<T>(Host{1}, shape, detail::Dims(detail::to_shape(shape)).product());
+  for (Real& part : std::span(reinterpret_cast<Real*>(x.data()), x.size() * (detail::is_complex<T> ? 2 : 1))) {
+    part += static_cast<Real>(mean);
+  }
   return x;
 }
 
-/// Expects the same shape, NaN in the same places, and a small relative error in the L2 norm elsewhere.
+template <class T>
+constexpr double tolerance = sizeof(detail::real_t<T>) == 4 ? 2e-6 : 1e-13;
+
 template <class T, int Rank>
-void expect_close(const Tensor<T, Rank>& actual, const Tensor<T, Rank>& expected, double slack = 1) {
-  ASSERT_EQ(actual.shape(), expected.shape());
-  const auto ours = elements(actual);
-  const auto theirs = elements(expected);
-  double error = 0;
-  double size = 0;
-  for (std::size_t i = 0; i < ours.size(); ++i) {
-    const std::complex<double> a = cf64(ours[i]);
-    const std::complex<double> b = cf64(theirs[i]);
-    if (std::isnan(std::norm(a)) && std::isnan(std::norm(b))) continue;
-    error += std::norm(a - b);
-    size += std::norm(b);
-  }
-  const double tolerance = slack * (sizeof(detail::real_t<T>) == 4 ? 2e-6 : 1e-13);
-  EXPECT_LE(std::sqrt(error), tolerance * (std::sqrt(size) + 1e-6));
+void expect_close(const Tensor<T, Rank>& actual, const Tensor<T, Rank>& expected) {
+  EXPECT_TRUE(agrees(actual, expected, tolerance<T>));
 }
 
 template <class Enum>
@@ -104,8 +91,8 @@ constexpr index_t lengths[] = {1, 2, 3, 7, 16, 30, 64, 101, 128, 225, 256, 512, 
 
 template <class T, class Exec>
 void check_random_analyses(const Exec& exec, unsigned seed) {
-  std::mt19937 random(seed);
-  const auto below = [&](index_t limit) { return static_cast<index_t>(random() % limit); };
+  Random random(seed);
+  const auto below = [&](index_t limit) { return between(random, 0, limit - 1); };
   for (const index_t points : lengths) {
     const index_t length = below(3) == 0 ? points - below(points) / 2 : points;
     SpectrumOptions options{.fs = 0.5 * static_cast<double>(1 + below(9)), .nperseg = length, .nfft = points};
@@ -137,6 +124,10 @@ TYPED_TEST(Spectra, DefaultsAndAwkwardShapesMatchSciPy) {
     check_analyses(exec, noise<float>({2, (length < 512 ? 41 : 3) * length + 3}), {.nperseg = length});
     check_analyses(exec, noise<cf32>({2, (length < 4096 ? 21 : 3) * length + 3}), {.nperseg = length});
   }
+  for (const index_t length : {18, 100, 1000, 1200, 3000}) {
+    check_analyses(exec, noise<float>({3, 9 * length + 3}), {.nperseg = length});
+    check_analyses(exec, noise<cf32>({3, 9 * length + 3}), {.nperseg = length});
+  }
   check_analyses(exec, noise<float>({66000, 9}), {.nperseg = 6});
   for (const index_t axis : {0, 1, -2}) check_analyses(exec, noise<cf32>({40, 33, 3}), {.nperseg = 12, .axis = axis});
 
@@ -163,7 +154,7 @@ TYPED_TEST(Spectra, TakesWindowsViewsAndIntegers) {
   exec.assign(turned, stft(x));
   expect_close(turned, z);
 
-  const auto counts = exec.copy(noise<std::int16_t>({600}, 100));
+  const auto counts = random_tensor<std::int16_t>(exec, {600}, 1);
   static_assert(std::is_same_v<typename decltype(welch(counts))::value_type, float>);
   expect_as_in_scipy(exec, welch(counts), "welch(a * 1.0)", counts);
 }
@@ -172,8 +163,8 @@ template <class T, class Exec>
 void check_inverses(const Exec& exec) {
   using Real = detail::real_t<T>;
   constexpr Sides sides = detail::is_complex<T> ? Sides::two : Sides::one;
-  std::mt19937 random(5);
-  const auto below = [&](index_t limit) { return static_cast<index_t>(random() % limit); };
+  Random random(5);
+  const auto below = [&](index_t limit) { return between(random, 0, limit - 1); };
   for (const index_t length : {2, 3, 16, 45, 101, 256, 1000, 4200}) {
     const index_t points = length + below(2) * below(length);
     const IstftOptions options{3,      length,        below(length) - below(4) / 3 * length,
@@ -231,6 +222,19 @@ TYPED_TEST(Spectra, LargeResultsMatchTheirParts) {
   const auto second = elements(exec.eval(sliding(slice(x, range(1 << 21, x.size())))));
   const auto whole = elements(exec.eval(sliding(x)));
   for (std::size_t k = 0; k < whole.size(); ++k) EXPECT_NEAR(whole[k], (first[k] + second[k]) / 2, 1e-6 * whole[k]);
+}
+
+// On a GPU, the second takes several chunks, and the third is split twice.
+TYPED_TEST(Spectra, LongSegmentsMatchSciPy) {
+  const auto& exec = this->exec();
+  const auto check = [&](const auto& host, index_t length) {
+    const SpectrumOptions options{.nperseg = length, .noverlap = length / 8 * 7};
+    expect_as_in_scipy(exec, welch(exec.copy(host), options), "welch(a, " + keywords(options) + ")", host);
+  };
+  check(noise<float>({2, 50'000}), 32768);
+  if (!this->on_gpu) return;
+  check(noise<cf32>({2, 2'200'000}), 100'000);
+  check(noise<float>({1, 1'400'000}), 1 << 20);
 }
 
 TYPED_TEST(Spectra, ALargeOffsetCostsNoAccuracyAwayFromZeroFrequency) {

@@ -2,7 +2,7 @@
 /// The kernel for segments of any length that a block FFT takes.
 #pragma once
 
-#include "spectra/block_job.hpp"
+#include "spectra/mixed_radices.hpp"
 
 namespace weft::detail::spectra {
 
@@ -90,33 +90,61 @@ WEFT_DEVICE void describe_rows(const BlockJob<Real>& work, const SharedParts<Rea
   __syncthreads();
 }
 
-template <class Real, bool Averages>
-WEFT_KERNEL(max_block_fft_threads(sizeof(Real)))
+/// How a kernel transforms its rows.
+enum class Way : std::uint8_t { general, mixed_radices };
+
+template <Way How, class Real, class Writer>
+WEFT_DEVICE void transform_rows(const BlockJob<Real>& work, const SharedParts<Real>& parts, ThreadPlace mine,
+                                const Frame<Real>& frame, RowRange rows, const Writer& writer) {
+  const SegmentReader<Real> reader{&work.job, shared_at<typename SharedParts<Real>::Row>(parts.rows)};
+  auto* const values = shared_memory<AlignedComplex<Real>>();
+  if constexpr (How == Way::mixed_radices) {
+    const MixedRadixFft fft{work, mine, mine.row < rows.last};
+    fft.descend(frame, shared_at<AlignedComplex<Real>>(parts.moments));
+    if constexpr (std::is_same_v<Writer, PowerAdder<Real>>) {
+      fft.finish(writer.row(mine.row));
+    } else {
+      // Stores are too long to compile for each radix.
+      const int last = work.plan.pass_count - 1;
+      __builtin_assume(last > 0);
+      block_fft_pass(work.plan, last, static_cast<int>(threadIdx.x), values, rows, reader, writer);
+    }
+  } else {
+    describe_rows(work, parts, mine, frame);
+    block_fft(work.plan, values, rows, reader, writer);
+  }
+}
+
+WEFT_FN constexpr int most_threads(std::size_t real_size, Way how, bool averages) {
+  return how == Way::mixed_radices && !averages ? storing_threads : max_block_fft_threads(real_size);
+}
+
+template <class Real, Way How, bool Averages>
+WEFT_KERNEL(most_threads(sizeof(Real), How, Averages))
 any_length_kernel(const BlockJob<Real> work) {
   const BlockFft& plan = work.plan;
   const SharedParts<Real> parts(plan, Averages);
   const ThreadPlace mine = plan.thread_place(0, static_cast<int>(threadIdx.x));
   const RowRange rows{0, work.busy_rows()};
-  const SegmentReader<Real> reader{&work.job, shared_at<typename SharedParts<Real>::Row>(parts.rows)};
-  auto* const values = shared_memory<AlignedComplex<Real>>();
-  const auto task = [&] { return work.task(lesser(mine.row, static_cast<int>(rows.last) - 1)); };
+  const Task task = work.task(lesser(mine.row, static_cast<int>(rows.last) - 1));
+  const Real* const signal = work.job.signal_at(task.signal);
   if constexpr (Averages) {
     const PowerAdder<Real> adder{shared_at<Real>(parts.powers), plan.length};
     Real* const powers = adder.row(mine.row).powers;
     for (index_t round = 0; round < work.steps; round += steps_per_round) {
-      for (int k = mine.butterfly; k < plan.length; k += plan.threads_per_row.value) powers[k] = 0;
+      for (int k = mine.butterfly; k < plan.length && mine.row < rows.last; k += plan.threads_per_row.value)
+        powers[k] = 0;
       for (index_t step = round; step < lesser(round + steps_per_round, work.steps); ++step) {
-        describe_rows(work, parts, mine, work.averaged_frame(work.job.signal_at(task().signal), task().group, step));
-        block_fft(plan, values, rows, reader, adder);
+        const Frame<Real> frame = work.averaged_frame(signal, task.group, step);
+        transform_rows<How>(work, parts, mine, frame, rows, adder);
       }
       __syncthreads();
       if (mine.row < rows.last) work.end_round(mine.row, powers, round, mine.butterfly, plan.threads_per_row.value);
       __syncthreads();
     }
   } else {
-    describe_rows(work, parts, mine, work.job.frame(work.job.signal_at(task().signal), task().group));
     const BinWriter<Real> writer{&work};
-    block_fft(plan, values, rows, reader, writer);
+    transform_rows<How>(work, parts, mine, work.job.frame(signal, task.group), rows, writer);
   }
 }
 

@@ -10,6 +10,36 @@ namespace weft::detail::spectra {
 /// The most powers that are added in the job's own precision before they join a sum in double.
 inline constexpr int steps_per_round = 128;
 
+/// The most threads in a block that stores its bins, in float with radices that the compiler knows.
+inline constexpr int storing_threads = 1024;
+
+/// The samples `first + k * step` of a transform of `Count * step` points.
+template <unsigned Count, class Real>
+WEFT_DEVICE void load_frame(Complex<Real> (&to)[Count], bool complex, const Frame<Real>& of, unsigned first,
+                            unsigned step) {
+  const auto each = [&](const auto& sample_at) __attribute__((always_inline)) {
+    WEFT_UNROLL
+    for (unsigned k = 0; k < Count; ++k) to[k] = sample_at(k * step);
+  };
+  if (of.count < Count * step) return each([&](unsigned n) { return of[first + n]; });
+  if (complex) {
+    const MemorySource<Complex<Real>> whole{
+        hoisted(reinterpret_cast<Complex<Real>*>(const_cast<Real*>(of.real)) + first)};
+    return each([&](unsigned n) { return whole.load(n); });
+  }
+  const Real* const real = hoisted(of.real + first);
+  const Real* const imaginary = hoisted(of.imaginary + first);
+  each([&](unsigned n) { return Complex<Real>(real[n], of.imaginary_count > 0 ? imaginary[n] : 0); });
+}
+
+template <unsigned Count>
+WEFT_DEVICE cf32 sum_of(const cf32 (&samples)[Count]) {
+  cf32 halves[2] = {samples[0], samples[1]};
+  WEFT_UNROLL
+  for (unsigned k = 2; k < Count; ++k) halves[k % 2] += samples[k];
+  return halves[0] + halves[1];
+}
+
 /// What one row of one block works on.
 struct Task {
   index_t signal;

@@ -42,7 +42,7 @@ struct FixedFft {
                                     const Take& take) {
     const ThreadPlace mine = place();
     cf32 samples[First];
-    load(work.job, frame, mine.butterfly, samples);
+    load_frame(samples, work.job.complex, frame, mine.butterfly, team);
     const cf32 mean = mean_of(work, samples);
     const float* const window = work.job.window + mine.butterfly;
     ButterflyRegisters<float> registers;
@@ -55,34 +55,13 @@ struct FixedFft {
   }
 
  private:
-  static WEFT_DEVICE void load(const Job<float>& job, const Frame<float>& frame, unsigned member,
-                               cf32 (&samples)[First]) {
-    if (frame.count < length) {
-      WEFT_UNROLL
-      for (int k = 0; k < First; ++k) samples[k] = frame[member + k * team];
-    } else if (job.complex) {
-      const MemorySource<cf32> whole{reinterpret_cast<cf32*>(const_cast<float*>(frame.real)) + member};
-      WEFT_UNROLL
-      for (int k = 0; k < First; ++k) samples[k] = whole.load(k * team);
-    } else {
-      const float* const real = frame.real + member;
-      const float* const imaginary = frame.imaginary + member;
-      WEFT_UNROLL
-      for (int k = 0; k < First; ++k)
-        samples[k] = {real[k * team], frame.imaginary_count > 0 ? imaginary[k * team] : 0};
-    }
-  }
-
   /// Its barrier also keeps the first pass from overwriting what the last segment's last pass is reading.
   static WEFT_DEVICE cf32 mean_of(const BlockJob<float>& work, const cf32 (&samples)[First]) {
     constexpr int lanes = lesser(team, shuffle_threads);
     auto* const sums = shared_memory<AlignedComplex<float>>() + work.plan.rows.value * work.plan.row_pitch;
     const bool detrends = work.job.detrend != Detrend::none;
     if (detrends) {
-      cf32 halves[2] = {samples[0], samples[1]};
-      WEFT_UNROLL
-      for (int k = 2; k < First; ++k) halves[k % 2] += samples[k];
-      cf32 sum = halves[0] + halves[1];
+      cf32 sum = sum_of(samples);
       WEFT_UNROLL
       for (int distance = lanes / 2; distance > 0; distance /= 2) sum += shuffle_down(sum, distance);
       if (threadIdx.x % lanes == 0) sums[threadIdx.x / lanes] = {sum};
@@ -132,8 +111,6 @@ struct FixedFft {
     count.divider.shift = 31 - __builtin_clz(value);
   }
 };
-
-inline constexpr int storing_threads = 1024;
 
 template <class Fft>
 WEFT_KERNEL_RESIDENT(Fft::averaging_threads, greater(max_block_fft_threads(sizeof(float)) / Fft::averaging_threads, 1))

@@ -11,6 +11,7 @@ struct Kernel {
   void (*function)(BlockJob<Real>) = nullptr;
   std::size_t shared_bytes = 0;
   const char* name = "";
+  int thread_multiple = 1;
 };
 
 /// The rows that a block should share with the next, so that it writes whole sectors: one less than a sector holds.
@@ -46,21 +47,41 @@ bool choose_fixed(Kernel<float>& kernel, BlockJob<float>& work, std::size_t avai
 }
 
 template <class... Ffts>
-void choose_among(Kernel<float>& kernel, BlockJob<float>& work, std::size_t available) {
-  static_cast<void>((choose_fixed<Ffts>(kernel, work, available) || ...));
+bool choose_among(Kernel<float>& kernel, BlockJob<float>& work, std::size_t available) {
+  return (choose_fixed<Ffts>(kernel, work, available) || ...);
+}
+
+template <Way How, class Real>
+Kernel<Real> any_length(const BlockJob<Real>& work, const char* name, int thread_multiple = 1) {
+  const bool averages = work.job.function == Function::welch;
+  return {averages ? any_length_kernel<Real, How, true> : any_length_kernel<Real, How, false>,
+          SharedParts<Real>(work.plan, averages).end, name, thread_multiple};
+}
+
+void choose_mixed(Kernel<float>& kernel, BlockJob<float>& work, std::size_t available) {
+  BlockJob<float> mixed = work;
+  BlockFft& plan = mixed.plan;
+  if (plan.pass_count < 2 || plan.passes[0].radix.value < least_first_radix) return;
+  const bool averages = work.job.function == Function::welch;
+  const int team = plan.passes[0].butterflies;
+  const int most = most_threads(sizeof(float), Way::mixed_radices, averages);
+  plan.threads_per_row = Count(team);
+  const Kernel<float> candidate = any_length<Way::mixed_radices>(mixed, "mixed radices", shuffle_threads);
+  if (plan.threads() > most || candidate.shared_bytes > available) return;
+  kernel = candidate;
+  work = mixed;
 }
 
 /// Also adapts the plan to the kernel.
 template <class Real>
 Kernel<Real> choose_kernel(BlockJob<Real>& work, [[maybe_unused]] std::size_t available) {
-  const bool averages = work.job.function == Function::welch;
-  Kernel<Real> kernel{averages ? any_length_kernel<Real, true> : any_length_kernel<Real, false>,
-                      SharedParts<Real>(work.plan, averages).end, "any length"};
+  Kernel<Real> kernel = any_length<Way::general>(work, "any length");
   if constexpr (std::is_same_v<Real, float>) {
     if (work.job.detrend == Detrend::linear) return kernel;
-    choose_among<FixedFft<4, 4>, FixedFft<8, 4>, FixedFft<8, 8>, FixedFft<16, 8>, FixedFft<16, 16>, FixedFft<8, 8, 8>,
-                 FixedFft<16, 8, 8>, FixedFft<16, 16, 8>, FixedFft<16, 16, 16>, FixedFft<16, 8, 8, 8>,
-                 FixedFft<16, 16, 8, 8>>(kernel, work, available);
+    const bool fixed = choose_among<FixedFft<4, 4>, FixedFft<8, 4>, FixedFft<8, 8>, FixedFft<16, 8>, FixedFft<16, 16>,
+                                    FixedFft<8, 8, 8>, FixedFft<16, 8, 8>, FixedFft<16, 16, 8>, FixedFft<16, 16, 16>,
+                                    FixedFft<16, 8, 8, 8>, FixedFft<16, 16, 8, 8>>(kernel, work, available);
+    if (!fixed) choose_mixed(kernel, work, available);
   }
   return kernel;
 }
@@ -86,7 +107,9 @@ void launch_tasks(const Evaluation& evaluation, const Kernel<Real>& kernel, Bloc
   const index_t blocks = ceil_div<index_t>(tasks, work.own_rows());
   const index_t most_blocks = max_launch_threads / storing_threads;
   for (; work.first_block < blocks; work.first_block += most_blocks) {
-    const Grid grid{lesser(most_blocks, blocks - work.first_block), work.plan.threads(), kernel.shared_bytes};
+    const Grid grid{lesser(most_blocks, blocks - work.first_block),
+                    ceil_div(work.plan.threads(), kernel.thread_multiple) * kernel.thread_multiple,
+                    kernel.shared_bytes};
     launch(evaluation, kernel.function, grid, work);
   }
 }

@@ -1,68 +1,27 @@
 /// @file
 /// The GPU's ways through memory: segments that fit no block FFT, and the inverse transform.
+#include "core/dense.hpp"
 #include "fft/steps.hpp"
-#include "spectra/sums.hpp"
+#include "spectra/parts.hpp"
 
 namespace weft::detail::spectra {
 namespace {
-
-/// Enough to hide the launches, and the bound on memory unless one segment is longer.
-constexpr index_t chunk_points = 1 << 24;
-
-/// Some segments of some signals, numbered as rows.
-template <class Real>
-struct Chunk {
-  Job<Real> job;
-  index_t first_signal;
-  index_t first_segment;
-  index_t segments;
-
-  WEFT_INLINE Frame<Real> frame(index_t row) const {
-    return job.frame(job.signal_at(first_signal + row / segments), first_segment + row % segments);
-  }
-};
-
-template <class Real>
-struct SumMoments {
-  Chunk<Real> chunk;
-  PartialSums sums;
-
-  WEFT_INLINE void operator()(index_t index) const {
-    const index_t row = index / sums.groups;
-    const auto group = static_cast<int>(index - row * sums.groups);
-    const auto moments = chunk.job.moments(chunk.frame(row), group, static_cast<int>(sums.groups));
-    double* const to = sums.at(row, group);
-    to[0] = moments.sum.re, to[1] = moments.sum.im, to[2] = moments.tilt.re, to[3] = moments.tilt.im;
-  }
-};
 
 /// A thread takes every `groups`th point of a row, so that it finds the row once.
 template <class Real>
 struct WeighSegments {
   static constexpr int together = 8;
-  Chunk<Real> chunk;
-  PartialSums sums;  ///< Folded into their first group.
+  WeightedChunk<Real> weighted;
   index_t groups;
   Real* rows;
 
   WEFT_INLINE void operator()(index_t index) const {
-    const Job<Real>& job = chunk.job;
+    const Job<Real>& job = weighted.chunk.job;
     const index_t row = index / groups;
-    const Frame<Real> frame = chunk.frame(row);
-    Trend<Complex<Real>> trend{};
-    if (job.detrend != Detrend::none) {
-      const auto* const totals = reinterpret_cast<const cf64*>(sums.at(row, 0));
-      const Moments<Complex<Real>> moments{Complex<Real>(totals[0]), Complex<Real>(totals[1])};
-      trend = job.trend(moments);
-    }
     const MemorySource<Complex<Real>> pairs{reinterpret_cast<Complex<Real>*>(rows)};
     const auto place = [&](int k) { return static_cast<int>(index - row * groups + k * groups); };
     Complex<Real> values[together];
-    WEFT_UNROLL
-    for (int k = 0; k < together; ++k) {
-      const int n = lesser(place(k), static_cast<int>(job.points) - 1);
-      values[k] = (frame[n] - trend.at(job.place(n))) * job.window[n];
-    }
+    weighted.load(values, row, place(0), static_cast<unsigned>(groups));
     WEFT_UNROLL
     for (int k = 0; k < together; ++k) {
       if (place(k) >= job.points) continue;
@@ -85,9 +44,9 @@ struct AddPowers {
     const index_t line = index / sums.width;
     const index_t k = index - line * sums.width;
     const index_t signal = line / sums.groups;
-    double total = chunk.first_segment > 0 ? sums.data[index] : 0;
-    for (index_t segment = line - signal * sums.groups; segment < chunk.segments; segment += sums.groups) {
-      total += power_of(bins.load((signal * chunk.segments + segment) * sums.width + k));
+    double total = chunk.first_unit > 0 ? sums.data[index] : 0;
+    for (index_t segment = line - signal * sums.groups; segment < chunk.units; segment += sums.groups) {
+      total += power_of(bins.load((signal * chunk.units + segment) * sums.width + k));
     }
     sums.data[index] = total;
   }
@@ -109,8 +68,8 @@ struct StoreBins {
     const index_t k = (index >> row_bits) - band * job.bins;
     const index_t row = (band << row_bits) + (index & ((1 << row_bits) - 1));
     if (row >= rows) return;
-    const index_t signal = row / chunk.segments;
-    job.store(job.column(chunk.first_signal + signal, chunk.first_segment + row - signal * chunk.segments),
+    const index_t signal = row / chunk.units;
+    job.store(job.column(chunk.first_signal + signal, chunk.first_unit + row - signal * chunk.units),
               static_cast<unsigned>(k), bins.load(row * job.bins + k));
   }
 };
@@ -169,44 +128,62 @@ void overlap_add(const Evaluation& evaluation, const Job<real_t<T>>& job, void* 
 
 template <class Real>
 void analyse_in_chunks(const Evaluation& evaluation, const Job<Real>& job) {
-  const index_t most_rows = greater<index_t>(chunk_points / job.points, 1);
-  const index_t segments = lesser(job.segments, most_rows);
-  const index_t signals = lesser(job.signals(), most_rows / segments);
+  const auto first = Chunk<Real>::first_of(job, false);
   const bool averages = job.function == Function::welch;
-  const bool detrends = job.detrend != Detrend::none;
   FftSteps memory(evaluation);
   const RawTensor weighted =
-      memory.temporary(Shape<2>{signals * segments, job.points}, job.parts() * sizeof(Real), "segments");
-  const RawTensor spectra = memory.temporary(Shape<2>{signals * segments, job.bins}, 2 * sizeof(Real), "their spectra");
+      memory.temporary(Shape<2>{first.rows(), job.points}, job.parts() * sizeof(Real), "segments");
+  const RawTensor spectra = memory.temporary(Shape<2>{first.rows(), job.bins}, 2 * sizeof(Real), "their spectra");
   const MemorySource<Complex<Real>> bins{static_cast<Complex<Real>*>(spectra.data)};
-  HeldSums moments(evaluation, {detrends ? signals * segments : 0, ceil_div(job.length, fan_in), 4});
-  HeldSums powers(evaluation, {averages ? signals : 0, ceil_div(segments, fan_in), job.bins});
-
-  // `explain` shows one chunk.
-  for (index_t signal = 0; signal < (evaluation.dry() ? 1 : job.signals()); signal += signals) {
-    powers.rows = lesser(signals, job.signals() - signal);
-    for (index_t segment = 0; segment < (evaluation.dry() ? 1 : job.segments); segment += segments) {
-      const Chunk<Real> chunk{job, signal, segment, lesser(segments, job.segments - segment)};
-      const index_t rows = moments.rows = powers.rows * chunk.segments;
-      if (detrends) {
-        const SumMoments<Real> sum{chunk, moments};
-        for_each_index(evaluation, "summing each segment", rows * moments.groups, sum);
-        fold_groups(evaluation, moments, 1);
-      }
-      const WeighSegments<Real> weigh{chunk, moments, ceil_div<index_t>(job.points, WeighSegments<Real>::together),
-                                      static_cast<Real*>(weighted.data)};
-      for_each_index(evaluation, "windowing each segment", rows * weigh.groups, weigh);
-      run_fft(evaluation, job.fft(2), part_of(spectra, 0, 0, rows), part_of(weighted, 0, 0, rows));
-      if (averages) {
-        const AddPowers<Real> add{chunk, bins, powers};
-        for_each_index(evaluation, "adding powers", powers.rows * powers.groups * job.bins, add);
-      } else {
-        const StoreBins<Real> store{chunk, bins, rows, job.across() ? 4 : 0};
-        for_each_index(evaluation, "storing bins", store.count(), store);
-      }
+  const HeldSums moments = WeightedChunk<Real>::room_for(evaluation, first);
+  HeldSums powers(evaluation, {averages ? first.signals : 0, ceil_div(first.units, fan_in), job.bins});
+  first.for_each(evaluation, [&](const Chunk<Real>& chunk, bool ends_signals) {
+    const index_t rows = chunk.rows();
+    const WeighSegments<Real> weigh{WeightedChunk<Real>(evaluation, chunk, moments),
+                                    ceil_div<index_t>(job.points, WeighSegments<Real>::together),
+                                    static_cast<Real*>(weighted.data)};
+    for_each_index(evaluation, "windowing each segment", rows * weigh.groups, weigh);
+    run_fft(evaluation, job.fft(2), part_of(spectra, 0, 0, rows), part_of(weighted, 0, 0, rows));
+    if (!averages) {
+      const StoreBins<Real> store{chunk, bins, rows, job.across() ? 4 : 0};
+      return for_each_index(evaluation, "storing bins", store.count(), store);
     }
-    if (averages) store_means(evaluation, job, powers, signal);
+    powers.rows = chunk.signals;
+    const AddPowers<Real> add{chunk, bins, powers};
+    for_each_index(evaluation, "adding powers", powers.rows * powers.groups * job.bins, add);
+    if (ends_signals) store_means(evaluation, job, powers, chunk.first_signal);
+  });
+}
+
+template <class Real>
+bool average_in_parts(const Evaluation& evaluation, const Job<Real>& job) {
+  const std::size_t available = device_properties(evaluation).shared_per_block;
+  index_t shortest = job.points;
+  for (; !fits_block_fft(shortest, sizeof(Real), available / 2); shortest /= part_count) {
+    if (shortest % part_count != 0) return false;
   }
+  if (job.function != Function::welch || shortest == job.points) return false;
+  const index_t length = job.points / part_count;
+  const auto first = Chunk<Real>::first_of(job, !job.complex);
+  const Temporary parts(evaluation, Shape<2>{first.rows(), job.points}, 2 * sizeof(Real), "the segments' parts");
+  const Temporary means(evaluation, Shape<2>{first.signals, job.points}, sizeof(Real), "the parts' powers");
+  const HeldSums moments = WeightedChunk<Real>::room_for(evaluation, first);
+  HeldSums powers(evaluation, {first.signals, 1, job.bins});
+  first.for_each(evaluation, [&](const Chunk<Real>& chunk, bool ends_signals) {
+    const SplitSegments<Real> split{WeightedChunk<Real>(evaluation, chunk, moments), Divider<std::uint64_t>(length),
+                                    static_cast<AlignedComplex<Real>*>(parts.data)};
+    for_each_index(evaluation, "splitting each segment into parts", chunk.rows() * length, split);
+    RawTensor from = parts;
+    from.layout = dense_layout(evaluation.function(), Shape<3>{chunk.signals, part_count, chunk.units * length});
+    RawTensor to = means;
+    to.layout = {Shape<3>{chunk.signals, part_count, length}, Shape<3>{job.points, 1, part_count}};
+    average_powers<Real>(evaluation, to, from);
+    powers.rows = chunk.signals;
+    const JoinParts<Real> join{chunk, static_cast<const Real*>(means.data), powers};
+    for_each_index(evaluation, "joining the parts' powers", powers.rows * job.bins, join);
+    if (ends_signals) store_means(evaluation, job, powers, chunk.first_signal);
+  });
+  return true;
 }
 
 template <class Real>
@@ -221,6 +198,8 @@ void synthesise_on_gpu(const Evaluation& evaluation, const Job<Real>& job, const
               : overlap_add<Real>(evaluation, job, segments.data);
 }
 
+template bool average_in_parts(const Evaluation&, const Job<float>&);
+template bool average_in_parts(const Evaluation&, const Job<double>&);
 template void analyse_in_chunks(const Evaluation&, const Job<float>&);
 template void analyse_in_chunks(const Evaluation&, const Job<double>&);
 template void synthesise_on_gpu(const Evaluation&, const Job<float>&, const RawTensor&);

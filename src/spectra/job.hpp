@@ -175,6 +175,14 @@ void synthesise_on_host(const Evaluation& evaluation, const Job<Real>& job);
 template <class Real>
 bool analyse_in_blocks(const Evaluation& evaluation, const Job<Real>& job);
 
+/// Runs a `welch` by splitting its segments, if their parts fit a block.
+template <class Real>
+bool average_in_parts(const Evaluation& evaluation, const Job<Real>& job);
+
+/// The mean powers of the plain transforms of `rows`, which is complex and cut into segments as long as those of `out`.
+template <class Real>
+void average_powers(const Evaluation& evaluation, const RawTensor& out, const RawTensor& rows);
+
 /// Runs any job on a GPU, a chunk of segments at a time through memory.
 template <class Real>
 void analyse_in_chunks(const Evaluation& evaluation, const Job<Real>& job);

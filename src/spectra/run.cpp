@@ -60,8 +60,7 @@ RawTensor plain_signal(FftSteps& memory, Spec& spec, const RawTensor& signal) {
 }
 
 template <class Real>
-Handle<Buffer> weights_of(const Evaluation& evaluation, const Spec& spec, const RawTensor& window) {
-  const WeightsKey key(spec);
+Handle<Buffer> weights_of(const Evaluation& evaluation, const WeightsKey& key, const RawTensor& window = {}) {
   if (window.layout.rank() > 0) return Weights<Real>(key, evaluation, window).buffer;
   if (evaluation.dry()) return {};
   return evaluation.context().cache<PlanCache<WeightsKey, Weights<Real>>>().get(key, evaluation)->buffer;
@@ -109,10 +108,15 @@ bool is_better_turned(const Job<Real>& job) {
 }
 
 template <class Real>
+void analyse_on_gpu(const Evaluation& evaluation, const Job<Real>& job) {
+  if (!analyse_in_blocks(evaluation, job) && !average_in_parts(evaluation, job)) analyse_in_chunks(evaluation, job);
+}
+
+template <class Real>
 void analyse(const Evaluation& evaluation, Spec spec, const RawTensor& out, const RawTensor& in,
              const RawTensor& window) {
   const int last = in.layout.rank() - 1;
-  const Handle<Buffer> weights = weights_of<Real>(evaluation, spec, window);
+  const Handle<Buffer> weights = weights_of<Real>(evaluation, WeightsKey(spec), window);
   FftSteps memory(evaluation);
   const RawTensor signal = plain_signal<Real>(memory, spec, with_axis_at(in, spec.axis, last));
   const RawTensor spectra = with_axis_at(out, spec.axis, last);
@@ -122,7 +126,7 @@ void analyse(const Evaluation& evaluation, Spec spec, const RawTensor& out, cons
     const bool turns = is_better_turned(job);
     const RawTensor target = turns ? turned_like(memory, spectra) : spectra;
     if (turns) job = job_of<Real>(spec, signal, target, weights);
-    if (!analyse_in_blocks(evaluation, job)) analyse_in_chunks(evaluation, job);
+    analyse_on_gpu(evaluation, job);
     if (turns) evaluation.copy(spectra, target);
   }
 }
@@ -130,7 +134,7 @@ void analyse(const Evaluation& evaluation, Spec spec, const RawTensor& out, cons
 template <class Real>
 void synthesise(const Evaluation& evaluation, const Spec& spec, const RawTensor& out, const RawTensor& in,
                 const RawTensor& window) {
-  const Handle<Buffer> weights = weights_of<Real>(evaluation, spec, window);
+  const Handle<Buffer> weights = weights_of<Real>(evaluation, WeightsKey(spec), window);
   const Job<Real> job = job_of<Real>(spec, out, in, weights);
   if (!evaluation.on_gpu()) return synthesise_on_host(evaluation, job);
   if constexpr (has_gpu_backend) {
@@ -143,6 +147,30 @@ void synthesise(const Evaluation& evaluation, const Spec& spec, const RawTensor&
 }
 
 }  // namespace
+
+#ifdef WEFT_HAS_GPU
+template <class Real>
+void average_powers(const Evaluation& evaluation, const RawTensor& out, const RawTensor& rows) {
+  const int last = rows.layout.rank() - 1;
+  Spec spec{};
+  spec.function = Function::welch;
+  spec.complex = true;
+  spec.detrend = Detrend::none;
+  spec.length = spec.points = spec.bins = spec.hop = out.layout.shape[last];
+  spec.samples = rows.layout.shape[last];
+  spec.segments = spec.samples / spec.length;
+  // At this rate, a density leaves a window of ones as it is.
+  spec.scaling = Scaling::density;
+  spec.fs = 1 / static_cast<double>(spec.length);
+  WeightsKey ones(spec);
+  ones.taper = 0;
+  const Handle<Buffer> weights = weights_of<Real>(evaluation, ones);
+  analyse_on_gpu(evaluation, job_of<Real>(spec, rows, out, weights));
+}
+
+template void average_powers<float>(const Evaluation&, const RawTensor&, const RawTensor&);
+template void average_powers<double>(const Evaluation&, const RawTensor&, const RawTensor&);
+#endif
 
 void run(const Evaluation& evaluation, const Spec& spec, const RawTensor& out, const RawTensor& in,
          const RawTensor& window) {
