@@ -5,6 +5,7 @@
 #include "dsl/functions.hpp"
 #include "dsl/views.hpp"
 #include "support/executors.hpp"
+#include "support/far_rows.hpp"
 #include "support/scipy.hpp"
 
 namespace weft::test {
@@ -92,6 +93,21 @@ TYPED_TEST(FftChain, Filter) {
   const auto cropped = slice(ifft(fft(x, 256) * h), range(), range(28, 228));
   expect_equal(exec.eval(cropped), "fft.ifft(fft.fft(a, 256) * b)[:, 28:228]", x, h);
   EXPECT_TRUE(is_one_kernel(exec, x, cropped));
+}
+
+TYPED_TEST(FftChain, ReachesOffsetsPast32Bits) {
+  auto& exec = this->exec();
+  with_far_rows<cf32>(exec, 1024, [&](const Tensor<cf32, 2>& rows) {
+    for (const auto [n, axis] : {Shape<2>{1024, 1}, Shape<2>{1000, 1}, Shape<2>{50, 0}}) {
+      const auto x = slice(rows, range(), range(0, n));
+      const auto dense = exec.copy(x);
+      const auto w = noise<float>(exec, 1, n);
+      expect_equal(exec.eval(abs2(fft(x * w, {}, axis))), "abs(fft.fft(a * b, axis=int(c))) ** 2", dense, w, axis);
+      const auto h = noise<cf32>(exec, 3, n);
+      exec.assign(x, ifft(fft(x, {}, axis) * h, {}, axis));
+      expect_equal(x, "fft.ifft(fft.fft(a, axis=int(c)) * b, axis=int(c))", dense, h, axis);
+    }
+  });
 }
 
 TYPED_TEST(FftChain, WhatIsNoChainRunsSeparately) {

@@ -5,6 +5,7 @@
 
 #include "support/allocations.hpp"
 #include "support/executors.hpp"
+#include "support/far_rows.hpp"
 #include "support/scipy.hpp"
 #include "support/streams.hpp"
 
@@ -128,6 +129,22 @@ void expect_sequential_accuracy(const Exec& exec, const std::string& pair) {
   EXPECT_LT(sequential, 0.1) << pair;
   EXPECT_LE(relative_error(exec.eval(y), exact), 4 * sequential + std::numeric_limits<T>::epsilon()) << pair;
   EXPECT_THAT(exec.explain(x, y), HasSubstr("in chunks"));
+}
+
+TYPED_TEST(Iir, ReachesOffsetsPast32Bits) {
+  const auto& exec = this->exec();
+  const Fraction<float> f("signal.butter(2, 0.3)");
+  const auto sos = scipy<float, 2>("signal.butter(4, 0.2, output='sos')");
+  with_far_rows<float>(exec, 20001, [&](const Tensor<float, 2>& x) {
+    for (const index_t axis : {0, 1}) {
+      const auto dense = exec.copy(x);
+      const auto expected = scipy<float, 2>("signal.lfilter(a, b, c, int(d))", f.b, f.a, x, axis);
+      EXPECT_TRUE(agrees(exec.eval(lfilter(f.b, f.a, x, axis)), expected, tolerance<float>)) << axis;
+      exec.assign(x, sosfilt(sos, dense, axis));
+      EXPECT_TRUE(agrees(x, scipy<float, 2>("signal.sosfilt(a, b, int(c))", sos, dense, axis), tolerance<float>))
+          << axis;
+    }
+  });
 }
 
 TYPED_TEST(Iir, IsAsAccurateAsTheSequentialRecurrence) {

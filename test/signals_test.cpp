@@ -8,6 +8,7 @@
 #include "dsl/polynomials.hpp"
 #include "dsl/waveforms.hpp"
 #include "support/executors.hpp"
+#include "support/far_rows.hpp"
 #include "support/scipy.hpp"
 
 namespace weft::test {
@@ -41,7 +42,7 @@ void check_dct(const Exec& exec, const Tensor<T, 2>& x, const DctOptions& option
 TYPED_TEST(Signals, CosineTransformsMatchScipy) {
   const auto& exec = this->exec();
   for (const int type : {1, 2, 3, 4}) {
-    for (const index_t n : {1, 2, 3, 8, 16, 17, 18, 19, 20, 127, 1024, 1030}) {
+    for (const index_t n : {1, 2, 3, 8, 16, 17, 18, 19, 20, 127, 1024, 1025, 1030}) {
       if (type == 1 && n == 1) continue;
       for (const Norm norm : {Norm::backward, Norm::ortho, Norm::forward})
         check_dct(exec, random_tensor<float>(exec, {5, n}, n), {.type = type, .norm = norm});
@@ -60,10 +61,21 @@ TYPED_TEST(Signals, CosineTransformsMatchScipy) {
   EXPECT_TRUE(agrees(y, exec.eval(dct(x)), 1e-6));
   EXPECT_EQ(exec.eval(dct(slice(x, range(0, 0)))).shape(), (Shape<2>{0, 40}));
   EXPECT_THAT(values(exec, dct(slice(x, range(0, 1), range(0, 0)), {.n = 2})), ElementsAre(0, 0));
-  EXPECT_THAT(exec.explain(dct(x)), testing::HasSubstr("kernel: bins to cosine coefficients"));
+  EXPECT_THAT(exec.explain(dct(x)), testing::HasSubstr(this->on_gpu ? "in one kernel" : "bins to cosine coefficients"));
   EXPECT_ERROR("dct: the type must be from 1 to 4", dct(x, {.type = 5}));
   EXPECT_ERROR("idct: for type 1, the length along axis 1", idct(x, {.type = 1, .n = 1}));
   EXPECT_ERROR("must be from 1 to 2^31, not 0", dct(x, {.n = 0}));
+}
+
+TYPED_TEST(Signals, CosineTransformsReachOffsetsPast32Bits) {
+  const auto& exec = this->exec();
+  with_far_rows<float>(exec, 100, [&](const Tensor<float, 2>& x) {
+    for (const index_t axis : {0, 1}) {
+      const auto expected = scipy<float, 2>("fft.dct(a, axis=int(b))", x, axis);
+      exec.assign(x, dct(x, {.axis = axis}));
+      EXPECT_TRUE(agrees(x, expected, 2e-6)) << axis;
+    }
+  });
 }
 
 TYPED_TEST(Signals, HilbertMatchesScipy) {
@@ -170,6 +182,14 @@ TYPED_TEST(Signals, PolyvalMatchesNumpy) {
   EXPECT_TRUE(matches(exec, polyval(arange(5), x), "np.polyval(np.arange(5), a)", x));
   EXPECT_TRUE(matches(exec, polyval({3, 0, -1}, x), "np.polyval([3, 0, -1], a)", x));
   EXPECT_TRUE(matches(exec, polyval({cf64(0, 1), cf64(2, 0)}, x), "np.polyval([1j, 2], a)", x));
+  const auto wild = vector_on<float>(exec, {NAN, INFINITY, 2});
+  EXPECT_TRUE(matches(exec, polyval({3}, wild), "np.polyval([3], a)", wild));
+  for (const int terms : {1, 3}) {
+    EXPECT_TRUE(matches(exec, polyval(arange(terms), wild), "np.polyval(np.arange(b), a)", wild, terms));
+  }
+  const auto complex_wild = vector_on<cf32>(exec, {{1, NAN}, {2, 3}});
+  EXPECT_TRUE(
+      matches(exec, polyval(vector_on<cf32>(exec, {{4, 5}}), complex_wild), "np.polyval([4 + 5j], a)", complex_wild));
   EXPECT_EQ(count_lines(exec.explain(2 * polyval({3, 0, -1}, x + 1)), "kernel"), 1);
 }
 

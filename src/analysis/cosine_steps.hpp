@@ -5,6 +5,7 @@
 
 #include "dsl/generators.hpp"
 #include "kernels/core/divider.hpp"
+#include "kernels/host/isa.hpp"
 #include "kernels/math/phasor.hpp"
 
 namespace weft::detail::analysis {
@@ -178,9 +179,13 @@ struct RotateType4 : CosineRows<Real, Real, Real> {
   Divider<std::uint64_t> runs;  ///< In a row.
 
   WEFT_INLINE void operator()(index_t index) const {
-    constexpr int most = WEFT_DEVICE_PASS ? 1 : type4_run_on_host;
     const auto row = static_cast<index_t>(runs.quotient(index));
-    const index_t first = (index - row * static_cast<index_t>(runs.divisor)) * most;
+    (*this)(row, index - row * static_cast<index_t>(runs.divisor));
+  }
+
+  WEFT_INLINE void operator()(index_t row, index_t run) const {
+    constexpr int most = WEFT_DEVICE_PASS ? 1 : type4_run_on_host;
+    const index_t first = run * most;
     const index_t count = most == 1 ? 1 : lesser<index_t>(most, this->n / 4 - first);
     const Real* const x = this->in(row) + 2 * first;
     Real* const y = this->out(row) + 2 * first;
