@@ -137,8 +137,8 @@ class ByFft {
 }  // namespace
 
 bool resample_by_fft(const Evaluation& evaluation, const Operands& operands, Handle<convolution::KeptSpectra>& kept) {
-  // The phases need an axis.
-  if (operands.geometry.terms() < few_terms || operands.out.layout.rank() == max_rank) return false;
+  if (operands.geometry.terms() < few_terms || operands.geometry.listed > 0) return false;
+  if (operands.out.layout.rank() == max_rank) return false;  // The phases need an axis.
   const ByFft method(evaluation, operands);
   if (!method.is_faster()) return false;
   method.run(kept);

@@ -20,7 +20,7 @@ constexpr index_t most_shared_bytes = 74 << 10;
 constexpr index_t few_terms = 1 << 22;
 
 /// The bytes that a block should store for each byte of taps that it gathers.
-constexpr int stores_per_tap = 11;
+constexpr int stores_per_tap = 5;
 
 // Costs are in instructions of one thread.
 constexpr double line_cost = 40;
@@ -31,7 +31,7 @@ constexpr double task_cost = 300;
 constexpr double strand_cost = 100;
 constexpr double step_cost = 140;
 /// Strands wait longer for memory than tiles do.
-constexpr double strand_weight = 1.3;
+constexpr double strand_weight = 1.45;
 
 class Planner {
  public:
@@ -126,8 +126,8 @@ class Planner {
     if (packs > budget_) return false;
 
     t.stores_packs = bands.frame_outputs % pack_ == 0;
-    t.load_shift = shift_for(t.line_packs, 32);
-    t.store_shift = shift_for(stores_in_line(t), 64);
+    t.load_shift = shift_for(t.line_packs);
+    t.store_shift = shift_for(stores_in_line(t));
     t.group_tiles = ceil_div<index_t>(bands.groups, t.groups);
     t.frame_tiles = ceil_div<index_t>(geometry_.rows * (bands.frames + t.halo) - t.halo, t.frames);
     t.grid.threads = ceil_div(t.frames / frames_per_thread * t.groups * t.slices, shuffle_threads) * shuffle_threads;
@@ -137,8 +137,8 @@ class Planner {
     return t.grid.blocks * t.grid.threads <= max_launch_threads;
   }
 
-  /// A block stays for several tiles of the same groups, so that it gathers their taps once. But blocks that stay long
-  /// drift apart and scatter their stores over memory, so they come in several waves if the taps are few.
+  /// A block stays for several tiles of the same groups, so that it gathers their taps once. But several waves of
+  /// blocks store faster than one, so it stays only until that is repaid.
   index_t blocks_for_each_group_tile(const Tiling& t) const {
     const index_t wave = std::max<index_t>(1, resident(t) / t.group_tiles);
     const index_t stay = ceil_div(stores_per_tap * t.slices * t.tap_pitch, t.frames * group_outputs_ / pack_);
@@ -149,8 +149,8 @@ class Planner {
   int stores_in_line(const Tiling& t) const { return t.groups * group_outputs_ / (t.stores_packs ? pack_ : 1); }
 
   /// Each thread makes a few of a line's moves, but long lines are still moved in long pieces.
-  static int shift_for(int moves, int long_line) {
-    return std::min(static_cast<int>(std::bit_width<unsigned>(moves)) - 1, moves < long_line ? 3 : moves < 128 ? 4 : 5);
+  static int shift_for(int moves) {
+    return std::min(static_cast<int>(std::bit_width<unsigned>(moves)) - 1, moves < 64 ? 3 : moves < 128 ? 4 : 5);
   }
 
   static double cost_of_line(int moves, int shift, double each) {

@@ -62,6 +62,7 @@ void choose_mixed(Kernel<float>& kernel, BlockJob<float>& work, std::size_t avai
   BlockJob<float> mixed = work;
   BlockFft& plan = mixed.plan;
   if (plan.pass_count < 2 || plan.passes[0].radix.value < least_first_radix) return;
+  if (!has_butterfly(plan.passes[plan.pass_count - 1].radix.value)) return;
   const bool averages = work.job.function == Function::welch;
   const int team = plan.passes[0].butterflies;
   const int most = most_threads(sizeof(float), Way::mixed_radices, averages);

@@ -13,14 +13,18 @@ namespace weft::detail::spectra {
 /// The first radix is the largest, so only the shortest transforms have a smaller one.
 inline constexpr int least_first_radix = 5;
 
+WEFT_FN constexpr bool has_butterfly(int radix) { return radix <= max_fft_radix && radix != 11 && radix != 13; }
+
 template <int Radix>
 struct KnownRadix {};
 
 /// Calls `body(KnownRadix<radix>)`, for a radix of a block FFT from `Least` on.
 template <int Least, class Body>
 WEFT_DEVICE void with_radix(int radix, const Body& body) {
-  if (radix == Least) return body(KnownRadix<Least>{});
-  if constexpr (Least < max_fft_radix) with_radix<(Least == 10 || Least == 12 ? Least + 2 : Least + 1)>(radix, body);
+  if constexpr (has_butterfly(Least)) {
+    if (radix == Least) return body(KnownRadix<Least>{});
+  }
+  if constexpr (Least < max_fft_radix) with_radix<Least + 1>(radix, body);
 }
 
 /// The mean over a row, from each thread's `sum`. Rows start anywhere in a group of shuffling threads, and each piece
