@@ -20,6 +20,7 @@
 #include "dsl/file_streams.hpp"
 #include "dsl/filter_design.hpp"
 #include "dsl/fir.hpp"
+#include "dsl/free_memory.hpp"
 #include "dsl/frequencies.hpp"
 #include "dsl/functions.hpp"
 #include "dsl/gathers.hpp"

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <new>
 
+#include "dsl/free_memory.hpp"
 #include "gpu/hardware.hpp"
 #include "gpu/stream.hpp"
 
@@ -311,6 +312,14 @@ int device_count() {
     return status == VENDOR(Success) ? found : 0;
   }();
   return count;
+}
+
+index_t free_device_bytes(int device) {
+  const DeviceGuard guard(device);
+  std::size_t unused = 0;
+  std::size_t total = 0;
+  check(VENDOR(MemGetInfo)(&unused, &total), "free_memory", {"query device ", device});
+  return static_cast<index_t>(unused);
 }
 
 void check_status(int status, const char* function, Message action) {
