@@ -4,6 +4,7 @@ project(weft VERSION 0.1.0 DESCRIPTION "Fused array expressions for CPUs and GPU
 set(WEFT_GPU AUTO CACHE STRING "The GPU back end: AUTO, CUDA, HIP or NONE")
 set_property(CACHE WEFT_GPU PROPERTY STRINGS AUTO CUDA HIP NONE)
 set(WEFT_HIP_PLATFORM amd CACHE STRING "What HIP compiles for: amd, or nvidia to test the HIP back end there")
+set(WEFT_MPI AUTO CACHE STRING "Whether weft::mpi and sarbp use MPI: AUTO, ON or OFF")
 option(WEFT_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_EXAMPLES "Build the programs and examples" ${PROJECT_IS_TOP_LEVEL})
 option(WEFT_BUILD_BENCH "Build weft_bench" OFF)
@@ -20,6 +21,7 @@ list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 
 include(GNUInstallDirs)
 include(cmake/ChooseBackend.cmake)
+include(cmake/ChooseMpi.cmake)
 include(cmake/WeftSources.cmake)
 include(cmake/Warnings.cmake)
 

@@ -1,7 +1,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/weft)
-install(TARGETS weft EXPORT weft-targets)
+install(TARGETS weft weft_mpi EXPORT weft-targets)
 install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weft)
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${package_dir})
 

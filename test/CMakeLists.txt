@@ -13,8 +13,19 @@ foreach(file IN LISTS test_files)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endforeach()
 
+# With a number and a program, it runs that many ranks: on this machine alone, even as root or with fewer cores. Open MPI
+# does not free all that it allocates.
+set(mpirun "")
+if(WEFT_HAS_MPI AND MPIEXEC_EXECUTABLE)
+  set(mpirun timeout 120 env ASAN_OPTIONS=detect_leaks=0 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_orte_execute_quiet=1
+    OMPI_MCA_plm=isolated OMPI_MCA_oob_tcp_if_include=lo OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader
+    OMPI_MCA_btl_vader_single_copy_mechanism=none ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG})
+endif()
+
 add_subdirectory(compile_errors)
 add_subdirectory(link_order)
+add_subdirectory(mpi)
 add_subdirectory(snippets)
 
 # Between them, these instantiate each kernel template of the headers. The library holds the other kernels.

@@ -14,4 +14,4 @@ endif()
 
 add_executable(user)
 weft_sources(user main.cpp)
-target_link_libraries(user PRIVATE weft::weft)
+target_link_libraries(user PRIVATE weft::weft weft::mpi)

@@ -1,3 +1,4 @@
+#include <dsl/mpi.hpp>
 #include <iostream>
 #include <weft.hpp>
 
@@ -10,6 +11,7 @@ bool energy_is_right(const Exec& exec) {
 }
 
 int main() try {
+  if (Communicator().size() != 1) return 1;
   return energy_is_right(Host{}) && (Gpu::count() == 0 || energy_is_right(Gpu{})) ? 0 : 1;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

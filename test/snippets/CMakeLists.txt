@@ -2,7 +2,7 @@
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
-set(program "#include <gtest/gtest.h>\n#include <iostream>\n#include <vector>\n#include <weft.hpp>\nusing namespace weft;\n")
+set(program "#include <gtest/gtest.h>\n#include <dsl/mpi.hpp>\n#include <iostream>\n#include <vector>\n#include <weft.hpp>\nusing namespace weft;\n")
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM stem)
   string(MAKE_C_IDENTIFIER ${stem} stem)
@@ -24,5 +24,5 @@ file(CONFIGURE OUTPUT snippets.cpp CONTENT "@program@" @ONLY)
 
 add_executable(snippets_test)
 weft_sources(snippets_test ${CMAKE_CURRENT_BINARY_DIR}/snippets.cpp)
-target_link_libraries(snippets_test PRIVATE weft_test_support)
+target_link_libraries(snippets_test PRIVATE weft_test_support weft::mpi)
 gtest_discover_tests(snippets_test DISCOVERY_MODE PRE_TEST)

@@ -1,0 +1,12 @@
+# Sets WEFT_HAS_MPI from the option WEFT_MPI.
+set(MPI_CXX_SKIP_MPICXX ON)
+if(WEFT_MPI STREQUAL AUTO)
+  find_package(MPI 3 COMPONENTS CXX)
+elseif(WEFT_MPI)
+  find_package(MPI 3 REQUIRED COMPONENTS CXX)
+endif()
+if(WEFT_MPI AND MPI_CXX_FOUND)
+  set(WEFT_HAS_MPI ON)
+else()
+  set(WEFT_HAS_MPI OFF)
+endif()
