@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
-find_package(PNG REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -24,14 +23,16 @@ add_library(weft_app_common STATIC
   common/axis.cpp common/canvas.cpp common/command_line.cpp common/figure.cpp common/font.cpp common/memory.cpp
   common/outputs.cpp common/png.cpp common/progress.cpp)
 target_include_directories(weft_app_common PUBLIC .)
-target_link_libraries(weft_app_common PUBLIC weft::weft PRIVATE CLI11::CLI11 PNG::PNG)
+target_link_libraries(weft_app_common PUBLIC weft::weft PRIVATE CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
 
 add_executable(sarbp
   sarbp/cphd_file.cpp sarbp/cphd_metadata.cpp sarbp/cphd_vector.cpp sarbp/earth.cpp sarbp/geolocation.cpp
-  sarbp/collection.cpp sarbp/gotcha_file.cpp sarbp/grid.cpp sarbp/main.cpp sarbp/mat_file.cpp sarbp/measures.cpp
-  sarbp/options.cpp sarbp/sarbp_file.cpp sarbp/scene.cpp sarbp/simulation.cpp)
+  sarbp/collection.cpp sarbp/division.cpp sarbp/dwell.cpp sarbp/dwell_map.cpp sarbp/gotcha_file.cpp sarbp/grid.cpp
+  sarbp/main.cpp sarbp/mat_file.cpp sarbp/measures.cpp sarbp/options.cpp sarbp/sarbp_file.cpp sarbp/scene.cpp
+  sarbp/schedule.cpp sarbp/simulation.cpp sarbp/team.cpp)
 weft_sources(sarbp sarbp/imaging.cpp)
-target_link_libraries(sarbp PRIVATE weft_app_common weft_matio nlohmann_json::nlohmann_json pugixml::pugixml ZLIB::ZLIB)
+target_link_libraries(sarbp PRIVATE
+  weft::mpi weft_app_common weft_matio nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB)
 install(TARGETS sarbp)
 
 add_executable(channelize

@@ -12,6 +12,7 @@
 #include <future>
 #include <thread>
 
+#include "common/ferry.hpp"
 #include "common/memory.hpp"
 #include "common/progress.hpp"
 #include "common/text.hpp"
@@ -34,37 +35,6 @@ Tensor<float, 1> prototype(const Bank& bank) {
   if (bank.channels == 1) return Host{}.eval(ones<float>({1}));
   const auto window = kaiser(bank.taps, kaiser_beta(stopband_decibels));
   return Host{}.eval(firwin<float>(window, 1 / static_cast<double>(bank.channels)));
-}
-
-/// Memory of an executor, and the means to move it to or from the host while the executor computes.
-template <class Exec, class T>
-class Ferry {
- public:
-  Ferry(const Exec& exec, index_t size) : there_(exec.template empty<T>({size})), here_(there_) {
-    if constexpr (std::is_same_v<Exec, Gpu>) here_ = mover_.template pinned<T>({size});
-  }
-
-  T* here() const { return here_.data(); }
-  const Tensor<T, 1>& there() const { return there_; }
-
-  void send(index_t count) const { move(there_, here_, count); }
-  void fetch(index_t count) const { move(here_, there_, count); }
-
- private:
-  void move(const Tensor<T, 1>& to, const Tensor<T, 1>& from, index_t count) const {
-    if (to.data() != from.data()) mover_.copy(slice(to, range(0, count)), slice(from, range(0, count)));
-  }
-
-  Exec mover_;
-  Tensor<T, 1> there_;
-  Tensor<T, 1> here_;
-};
-
-/// The start of dense memory as another type and shape. It keeps the buffer, by which streams are ordered.
-template <class T, std::size_t Rank, class Stored>
-Tensor<T, Rank> recast(const Tensor<Stored, 1>& memory, const Shape<Rank>& shape) {
-  const auto seen = view(reinterpret_cast<T*>(memory.data()), shape);
-  return {seen.data(), shape, seen.strides(), memory.buffer()};
 }
 
 /// `Sample` is float or `cf32`.

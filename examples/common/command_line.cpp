@@ -37,6 +37,8 @@ void CommandLine::add(const char* names, const char* form, const std::string& he
   command_->add_option_function<std::string>(names, take, help)->type_name(form);
 }
 
+void CommandLine::add_flag(const char* names, const char* help, bool& given) { command_->add_flag(names, given, help); }
+
 void CommandLine::add_path(const char* names, const char* help, std::string& path) {
   add(names, "FILE", help, "a file name", [&path](const std::string& value) { return !(path = value).empty(); });
 }

@@ -74,6 +74,7 @@ class CommandLine {
   void add(const char* names, const char* form, const std::string& help, const std::string& expected,
            const Parser& parse);
 
+  void add_flag(const char* names, const char* help, bool& given);
   void add_path(const char* names, const char* help, std::string& path);
   void add_device(const char* help, Device& device);
 

@@ -9,7 +9,6 @@
 #include "common/text.hpp"
 
 namespace app {
-namespace {
 
 double memory_limit() {
   double limit = static_cast<double>(::sysconf(_SC_PHYS_PAGES)) * static_cast<double>(::sysconf(_SC_PAGESIZE));
@@ -18,8 +17,6 @@ double memory_limit() {
   }
   return limit;
 }
-
-}  // namespace
 
 void require_memory(double bytes, const std::string& purpose) {
   static const double limit = memory_limit();

@@ -1,85 +1,125 @@
+// Strips of the picture are compressed on all cores, which libpng cannot do. Each ends on a byte and refers to nothing
+// before it, so in order they are one zlib stream.
 #include "common/png.hpp"
 
-#include <png.h>
 #include <zlib.h>
 
-#include <csetjmp>
-#include <exception>
+#include <algorithm>
+#include <deque>
+#include <future>
+#include <new>
 #include <string>
 #include <vector>
+
+#include "dsl/executors.hpp"
 
 namespace app {
 namespace {
 
 using weft::index_t;
-using Picture = weft::Tensor<const std::uint8_t, 3>;
+using Bytes = std::vector<std::uint8_t>;
 
-/// Exceptions must not cross libpng's C frames, so its callbacks leave their failures here.
-struct Destination {
-  weft::OutputFile& file;
-  std::exception_ptr write_error;
-  std::string png_error;
+constexpr index_t strip_bytes = 1 << 20;
+
+std::string big_endian(std::uint64_t word) {
+  return {static_cast<char>(word >> 24U), static_cast<char>(word >> 16U), static_cast<char>(word >> 8U),
+          static_cast<char>(word)};
+}
+
+std::string chunk(const char* type, const std::string& content) {
+  const std::string body = type + content;
+  return big_endian(content.size()) + body +
+         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
+/// Stores a filter's number, and then each byte less the filter's guess from its neighbours. The average suits
+/// speckle. In a figure most pixels are like the one above or the one before, and Paeth's filter picks which.
+void filter_row(std::uint8_t* to, const std::uint8_t* row, const std::uint8_t* above, index_t width, index_t colours) {
+  constexpr std::uint8_t average = 3;
+  constexpr std::uint8_t paeth = 4;
+  const auto store = [&](std::uint8_t filter, const auto& guess) {
+    *to++ = filter;
+    for (index_t k = 0; k < colours; ++k) to[k] = static_cast<std::uint8_t>(row[k] - guess(0, above[k], 0));
+    for (index_t k = colours; k < width; ++k) {
+      to[k] = static_cast<std::uint8_t>(row[k] - guess(row[k - colours], above[k], above[k - colours]));
+    }
+  };
+  if (colours == 1) return store(average, [](int left, int up, int /*corner*/) { return (left + up) / 2; });
+  store(paeth, [](int left, int up, int corner) {
+    const auto miss = [&](int value) { return std::abs(left + up - corner - value); };
+    return std::min({left, up, corner}, [&](int a, int b) { return miss(a) < miss(b); });
+  });
+}
+
+/// Speckle and noise do not repeat, so searching for more than runs would cost time and save nothing.
+std::string deflated(Bytes& bytes, bool last) {
+  constexpr int without_header = -MAX_WBITS;
+  constexpr std::size_t flush_bytes = 16;
+  z_stream stream{};
+  std::string packed(deflateBound(nullptr, bytes.size()) + flush_bytes, '\0');
+  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, without_header, MAX_MEM_LEVEL, Z_RLE) != Z_OK) {
+    throw std::bad_alloc();
+  }
+  stream.next_in = bytes.data();
+  stream.avail_in = static_cast<uInt>(bytes.size());
+  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
+  stream.avail_out = static_cast<uInt>(packed.size());
+  deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
+  packed.resize(stream.total_out);
+  deflateEnd(&stream);
+  return packed;
+}
+
+struct Strip {
+  std::string chunk;
+  uLong checksum;  ///< Of the bytes before compression.
+  index_t length;  ///< Likewise.
 };
 
-void append(png_structp png, png_bytep bytes, std::size_t count) {
-  auto& destination = *static_cast<Destination*>(png_get_io_ptr(png));
-  try {
-    destination.file.write(bytes, static_cast<index_t>(count));
-  } catch (...) {
-    destination.write_error = std::current_exception();
+Strip encode(const weft::Shape<3>& shape, const Painter& paint, index_t top, index_t rows) {
+  const index_t width = shape[1] * shape[2];
+  // The filters look one row up, and above the picture all is zero.
+  Bytes pixels((rows + 1) * width);
+  const index_t blank = top == 0 ? 1 : 0;
+  paint(top - 1 + blank, weft::view(pixels.data() + blank * width, weft::Shape<2>{rows + 1 - blank, width}));
+  Bytes filtered(rows * (width + 1));
+  for (index_t i = 0; i < rows; ++i) {
+    filter_row(&filtered[i * (width + 1)], &pixels[(i + 1) * width], &pixels[i * width], width, shape[2]);
   }
-  if (destination.write_error) png_longjmp(png, 1);
-}
-
-void give_up(png_structp png, png_const_charp message) {
-  static_cast<Destination*>(png_get_error_ptr(png))->png_error = message;
-  png_longjmp(png, 1);
-}
-
-/// libpng fails by jumping back to the first line, so nothing here may have a destructor.
-bool encode(png_structp png, png_infop info, const Picture& picture, png_bytep row) {
-  if (setjmp(png_jmpbuf(png)) != 0) return false;
-  const auto [height, width, colours] = picture.shape();
-  const bool grey = colours == 1;
-  png_set_IHDR(png, info, static_cast<png_uint_32>(width), static_cast<png_uint_32>(height), 8,
-               grey ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-               PNG_FILTER_TYPE_DEFAULT);
-  // Speckle and noise do not repeat, so searching for matches would cost time and save nothing. In a figure
-  // most pixels are like the one above or the one before.
-  png_set_filter(png, PNG_FILTER_TYPE_DEFAULT, grey ? PNG_FILTER_AVG : PNG_FILTER_SUB | PNG_FILTER_UP);
-  png_set_compression_strategy(png, Z_RLE);
-  png_set_compression_buffer_size(png, std::size_t{1} << 18U);
-  png_write_info(png, info);
-  const auto [row_stride, column_stride, colour_stride] = picture.strides();
-  for (index_t i = 0; i < height; ++i) {
-    const std::uint8_t* pixels = picture.data() + i * row_stride;
-    for (index_t j = 0; j < width; ++j) {
-      for (index_t c = 0; c < colours; ++c) row[j * colours + c] = pixels[j * column_stride + c * colour_stride];
-    }
-    png_write_row(png, row);
-  }
-  png_write_end(png, nullptr);
-  return true;
+  return {chunk("IDAT", deflated(filtered, top + rows == shape[0])), adler32_z(1, filtered.data(), filtered.size()),
+          std::ssize(filtered)};
 }
 
 }  // namespace
 
-void write_png(weft::OutputFile& file, const weft::Tensor<std::uint8_t, 2>& picture) {
-  const auto [height, width] = picture.shape();
-  const auto [row_stride, column_stride] = picture.strides();
-  write_png(file, Picture(weft::view(picture.data(), {height, width, 1}, {row_stride, column_stride, 1})));
+void write_png(weft::OutputFile& file, const weft::Shape<3>& shape, const Painter& paint) {
+  const auto put = [&](const std::string& bytes) { file.write(bytes.data(), std::ssize(bytes)); };
+  const index_t height = shape[0];
+  const std::string form{8, shape[2] == 1 ? '\0' : '\2', 0, 0, 0};  // bits, grey or RGB, and the standard methods
+  const std::string zlib_header = "\x78\x01";
+  put("\x89PNG\r\n\x1a\n" + chunk("IHDR", big_endian(shape[1]) + big_endian(height) + form) +
+      chunk("IDAT", zlib_header));
+
+  const index_t strip_rows = std::max<index_t>(strip_bytes / (shape[1] * shape[2]), 4);
+  const int threads = weft::Host{}.threads();
+  std::deque<std::future<Strip>> strips;
+  uLong checksum = 1;
+  for (index_t top = 0; top < height || !strips.empty(); strips.pop_front()) {
+    for (; top < height && std::ssize(strips) <= threads; top += strip_rows) {
+      const index_t rows = std::min(strip_rows, height - top);
+      strips.push_back(std::async(std::launch::async, [&, top, rows] { return encode(shape, paint, top, rows); }));
+    }
+    const Strip strip = strips.front().get();
+    put(strip.chunk);
+    checksum = adler32_combine(checksum, strip.checksum, strip.length);
+  }
+  put(chunk("IDAT", big_endian(checksum)) + chunk("IEND", ""));
 }
 
-void write_png(weft::OutputFile& file, const Picture& picture) {
-  Destination destination{file, nullptr, "out of memory"};
-  std::vector<png_byte> row(picture.shape()[1] * picture.shape()[2]);
-  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &destination, give_up, nullptr);
-  png_infop info = png_create_info_struct(png);
-  png_set_write_fn(png, &destination, append, [](png_structp) {});
-  const bool encoded = info != nullptr && encode(png, info, picture, row.data());
-  png_destroy_write_struct(&png, &info);
-  if (destination.write_error) std::rethrow_exception(destination.write_error);
-  if (!encoded) file.fail({"cannot be encoded as PNG: ", destination.png_error});
+void write_png(weft::OutputFile& file, const weft::Tensor<const std::uint8_t, 3>& picture) {
+  write_png(file, picture.shape(), [&](index_t top, const weft::Tensor<std::uint8_t, 2>& rows) {
+    std::copy_n(&picture(top, 0, 0), rows.size(), rows.data());
+  });
 }
 
 }  // namespace app

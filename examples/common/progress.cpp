@@ -36,8 +36,4 @@ void Progress::update(double done, std::optional<double> total) {
   if (done > 0 && now > 1) std::fprintf(stderr, ", %.0f s left", now * (1 - fraction) / fraction);
 }
 
-double Progress::seconds() const {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
-}
-
 }  // namespace app

@@ -1,12 +1,25 @@
 /// @file
-/// A progress bar for long runs.
+/// A clock, and a progress bar for long runs.
 #pragma once
 
 #include <chrono>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace app {
+
+class Stopwatch {
+ public:
+  /// The time since construction, or since the last lap.
+  double seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+  /// The same, after which it starts again.
+  double lap() { return std::exchange(*this, {}).seconds(); }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
 
 /// Times a task, and draws its progress on standard error if that is a terminal. It erases itself at the end.
 class Progress {
@@ -21,11 +34,11 @@ class Progress {
   void update(double done, std::optional<double> total);
 
   /// The time since construction.
-  double seconds() const;
+  double seconds() const { return clock_.seconds(); }
 
  private:
   std::string task_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  Stopwatch clock_;
   bool on_terminal_;
   double next_drawing_ = 0;
 };

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iostream>
 #include <utility>
 
+#include "common/progress.hpp"
 #include "common/text.hpp"
 #include "sarbp/mat_file.hpp"
 
 namespace app {
 namespace {
 
-constexpr index_t samples_checked_at_once = 1 << 18;
+constexpr index_t samples_read_at_once = 1 << 18;
 constexpr index_t most_samples = 1 << 26;
 
 std::unique_ptr<PulseSource> open_by_content(const std::string& path, const Selection& selection) {
@@ -50,24 +50,29 @@ bool same_grid(const PixelGrid& a, const PixelGrid& b) {
 }
 
 /// The part of a pulse that holds a NaN or an infinity, or null.
-const char* part_not_finite(const PulseBlock& block, index_t pulse) {
+const char* part_not_finite(const PulseBlock& block, const void* samples, index_t pulse) {
   for (int axis = 0; axis < 3; ++axis) {
     if (!std::isfinite(block.positions(pulse, axis))) return "an antenna position";
   }
   if (!std::isfinite(block.reference_ranges(pulse))) return "a reference range";
-  if (const auto* packed = std::get_if<PackedSamples<ci16>>(&block.samples)) {
-    return std::isfinite(packed->gains(pulse, 0)) ? nullptr : "a gain";
-  }
-  const auto& samples = std::get<Tensor<cf32, 2>>(block.samples);
-  const cf32* sample = &samples(pulse, 0);
-  for (index_t k = 0; k < block.sampling.count; ++k) {
-    const cf32 value = sample[k * samples.strides()[1]];
-    if (!std::isfinite(value.re) || !std::isfinite(value.im)) return "a sample";
-  }
-  return nullptr;
+  if (block.type != SampleType::cf32) return std::isfinite(block.gains(pulse, 0)) ? nullptr : "a gain";
+  const cf32* const row = static_cast<const cf32*>(samples) + pulse * block.sampling.count;
+  unsigned faults = 0;
+  for (index_t k = 0; k < block.sampling.count; ++k) faults |= fault_in(row[k]);
+  return faults == 0 ? nullptr : "a sample";
 }
 
 }  // namespace
+
+PulseBlock PulseRun::read(void* room) const {
+  PulseBlock block = source->read(first, count, room);
+  for (index_t pulse = 0; pulse < count && !checks_itself; ++pulse) {
+    if (const char* part = part_not_finite(block, room, pulse)) {
+      refuse(path, ": pulse ", first + pulse + 1, " of ", source->size(), " has ", part, " that is not finite");
+    }
+  }
+  return block;
+}
 
 Collection::Collection(std::vector<std::string> paths, Selection selection)
     : paths_(std::move(paths)), selection_(std::move(selection)) {
@@ -76,10 +81,13 @@ Collection::Collection(std::vector<std::string> paths, Selection selection)
     open_source_ = simulate_collection();
   }
   Progress progress("checking");
-  for (std::size_t input = 0; input < paths_.size(); ++input) survey(input, progress);
+  for (std::size_t input = 0; input < paths_.size(); ++input) {
+    progress.update(static_cast<double>(input), static_cast<double>(paths_.size()));
+    survey(input);
+  }
 }
 
-void Collection::survey(std::size_t input, Progress& progress) {
+void Collection::survey(std::size_t input) {
   const std::string& path = paths_[input];
   const PulseSource& source = open(input);
   const Sampling sampling = source.sampling();
@@ -92,27 +100,29 @@ void Collection::survey(std::size_t input, Progress& progress) {
   }
   if (const auto grid = source.grid()) grids_.emplace_back(path, *grid);
   sampling_.spread = std::max(sampling_.spread, sampling.spread);
+  starts_.push_back(size() + source.size());
 
   const std::optional<Outline> outline = source.outline();
   join_site(input, outline);
   if (outline) {
-    if (!outline->warning.empty()) std::cerr << "sarbp: warning: " << path << ": " << outline->warning << '\n';
+    if (!outline->warning.empty()) warnings_.push_back(path + ": " + outline->warning);
     track_.insert(track_.end(), outline->track.begin(), outline->track.end());
     return;
   }
-  if (selection_ != Selection{}) refuse(path, ": is not a CPHD file, which --channel, --vectors and --aperture need");
+  if (selection_ != Selection{}) {
+    refuse(path, ": is not a CPHD file, which --channel, --vectors, --aperture and --dwell need");
+  }
+  if (!source.grid()) read_track(input);
+}
 
-  const index_t step = std::max<index_t>(samples_checked_at_once / sampling.count, 1);
-  for (index_t first = 0; first < source.size(); first += step) {
-    const PulseBlock block = source.read(first, std::min(step, source.size() - first));
+void Collection::read_track(std::size_t input) {
+  const index_t step = std::max<index_t>(samples_read_at_once / sampling_.count, 1);
+  std::vector<cf32> room(step * sampling_.count);
+  for (index_t first = starts_[input]; first < starts_[input + 1]; first += step) {
+    const PulseBlock block = run_at(first, step).read(room.data());
     for (index_t pulse = 0; pulse < block.size(); ++pulse) {
-      if (const char* part = part_not_finite(block, pulse)) {
-        refuse(path, ": pulse ", first + pulse + 1, " of ", source.size(), " has ", part, " that is not finite");
-      }
       track_.push_back({block.positions(pulse, 0), block.positions(pulse, 1), block.positions(pulse, 2)});
     }
-    progress.update(static_cast<double>(input) + static_cast<double>(first) / static_cast<double>(source.size()),
-                    static_cast<double>(paths_.size()));
   }
 }
 
@@ -147,16 +157,14 @@ std::optional<PixelGrid> Collection::grid() const {
   return first_grid;
 }
 
-std::optional<PulseBlock> Collection::read(index_t limit) {
-  if (next_input_ == paths_.size()) return std::nullopt;
-  const PulseSource& source = open(next_input_);
-  PulseBlock block = source.read(next_pulse_, std::min(limit, source.size() - next_pulse_));
-  next_pulse_ += block.size();
-  if (next_pulse_ == source.size()) {
-    ++next_input_;
-    next_pulse_ = 0;
+PulseRun Collection::run_at(index_t first, index_t most) {
+  const std::size_t input = std::ranges::upper_bound(starts_, first) - starts_.begin() - 1;
+  const PulseSource& source = open(input);
+  if (source.size() != starts_[input + 1] - starts_[input] || source.sampling().count != sampling_.count) {
+    refuse(paths_[input], ": changed while it was being read");
   }
-  return block;
+  return {open_source_, paths_[input], first - starts_[input], std::min(most, starts_[input + 1] - first),
+          site_.has_value()};
 }
 
 }  // namespace app

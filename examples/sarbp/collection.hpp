@@ -2,25 +2,36 @@
 /// Any number of inputs, read as one sequence of pulses.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
-#include "common/progress.hpp"
 #include "sarbp/pulses.hpp"
 
 namespace app {
 
-/// The pulses of one image. Only one input is open at a time, so memory does not grow with their number.
+/// Consecutive pulses of one input, which any thread can read.
+struct PulseRun {
+  std::shared_ptr<const PulseSource> source;
+  std::string path;
+  index_t first = 0;
+  index_t count = 0;
+  bool checks_itself = false;
+
+  /// As `PulseSource::read`. Throws if a value is not finite.
+  PulseBlock read(void* room) const;
+};
+
+/// The pulses of one image. An input stays open only while it is read, so memory does not grow with their number.
 class Collection {
  public:
-  /// Opens files by their content; with none, simulates a scene. Every pulse of a source without an `Outline` is
-  /// read once, so that a bad or mismatched input is refused here and not in the middle of a long run.
+  /// Opens files by their content, and refuses those that do not belong together. With none, it simulates a scene.
   Collection(std::vector<std::string> paths, Selection selection);
 
-  index_t size() const { return static_cast<index_t>(track_.size()); }
+  index_t size() const { return starts_.back(); }
   const Sampling& sampling() const { return sampling_; }
 
-  /// The antenna's position at each pulse.
+  /// The antenna's positions, from the inputs that have no grid of their own.
   const std::vector<Vec3>& track() const { return track_; }
 
   /// The grid that the inputs ask for, if any does. Throws if they disagree.
@@ -29,11 +40,15 @@ class Collection {
   /// Where on Earth the inputs lie, if they say. Its area holds those of all.
   const std::optional<Site>& site() const { return site_; }
 
-  /// The next pulses, `limit` at most, or nothing at the end.
-  std::optional<PulseBlock> read(index_t limit);
+  /// What the user should know about the inputs, a line each.
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+  /// The pulses from `first` on: `most` of them, or fewer where an input ends.
+  PulseRun run_at(index_t first, index_t most);
 
  private:
-  void survey(std::size_t input, Progress& progress);
+  void survey(std::size_t input);
+  void read_track(std::size_t input);
   void join_site(std::size_t input, const std::optional<Outline>& outline);
   const PulseSource& open(std::size_t input);
 
@@ -43,11 +58,11 @@ class Collection {
   std::optional<Site> site_;
   std::vector<Vec3> track_;
   std::vector<std::pair<std::string, PixelGrid>> grids_;
+  std::vector<index_t> starts_{0};  // of each input's pulses, and then their end
+  std::vector<std::string> warnings_;
 
-  std::unique_ptr<PulseSource> open_source_;
+  std::shared_ptr<const PulseSource> open_source_;
   std::size_t open_input_ = 0;
-  std::size_t next_input_ = 0;
-  index_t next_pulse_ = 0;
 };
 
 }  // namespace app

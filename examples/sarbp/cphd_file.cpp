@@ -1,7 +1,6 @@
 // One channel of a CPHD file as pulses. Opening it reads the vectors' parameters, and none of their samples.
 #include <algorithm>
 #include <bit>
-#include <cfloat>
 #include <numbers>
 #include <span>
 
@@ -36,7 +35,7 @@ bool scale(std::span<cf32> samples, float gain) {
   unsigned faults = 0;
   for (cf32& sample : samples) {
     sample = {gain * sample.re, gain * sample.im};
-    faults |= (std::fabs(sample.re) <= FLT_MAX ? 0 : 1) | (std::fabs(sample.im) <= FLT_MAX ? 0 : 1);
+    faults |= fault_in(sample);
   }
   return faults == 0;
 }
@@ -44,11 +43,12 @@ bool scale(std::span<cf32> samples, float gain) {
 class CphdFile : public PulseSource {
  public:
   CphdFile(std::unique_ptr<InputFile> file, const Selection& selection)
-      : file_(std::move(file)), channel_(read_cphd_channel(*file_, selection.channel)) {
+      : file_(std::move(file)), channel_(read_cphd_channel(*file_, selection)) {
     keep_valid(selection.first_vector, selection.end_vector.value_or(channel_.vectors));
     if (selection.aperture) narrow_to(*selection.aperture * std::numbers::pi / 180);
     crop_to_band();
     choose_sampling();
+    if (channel_.dwell && !channel_.dwell->is_constant()) follow_dwell(*channel_.dwell);
   }
 
   index_t size() const override { return std::ssize(kept_); }
@@ -56,22 +56,34 @@ class CphdFile : public PulseSource {
 
   std::optional<Outline> outline() const override {
     Outline outline{channel_.site, {}, {}};
-    for (const index_t index : kept_) {
-      const CphdVector vector = vector_at(index);
-      outline.track.push_back((length(vector.transmitter) + length(vector.receiver)) / 2 * vector.look());
-    }
+    // The resolution comes from one point's aperture, which in a strip is a small part of the track.
+    std::vector<Vec3> unlit;
+    const TimeSpan<double> lit =
+        dwell_ ? dwell_->law.at(channel_.site.middle()) : TimeSpan<double>{-HUGE_VAL, HUGE_VAL};
+    for_each_kept([&](const CphdVector& vector) {
+      (lit.holds({vector.time, vector.time}) ? outline.track : unlit)
+          .push_back((length(vector.transmitter) + length(vector.receiver)) / 2 * vector.look());
+    });
+    if (outline.track.size() < 2) outline.track.insert(outline.track.end(), unlit.begin(), unlit.end());
     if (undefined_ > 0) outline.warning = text("vectors left out for parameters that are not finite: ", undefined_);
     return outline;
   }
 
-  PulseBlock read(index_t first, index_t count) const override {
-    if (channel_.format == CphdFormat::cf8) return read_vectors<cf32>(first, count);
-    return channel_.format == CphdFormat::ci4 ? read_vectors<ci16>(first, count) : read_vectors<ci8>(first, count);
+  std::shared_ptr<const Dwell> dwell() const override { return dwell_; }
+
+  PulseBlock read(index_t first, index_t count, void* room) const override {
+    if (channel_.format == SampleType::cf32) return read_vectors(first, count, static_cast<cf32*>(room));
+    if (channel_.format == SampleType::ci16) return read_vectors(first, count, static_cast<ci16*>(room));
+    return read_vectors(first, count, static_cast<ci8*>(room));
   }
 
  private:
   /// Parameters are read again each time, so that a long collection needs hardly more memory than a short one.
-  CphdVector vector_at(index_t index) const { return read_cphd_vector(*file_, channel_, index); }
+  template <class Visit>
+  void for_each_kept(const Visit& visit) const {
+    CphdVectors vectors(*file_, channel_);
+    for (const index_t index : kept_) visit(vectors[index]);
+  }
 
   double center_frequency_of(const CphdVector& vector) const {
     const index_t middle = first_sample_ + sampling_.count / 2;
@@ -82,21 +94,37 @@ class CphdFile : public PulseSource {
     if (first >= channel_.vectors || end > channel_.vectors) {
       file_->fail({"has ", channel_.vectors, " vectors, and --vectors reaches past them"});
     }
+    // A dwell that is the same everywhere only selects vectors.
+    const bool fixed = channel_.dwell && channel_.dwell->is_constant();
+    const TimeSpan<double> lit = fixed ? channel_.dwell->at({}) : TimeSpan<double>{-HUGE_VAL, HUGE_VAL};
+    CphdVectors vectors(*file_, channel_);
+    bool any_valid = false;
     for (index_t index = first; index < end; ++index) {
-      const CphdVector::State state = vector_at(index).state;
-      if (state == CphdVector::State::valid) kept_.push_back(index);
-      if (state == CphdVector::State::undefined) ++undefined_;
+      const CphdVector vector = vectors[index];
+      if (vector.state == CphdVector::State::undefined) ++undefined_;
+      if (vector.state != CphdVector::State::valid) continue;
+      any_valid = true;
+      if (lit.holds({vector.time, vector.time})) kept_.push_back(index);
     }
-    if (kept_.empty()) file_->fail({"has no valid vector from ", first, " to ", end - 1});
+    if (kept_.empty()) {
+      file_->fail({"has no valid vector from ", first, " to ", end - 1,
+                   any_valid ? " within its dwell time; --dwell none takes them all" : ""});
+    }
+  }
+
+  void follow_dwell(const DwellLaw& law) {
+    std::vector<double> times;
+    for_each_kept([&](const CphdVector& vector) { times.push_back(vector.time); });
+    const TimeSpan<double> typical = law.at(channel_.site.middle());
+    dwell_ = std::make_shared<Dwell>(law, times, typical.end - typical.start);
   }
 
   /// Keeps the run of vectors that look from within half the angle of the middle one.
   void narrow_to(double angle) {
     const auto middle = kept_.begin() + size() / 2;
-    const Vec3 axis = vector_at(*middle).look();
-    const auto outside = [&](index_t index) {
-      return length(vector_at(index).look() - axis) > 2 * std::sin(angle / 4);
-    };
+    CphdVectors vectors(*file_, channel_);
+    const Vec3 axis = vectors[*middle].look();
+    const auto outside = [&](index_t index) { return length(vectors[index].look() - axis) > 2 * std::sin(angle / 4); };
     kept_ = {std::find_if(std::reverse_iterator(middle), kept_.rend(), outside).base(),
              std::find_if(middle + 1, kept_.end(), outside)};
   }
@@ -105,11 +133,10 @@ class CphdFile : public PulseSource {
   void crop_to_band() {
     first_sample_ = channel_.samples;
     index_t end = 0;
-    for (const index_t index : kept_) {
-      const CphdVector vector = vector_at(index);
+    for_each_kept([&](const CphdVector& vector) {
       first_sample_ = std::min(first_sample_, vector.first_in_band);
       end = std::max(end, vector.end_of_band);
-    }
+    });
     sampling_.count = end - first_sample_;
   }
 
@@ -117,12 +144,11 @@ class CphdFile : public PulseSource {
   void choose_sampling() {
     Interval centers;
     Interval steps;
-    for (const index_t index : kept_) {
-      const CphdVector vector = vector_at(index);
+    for_each_kept([&](const CphdVector& vector) {
       centers.include(center_frequency_of(vector));
       steps.include(vector.frequency_step);
       tuned_ |= vector.range_shift != 0;
-    }
+    });
     const auto count = static_cast<double>(sampling_.count);
     tuned_ |= centers.width() + count / 2 * steps.width() > negligible_detuning * steps.least;
     const double spread = (centers.width() + count * steps.most) / (count * steps.least);
@@ -154,18 +180,18 @@ class CphdFile : public PulseSource {
   }
 
   template <class Sample>
-  PulseBlock read_vectors(index_t first, index_t count) const {
+  PulseBlock read_vectors(index_t first, index_t count, Sample* samples) const {
     const auto table = [&](index_t columns) { return cpu_.empty<double>({count, columns}); };
-    const auto samples = cpu_.empty<Sample>({count, sampling_.count});
     const auto gains = cpu_.empty<float>({count, 1});
     const auto transmitters = table(3);
     const auto receivers = table(3);
     const auto ranges = cpu_.empty<double>({count});
     const Tuning tuning{table(1), table(1), table(1)};
+    CphdVectors vectors(*file_, channel_);
     for (index_t pulse = 0; pulse < count; ++pulse) {
       const index_t index = kept_[first + pulse];
-      const CphdVector vector = vector_at(index);
-      read_samples(index, vector, std::span(&samples(pulse, 0), sampling_.count));
+      const CphdVector vector = vectors[index];
+      read_samples(index, vector, std::span(samples + pulse * sampling_.count, sampling_.count));
       for (const auto& [to, from] : {std::pair{&transmitters, vector.transmitter}, {&receivers, vector.receiver}}) {
         std::ranges::copy(std::array{from.x, from.y, from.z}, &(*to)(pulse, 0));
       }
@@ -177,13 +203,13 @@ class CphdFile : public PulseSource {
     }
 
     // Even one antenna has two positions, since it moves while the pulse travels.
-    PulseBlock block{sampling_, transmitters, ranges, {}, receivers, tuned_ ? std::optional(tuning) : std::nullopt};
-    if constexpr (std::is_same_v<Sample, cf32>) {
-      block.samples = samples;
-    } else {
-      block.samples = PackedSamples<Sample>{samples, gains};
-    }
-    return block;
+    return {sampling_,
+            transmitters,
+            ranges,
+            channel_.format,
+            gains,
+            receivers,
+            tuned_ ? std::optional(tuning) : std::nullopt};
   }
 
   std::unique_ptr<InputFile> file_;
@@ -193,6 +219,7 @@ class CphdFile : public PulseSource {
   index_t first_sample_ = 0;
   Sampling sampling_;
   bool tuned_ = false;
+  std::shared_ptr<const Dwell> dwell_;
   Host cpu_;
 };
 

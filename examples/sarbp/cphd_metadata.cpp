@@ -7,13 +7,11 @@
 namespace app {
 namespace {
 
-using weft::index_t;
-using weft::InputFile;
-
 constexpr index_t longest_header = 1 << 20;
 constexpr index_t longest_xml = 1 << 26;
 constexpr index_t longest_record = 1 << 20;
 constexpr index_t largest_index = std::numeric_limits<index_t>::max();
+constexpr index_t highest_exponent = 32;
 constexpr index_t word_bytes = 8;
 constexpr double farthest = 1e9;  // metres
 
@@ -89,11 +87,11 @@ void refuse_other_variants(const XmlElement& root) {
   }
 }
 
-CphdFormat format_of(const XmlElement& element) {
+SampleType format_of(const XmlElement& element) {
   const std::string name = element.content();
-  if (name == "CF8") return CphdFormat::cf8;
-  if (name == "CI4") return CphdFormat::ci4;
-  if (name == "CI2") return CphdFormat::ci2;
+  if (name == "CF8") return SampleType::cf32;
+  if (name == "CI4") return SampleType::ci16;
+  if (name == "CI2") return SampleType::ci8;
   element.reject({"only CF8, CI4 and CI2 are supported"});
 }
 
@@ -124,7 +122,7 @@ index_t locate(const InputFile& file, const char* name, const Block& block, cons
   return block.offset + offset;
 }
 
-CphdFields fields_of(const XmlElement& pvp, index_t record_bytes) {
+CphdFields fields_of(const XmlElement& pvp, index_t record_bytes, bool timed) {
   const auto field = [&](const char* name, const std::string& format = "F8", index_t words = 1) {
     const index_t word = pvp[name]["Offset"].number<index_t>(0, record_bytes / word_bytes - words);
     if (const auto stated = pvp[name]["Format"]; stated.content() != format) stated.reject({"it must be ", format});
@@ -144,7 +142,9 @@ CphdFields fields_of(const XmlElement& pvp, index_t record_bytes) {
           .swath_start = field("TOA1"),
           .swath_end = field("TOA2"),
           .gain = optional("AmpSF", "F8"),
-          .signal = optional("SIGNAL", "I8")};
+          .signal = optional("SIGNAL", "I8"),
+          .transmit_time = timed ? field("TxTime") : 0,
+          .receive_time = timed ? field("RcvTime") : 0};
 }
 
 double metres(const XmlElement& element) { return element.number(-farthest, farthest); }
@@ -177,17 +177,40 @@ Site site_of(const InputFile& file, const XmlElement& scene, const XmlElement& a
   return site;
 }
 
-/// A channel may cover only a part of the scene.
-XmlElement area_of(const XmlElement& root, const std::string& identifier) {
-  for (const XmlElement& channel : root["Channel"].all("Parameters")) {
-    if (channel["Identifier"].content() == identifier && channel["ImageArea"].exists()) return channel["ImageArea"];
+Polynomial polynomial_of(const XmlElement& element) {
+  constexpr double largest = std::numeric_limits<double>::max();
+  element.require();
+  Polynomial polynomial;
+  for (const XmlElement& term : element.all("Coef")) {
+    const auto i = term.attribute<std::size_t>("exponent1", highest_exponent);
+    const auto j = term.attribute<std::size_t>("exponent2", highest_exponent);
+    polynomial.resize(std::max(polynomial.size(), i + 1));
+    polynomial[i].resize(std::max(polynomial[i].size(), j + 1));
+    polynomial[i][j] = term.number(-largest, largest);
   }
-  return root["SceneCoordinates"]["ImageArea"];
+  return polynomial;
+}
+
+/// `choice` names one of each kind of polynomial in the `Dwell` element.
+DwellLaw dwell_of(const XmlElement& root, const XmlElement& choice, const LocalFrame& frame) {
+  const auto polynomial = [&](const std::string& kind, const XmlElement& identifier) {
+    const XmlElement found = root["Dwell"].identified(kind, identifier.content());
+    if (!found.exists()) identifier.reject({"there is no such Dwell/", kind});
+    return polynomial_of(found[kind + "Poly"]);
+  };
+  // The area's axes need not be at right angles, so coordinates come from the dual ones.
+  const XmlElement surface = root["SceneCoordinates"]["ReferenceSurface"];
+  const Vec3 along_x = frame.local_step(area_axis(surface, frame.origin, "uIAX"));
+  const Vec3 along_y = frame.local_step(area_axis(surface, frame.origin, "uIAY"));
+  const Vec3 normal = perpendicular(along_x, along_y);
+  const Vec3 dual = 1 / inner(normal, normal) * normal;
+  return {polynomial("CODTime", choice["CODId"]), polynomial("DwellTime", choice["DwellId"]),
+          perpendicular(along_y, dual), perpendicular(dual, along_x)};
 }
 
 }  // namespace
 
-CphdChannel read_cphd_channel(const InputFile& file, const std::optional<std::string>& identifier) {
+CphdChannel read_cphd_channel(const InputFile& file, const Selection& selection) {
   const Header header(file);
   const Block xml = header.block("XML");
   const Block records = header.block("PVP");
@@ -197,7 +220,7 @@ CphdChannel read_cphd_channel(const InputFile& file, const std::optional<std::st
   const pugi::xml_document document = parse_xml(file, xml);
   const XmlElement root(file, document.document_element());
   refuse_other_variants(root);
-  const std::string name = identifier ? *identifier : root["Channel"]["RefChId"].content();
+  const std::string name = selection.channel ? *selection.channel : root["Channel"]["RefChId"].content();
   const XmlElement data = root["Data"];
   const XmlElement sizes = channel_named(file, data, name);
 
@@ -211,8 +234,15 @@ CphdChannel read_cphd_channel(const InputFile& file, const std::optional<std::st
                                  channel.samples, static_cast<index_t>(channel.format));
   channel.records_offset =
       locate(file, "PVP", records, sizes["PVPArrayByteOffset"], channel.vectors, 1, channel.record_bytes);
-  channel.fields = fields_of(root["PVP"], channel.record_bytes);
-  channel.site = site_of(file, root["SceneCoordinates"], area_of(root, name));
+
+  // A channel may cover only a part of the scene.
+  const XmlElement scene = root["SceneCoordinates"];
+  const XmlElement parameters = root["Channel"].identified("Parameters", name);
+  channel.site = site_of(file, scene, (parameters["ImageArea"].exists() ? parameters : scene)["ImageArea"]);
+  if (selection.dwell && parameters["DwellTimes"].exists()) {
+    channel.dwell = dwell_of(root, parameters["DwellTimes"], channel.site.frame);
+  }
+  channel.fields = fields_of(root["PVP"], channel.record_bytes, channel.dwell.has_value());
   return channel;
 }
 

@@ -7,11 +7,9 @@
 #include <string>
 
 #include "dsl/files.hpp"
-#include "sarbp/earth.hpp"
+#include "sarbp/pulses.hpp"
 
 namespace app {
-
-enum class CphdFormat : std::uint8_t { ci2 = 2, ci4 = 4, cf8 = 8 };  ///< The value is a sample's bytes.
 
 /// The byte at which each per-vector parameter (PVP) starts within a vector's record.
 struct CphdFields {
@@ -20,22 +18,24 @@ struct CphdFields {
   weft::index_t band_start, band_end;
   weft::index_t swath_start, swath_end;
   std::optional<weft::index_t> gain, signal;
+  weft::index_t transmit_time = 0, receive_time = 0;  ///< Only for a channel with a dwell.
 };
 
 /// One channel. Its arrays lie within the file, and its fields within a record.
 struct CphdChannel {
   weft::index_t vectors = 0;
   weft::index_t samples = 0;
-  CphdFormat format = CphdFormat::cf8;
+  SampleType format = SampleType::cf32;
   int sign = -1;
   weft::index_t signal_offset = 0;
   weft::index_t records_offset = 0;
   weft::index_t record_bytes = 0;
   CphdFields fields{};
   Site site;
+  std::optional<DwellLaw> dwell;
 };
 
-/// Describes the channel with this identifier, or else the file's reference channel. Throws for what is not supported.
-CphdChannel read_cphd_channel(const weft::InputFile& file, const std::optional<std::string>& identifier);
+/// Describes the selected channel, or else the file's reference channel. Throws for what is not supported.
+CphdChannel read_cphd_channel(const weft::InputFile& file, const Selection& selection);
 
 }  // namespace app

@@ -13,11 +13,11 @@ namespace {
 /// Big-endian words.
 class Record {
  public:
-  explicit Record(std::string bytes) : bytes_(std::move(bytes)) {}
+  explicit Record(const char* bytes) : bytes_(bytes) {}
 
   std::uint64_t word(index_t at) const {
     std::uint64_t stored = 0;
-    std::memcpy(&stored, bytes_.data() + at, sizeof(stored));
+    std::memcpy(&stored, bytes_ + at, sizeof(stored));
     return __builtin_bswap64(stored);
   }
 
@@ -25,7 +25,7 @@ class Record {
   Vec3 position(index_t at) const { return {number(at), number(at + 8), number(at + 16)}; }
 
  private:
-  std::string bytes_;
+  const char* bytes_;
 };
 
 /// Without limits, all samples count.
@@ -44,22 +44,25 @@ double shift_to_swath(double start, double end, double frequency_step) {
   return cut_off && std::isfinite(shift) ? shift : 0;
 }
 
-}  // namespace
-
-CphdVector read_cphd_vector(const InputFile& file, const CphdChannel& channel, index_t index) {
-  const Record record(file.peek(channel.records_offset + index * channel.record_bytes, channel.record_bytes));
+CphdVector decode(const InputFile& file, const CphdChannel& channel, index_t index, const Record& record) {
   const CphdFields& fields = channel.fields;
   const LocalFrame& frame = channel.site.frame;
   CphdVector vector;
   vector.transmitter = frame.local(record.position(fields.transmitter));
   vector.receiver = frame.local(record.position(fields.receiver));
   const Vec3 point = frame.local(record.position(fields.reference_point));
-  vector.reference_range = (length(vector.transmitter - point) + length(vector.receiver - point)) / 2;
+  const double outward = length(vector.transmitter - point);
+  vector.reference_range = (outward + length(vector.receiver - point)) / 2;
+  if (channel.dwell) {
+    const double sent = record.number(fields.transmit_time);
+    vector.time = sent + (record.number(fields.receive_time) - sent) * outward / (2 * vector.reference_range);
+  }
   vector.first_frequency = record.number(fields.first_frequency);
   vector.frequency_step = record.number(fields.frequency_step);
   if (fields.gain) vector.gain = record.number(*fields.gain);
 
-  if (!std::isfinite(vector.reference_range + vector.first_frequency + vector.frequency_step + vector.gain)) {
+  if (!std::isfinite(vector.reference_range + vector.first_frequency + vector.frequency_step + vector.gain +
+                     vector.time)) {
     vector.state = CphdVector::State::undefined;
   }
   if (fields.signal && record.word(*fields.signal) == 0) vector.state = CphdVector::State::empty;
@@ -73,6 +76,7 @@ CphdVector read_cphd_vector(const InputFile& file, const CphdChannel& channel, i
   require("SC0", vector.first_frequency, 0, 1e15);
   require("SCSS", vector.frequency_step, 1e-6, 1e15);
   require("AmpSF", vector.gain, -FLT_MAX, FLT_MAX);
+  require("a time", vector.time, -1e12, 1e12);
   require("a range to SRPPos", vector.reference_range, 0, 1e12);
   find_band(vector, record.number(fields.band_start), record.number(fields.band_end), channel.samples);
   if (vector.first_in_band >= vector.end_of_band) file.fail({"vector ", index, " has no sample from FX1 to FX2"});
@@ -80,6 +84,18 @@ CphdVector read_cphd_vector(const InputFile& file, const CphdChannel& channel, i
       shift_to_swath(record.number(fields.swath_start), record.number(fields.swath_end), vector.frequency_step);
   require("a range from SRPPos to the swath", vector.range_shift, -1e12, 1e12);
   return vector;
+}
+
+}  // namespace
+
+CphdVector CphdVectors::operator[](index_t index) {
+  const index_t bytes = channel_->record_bytes;
+  const index_t at_once = std::max<index_t>((index_t{1} << 16) / bytes, 1);
+  if (const index_t first = index / at_once * at_once; first != first_) {
+    records_ = file_->peek(channel_->records_offset + first * bytes, at_once * bytes);
+    first_ = first;
+  }
+  return decode(*file_, *channel_, index, Record(&records_[(index - first_) * bytes]));
 }
 
 }  // namespace app

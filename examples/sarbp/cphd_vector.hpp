@@ -17,6 +17,7 @@ struct CphdVector {
   State state = State::valid;
   Vec3 transmitter, receiver;
   double reference_range = 0;  ///< Half the path by way of the vector's reference point.
+  double time = 0;             ///< When the pulse reached the reference point. Only for a channel with a dwell.
   double first_frequency = 0;
   double frequency_step = 0;
   double gain = 1;
@@ -28,7 +29,19 @@ struct CphdVector {
   Vec3 look() const { return unit(unit(transmitter) + unit(receiver)); }
 };
 
-/// Throws if a vector with signal has impossible parameters.
-CphdVector read_cphd_vector(const weft::InputFile& file, const CphdChannel& channel, weft::index_t index);
+/// Reads a channel's vectors, with one call of the system for many neighbours.
+class CphdVectors {
+ public:
+  CphdVectors(const InputFile& file, const CphdChannel& channel) : file_(&file), channel_(&channel) {}
+
+  /// Throws if a vector with signal has impossible parameters.
+  CphdVector operator[](index_t index);
+
+ private:
+  const InputFile* file_;
+  const CphdChannel* channel_;
+  index_t first_ = -1;
+  std::string records_;
+};
 
 }  // namespace app

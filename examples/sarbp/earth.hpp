@@ -59,6 +59,8 @@ struct Site {
   Vec3 north_east{-HUGE_VAL, -HUGE_VAL, 0};
   std::optional<double> spacing = std::nullopt;
 
+  Vec3 middle() const { return 0.5 * (south_west + north_east); }
+
   void include(const Vec3& point) {
     south_west = {std::fmin(south_west.x, point.x), std::fmin(south_west.y, point.y), 0};
     north_east = {std::fmax(north_east.x, point.x), std::fmax(north_east.y, point.y), 0};

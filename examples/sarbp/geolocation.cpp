@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <numbers>
 
+#include "sarbp/pulses.hpp"
+
 namespace app {
 
 std::string geolocation_path_beside(const std::string& image_path) {
@@ -22,8 +24,7 @@ void write_geolocation(weft::OutputFile& file, const LocalFrame& frame, const we
   const auto list = [](const Vec3& v) { return Json{v.x, v.y, v.z}; };
   const auto pixel = [&](weft::index_t row, weft::index_t column) {
     constexpr double degrees = 180 / std::numbers::pi;
-    const Geodetic place = geodetic_of(frame.ecf(grid.origin + static_cast<double>(row) * grid.row_step +
-                                                 static_cast<double>(column) * grid.column_step));
+    const Geodetic place = geodetic_of(frame.ecf(position_of(grid, row, column)));
     return Json{{"row", row},
                 {"column", column},
                 {"latitude", degrees * place.latitude},

@@ -106,7 +106,7 @@ PixelGrid derive(const Collection& collection, const GridOptions& options) {
 
 /// Covers the site's area, whatever the spacing.
 PixelGrid cover(const Site& site, const Collection& collection, const GridOptions& options) {
-  const Vec3 center = center_or(options, 0.5 * (site.south_west + site.north_east));
+  const Vec3 center = center_or(options, site.middle());
   const double spacing = options.spacing.value_or(
       site.spacing.value_or(spacing_for(collection.sampling(), looks_from(center, collection.track()))));
   const auto pixels = [&](double extent) {
@@ -121,8 +121,11 @@ PixelGrid cover(const Site& site, const Collection& collection, const GridOption
 
 PixelGrid choose_grid(const GridOptions& options, const Collection& collection) {
   if (const auto& site = collection.site()) return cover(*site, collection, options);
-  const bool fully_given = options.size && options.spacing && options.center;
-  const std::optional<PixelGrid> own = fully_given ? std::nullopt : collection.grid();
+  if (options.size && options.spacing && options.center) {
+    const auto [columns, rows] = *options.size;
+    return centered_grid(center_or(options, {}), columns, rows, *options.spacing, *options.spacing);
+  }
+  const std::optional<PixelGrid> own = collection.grid();
   return own ? adapt(*own, options) : derive(collection, options);
 }
 

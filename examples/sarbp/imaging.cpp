@@ -1,169 +1,238 @@
 // The signal processing. It is written once, and `weft_sources` compiles it for the CPU and for the GPU.
+//
+// Each tile of the image takes one pass over the pulses. On a GPU these stages run at once, each on its own stream:
+//
+//     blocks n + 2 ...   a thread each: read into pinned memory, and copy to the device as stored
+//     block n + 1        range compression
+//     block n            backprojection
 #include "sarbp/imaging.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
-#include <numbers>
+#include <deque>
+#include <future>
 
 #include "common/progress.hpp"
-#include "common/text.hpp"
-#include "weft.hpp"
+#include "dsl/profile.hpp"
+#include "sarbp/compression.hpp"
+#include "sarbp/division.hpp"
 
 namespace app {
 namespace {
 
-constexpr index_t most_bins = index_t{1} << 27;
+constexpr index_t pixels_collected_at_once = 1 << 22;
 
-/// The length of a range profile: the first power of two that oversamples enough.
-index_t profile_bins(const Sampling& sampling, double upsampling) {
-  if (sampling.domain == Domain::range || upsampling * sampling.spread == 1) return sampling.count;
-  const double least = std::ceil(upsampling * sampling.spread * static_cast<double>(sampling.count));
-  return static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(least)));
-}
-
-SarParams backprojection_params(const Sampling& sampling, index_t bins, const ImagingOptions& options) {
+SarParams backprojection_params(const Sampling& sampling, index_t bins, SarPrecision precision) {
   const auto count = static_cast<double>(sampling.count);
   return {.center_frequency = sampling.center_frequency,
           .bin_step = sampling.range_step * count / static_cast<double>(bins),
           .zero_bin = sampling.domain == Domain::range ? (count - 1) / 2 : std::floor(static_cast<double>(bins) / 2),
           .phase_sign = -sampling.sign,
-          .precision = options.precision};
+          .precision = precision};
 }
 
-/// The window, divided by its length so that brightness does not depend on the number of samples.
-template <class Executor>
-Tensor<float, 1> weights_on(Executor& exec, index_t count, bool hamming_window) {
-  const float scale = 1 / static_cast<float>(count);
-  return hamming_window ? exec.eval(scale * hamming<float>(count)) : exec.eval(scale * ones<float>({count}));
+template <class T>
+Tensor<T, 2> rows_of(const Tensor<T, 2>& x, index_t first, index_t end) {
+  return slice(x, range(first, end), range());
 }
 
-/// The block's samples as complex floats in the executor's memory.
-template <class Executor>
-Tensor<cf32, 2> samples_on(Executor& exec, const PulseBlock& block) {
-  const auto unpack = [&](const auto& packed) { return exec.eval(exec.copy(packed.values) * exec.copy(packed.gains)); };
-  if (const auto* packed = std::get_if<PackedSamples<ci16>>(&block.samples)) return unpack(*packed);
-  if (const auto* packed = std::get_if<PackedSamples<ci8>>(&block.samples)) return unpack(*packed);
-  return exec.copy(std::get<Tensor<cf32, 2>>(block.samples));
-}
-
-/// `exp(2 pi j n / period)`. The remainder keeps the phase exact however large n is.
-struct Turn {
-  index_t period;
-
-  WEFT_FN cf32 operator()(index_t n) const {
-    return cf32(weft::math::expj(2 * std::numbers::pi * static_cast<double>(n % period) / static_cast<double>(period)));
+/// Adds blocks of pulses to tiles of the image.
+template <class Exec>
+class Pipeline {
+ public:
+  Pipeline(const Exec& exec, const Sampling& sampling, const PixelGrid& grid, const ImagingOptions& options,
+           const Division& division)
+      : exec_(exec),
+        compressor_(another_like(exec)),
+        grid_(grid),
+        precision_(options.precision),
+        bins_(division.bins),
+        weights_(weights_on(compressor_, sampling.count, options.hamming_window)) {
+    const index_t bytes = division.limits.block_pulses * sampling.count * index_t{sizeof(cf32)};
+    for (index_t reader = 0; reader < division.readers; ++reader) ferries_.emplace_back(compressor_, bytes);
   }
-};
 
-/// Turns each row of frequency samples into a profile of `bins` ranges, with zero range in the middle.
-///
-/// Shifting either side of a transform is a phase ramp on the other, so the whole step is one fused chain.
-template <class Executor>
-Tensor<cf32, 2> compress_range(Executor& exec, const Tensor<cf32, 2>& samples, const Tensor<float, 1>& weights,
-                               index_t bins, int sign) {
-  const index_t count = weights.size();
-  const auto ramp = [&](index_t length, index_t origin, index_t slope) {
-    return exec.eval(map(Turn{bins}, (arange(length) - origin) * (sign * slope)));
+  double seconds_waited() const { return seconds_waited_; }
+
+  /// `tile` starts at row `top` of the image. `report` is told of each pulse before which all are done.
+  template <class Report>
+  void add(Schedule schedule, const Tensor<cf32, 2>& tile, index_t top, const Report& report) {
+    std::deque<Reading> readings;
+    const auto start_reading = [&](const BlockFerry& ferry) {
+      std::optional<Task> task = schedule.next();
+      if (!task) return;
+      auto block = std::async(std::launch::async, [&ferry, run = task->run] {
+        PulseBlock pulses = run.read(ferry.here());
+        ferry.send(pulses.sample_bytes());
+        return pulses;
+      });
+      readings.push_back({std::move(*task), &ferry, std::move(block)});
+    };
+    for (const BlockFerry& ferry : ferries_) start_reading(ferry);
+
+    // Freeing profiles that are in use would hold the compressor's stream back.
+    Tensor<cf32, 2> in_use;
+    for (; !readings.empty(); readings.pop_front()) {
+      Reading& reading = readings.front();
+      const Stopwatch waiting;
+      const PulseBlock block = reading.block.get();
+      seconds_waited_ += waiting.seconds();
+
+      const Tensor<cf32, 2> profiles = profiles_of(compressor_, block, reading.ferry->there(), weights_, bins_);
+      exec_.sync();
+      report(reading.task.position);
+      in_use = profiles;
+      backproject(reading.task, block, profiles, tile, top);
+      start_reading(*reading.ferry);
+    }
+    exec_.sync();
+  }
+
+ private:
+  using BlockFerry = Ferry<Exec, std::uint8_t>;
+
+  struct Reading {
+    Task task;
+    const BlockFerry* ferry;
+    std::future<PulseBlock> block;
   };
-  const auto before = exec.eval(weights * ramp(count, 0, bins / 2));  // zero range goes to the middle
-  const auto after = ramp(bins, bins / 2, count / 2);                 // the centre frequency goes to zero
-  return sign < 0 ? exec.eval(ifft(samples * before, bins, Norm::forward) * after)
-                  : exec.eval(fft(samples * before, bins) * after);
-}
 
-/// `compress_range` for pulses with frequencies of their own. The profiles come out on the bins and the carrier of
-/// `sampling`, so each is a DFT with its own step. Bluestein's identity, a b = (a^2 + b^2 - (b - a)^2) / 2, makes that
-/// a convolution with a chirp; a counts samples and b bins, both from the middle.
-template <class Executor>
-Tensor<cf32, 2> compress_tuned(Executor& exec, const Tensor<cf32, 2>& samples, const Tensor<float, 1>& weights,
-                               index_t bins, const Sampling& sampling, const Tuning& tuning) {
-  const index_t count = sampling.count;
-  const index_t length = bins + static_cast<index_t>(std::bit_ceil(static_cast<std::uint64_t>(count)));
-  const auto from = [](index_t first, index_t size) { return arange<double>(size) + static_cast<double>(first); };
-  const auto a = from(-(count / 2), count);
-  const auto b = from(-(bins / 2), bins);
-  const auto lag = from(count / 2 - bins / 2 - (count - 1), length);
+  void backproject(const Task& task, const PulseBlock& block, const Tensor<cf32, 2>& profiles,
+                   const Tensor<cf32, 2>& tile, index_t tile_top) const {
+    const SarParams params = backprojection_params(block.sampling, bins_, precision_);
+    const auto positions = exec_.copy(block.positions);
+    const auto receivers = block.receivers ? exec_.copy(*block.receivers) : positions;
+    const auto ranges = exec_.copy(block.reference_ranges);
+    const auto nodes = task.map ? exec_.copy(task.map->nodes()) : Tensor<float, 3>();
 
-  const double per_hertz_metre = -sampling.sign * 4 * std::numbers::pi / speed_of_light;
-  const double bin_step = sampling.range_step * static_cast<double>(count) / static_cast<double>(bins);
-  const auto centers = exec.copy(tuning.center_frequencies);
-  const auto steps = exec.copy(tuning.frequency_steps);
-  const auto rate = per_hertz_metre * bin_step / 2 * steps;
-  const auto shift = per_hertz_metre * exec.copy(tuning.range_shifts) * (centers + steps * a);
-  const auto carrier = per_hertz_metre * bin_step * (centers - sampling.center_frequency) * b;
+    for (const Piece& piece : task.pieces) {
+      const Patch& patch = piece.patch;
+      const PixelGrid grid{patch.rows, patch.columns, position_of(grid_, patch.top, patch.left), grid_.row_step,
+                           grid_.column_step};
+      const index_t top = patch.top - tile_top;
+      const Tensor<cf32, 2> pixels =
+          slice(tile, range(top, top + patch.rows), range(patch.left, patch.left + patch.columns));
+      const Tensor<cf32, 2> sums = piece.group ? exec_.template empty<cf32>(pixels.shape()) : pixels;
 
-  const auto signal = exec.eval(fft(samples * weights * astype<cf32>(expj(rate * a * a + shift)), length));
-  const auto convolved = exec.eval(ifft(signal * fft(astype<cf32>(expj(-rate * lag * lag)))));
-  const auto profiles = slice(convolved, range(), range(count - 1, count - 1 + bins));
-  const auto unambiguous = abs(b) * steps <= speed_of_light / (4 * bin_step) * (1 + 1e-9);
-  return exec.eval(profiles * astype<cf32>(expj(rate * b * b + carrier)) * astype<float>(unambiguous));
-}
+      const auto chosen = [&](const auto& x) { return rows_of(x, piece.first, piece.end); };
+      const auto form = [&](const auto& antennas) {
+        const auto terms =
+            sar_bp(chosen(profiles), antennas, slice(ranges, range(piece.first, piece.end)), grid, params);
+        piece.group ? exec_.assign(sums, terms) : exec_.assign(sums, sums + terms);
+      };
+      block.receivers ? form(bistatic(chosen(positions), chosen(receivers))) : form(chosen(positions));
+      if (!piece.group) continue;
 
-template <class Executor>
-Tensor<cf32, 2> profiles_of(Executor& exec, const PulseBlock& block, const Tensor<cf32, 2>& samples,
-                            const Tensor<float, 1>& weights, index_t bins) {
-  if (block.sampling.domain == Domain::range) return samples;
-  if (block.tuning) return compress_tuned(exec, samples, weights, bins, block.sampling, *block.tuning);
-  return compress_range(exec, samples, weights, bins, block.sampling.sign);
-}
-
-/// Limits on one block of pulses: the first bounds memory, and the second keeps the progress bar moving.
-struct BlockLimits {
-  index_t bins;
-  index_t backprojections;
-
-  index_t pulses(index_t profile_bins, index_t pixels) const {
-    constexpr index_t worth_a_pass_over_the_image = 64;
-    const index_t by_time = std::max(backprojections / pixels, worth_a_pass_over_the_image);
-    return std::max<index_t>(std::min(bins / profile_bins, by_time), 1);
+      const auto rows = reshape(arange(patch.top, patch.top + patch.rows), {patch.rows, 1});
+      const auto columns = arange(patch.left, patch.left + patch.columns);
+      exec_.assign(pixels, pixels + map(task.map->exposure(nodes, *piece.group), rows, columns) * sums);
+    }
   }
+
+  Exec exec_;
+  Exec compressor_;
+  PixelGrid grid_;
+  SarPrecision precision_;
+  index_t bins_;
+  Tensor<float, 1> weights_;
+  std::vector<BlockFerry> ferries_;
+  double seconds_waited_ = 0;
 };
 
-constexpr BlockLimits cpu_limits{.bins = index_t{1} << 21, .backprojections = index_t{1} << 29};
-constexpr BlockLimits gpu_limits{.bins = index_t{1} << 25, .backprojections = index_t{1} << 38};
+/// The image on rank 0's host, and the tile of it that each rank works on.
+template <class Exec>
+class Mosaic {
+ public:
+  Mosaic(const Exec& exec, const Communicator& ranks, const PixelGrid& grid, index_t tile_rows)
+      : exec_(exec),
+        ranks_(&ranks),
+        strip_rows_(std::clamp<index_t>(pixels_collected_at_once / grid.columns, 1, tile_rows)),
+        image_(cpu_.empty<cf32>({ranks.rank() == 0 ? grid.rows : 0, grid.columns})) {
+    if (!in_place()) tile_ = exec.template empty<cf32>({tile_rows, grid.columns});
+    if constexpr (on_gpu) {
+      strip_ = exec.template pinned<cf32>({strip_rows_, grid.columns});
+      // The system maps the image's pages while the GPU works.
+      mapping_ = std::async(std::launch::async, [image = image_] { std::fill_n(image.data(), image.size(), cf32{}); });
+    }
+  }
 
-template <class Executor>
-FormedImage form_on(Executor exec, const char* device, BlockLimits limits, Collection& collection,
-                    const PixelGrid& grid, const ImagingOptions& options) {
-  const index_t bins = profile_bins(collection.sampling(), options.upsampling);
-  const auto weights = weights_on(exec, collection.sampling().count, options.hamming_window);
-  const auto image = exec.eval(zeros<cf32>({grid.rows, grid.columns}));
+  const Tensor<cf32, 2>& image() const { return image_; }
+
+  Tensor<cf32, 2> blank_tile(index_t top, index_t rows) const {
+    const Tensor<cf32, 2> tile = in_place() ? rows_of(image_, top, top + rows) : rows_of(tile_, 0, rows);
+    exec_.assign(tile, cf32{});
+    return tile;
+  }
+
+  /// Puts the sum of the ranks' tiles in the image, a strip at a time.
+  void collect(const Tensor<cf32, 2>& tile, index_t top) const {
+    if (mapping_.valid()) mapping_.wait();
+    for (index_t first = 0; first < tile.shape()[0]; first += strip_rows_) {
+      const index_t end = std::min(first + strip_rows_, tile.shape()[0]);
+      const Tensor<cf32, 2> strip = on_gpu ? rows_of(strip_, 0, end - first) : rows_of(tile, first, end);
+      if (on_gpu) exec_.copy(strip, rows_of(tile, first, end));
+      ranks_->reduce(strip);
+      if (on_gpu && ranks_->rank() == 0) cpu_.copy(rows_of(image_, top + first, top + end), strip);
+    }
+  }
+
+ private:
+  static constexpr bool on_gpu = std::is_same_v<Exec, Gpu>;
+
+  bool in_place() const { return !on_gpu && ranks_->rank() == 0; }
+
+  Exec exec_;
+  const Communicator* ranks_;
+  Host cpu_ = cpu_of(*ranks_);
+  index_t strip_rows_;
+  Tensor<cf32, 2> image_;
+  Tensor<cf32, 2> tile_;
+  Tensor<cf32, 2> strip_;
+  std::future<void> mapping_;
+};
+
+template <class Exec>
+FormedImage form_on(const Exec& exec, const Division& division, Collection& collection, const PixelGrid& grid,
+                    const ImagingOptions& options, const Communicator& ranks, Stopwatch& clock) {
+  Pipeline<Exec> pipeline(exec, collection.sampling(), grid, options, division);
+  const Mosaic<Exec> mosaic(exec, ranks, grid, division.tile_rows);
+  FormedImage formed{mosaic.image(), std::is_same_v<Exec, Gpu> ? "GPU" : "CPU", 0, {}};
+  ImagingTimes& times = formed.times;
+  std::optional<Profile> backprojection;
+  times.starting = clock.lap();
 
   Progress progress("imaging");
-  index_t pulses_done = 0;
-  while (const auto block = collection.read(limits.pulses(bins, image.size()))) {
-    const auto samples = samples_on(exec, *block);
-    exec.sync();  // a GPU worked on the last block while this one was being read
-    progress.update(static_cast<double>(pulses_done), static_cast<double>(collection.size()));
-
-    const auto profiles = profiles_of(exec, *block, samples, weights, bins);
-    const auto positions = exec.copy(block->positions);
-    const auto ranges = exec.copy(block->reference_ranges);
-    const SarParams params = backprojection_params(block->sampling, bins, options);
-    if (block->receivers) {
-      exec.assign(image,
-                  image + sar_bp(profiles, bistatic(positions, exec.copy(*block->receivers)), ranges, grid, params));
-    } else {
-      exec.assign(image, image + sar_bp(profiles, positions, ranges, grid, params));
-    }
-    pulses_done += block->size();
+  const auto pulses = static_cast<double>(division.end_pulse - division.first_pulse);
+  for (index_t top = 0; top < grid.rows; top += division.tile_rows, ++formed.tiles) {
+    const Patch patch{top, 0, std::min(division.tile_rows, grid.rows - top), grid.columns};
+    const Tensor<cf32, 2> tile = mosaic.blank_tile(top, patch.rows);
+    if (options.profile) backprojection.emplace(exec);
+    const Schedule schedule(collection, division.first_pulse, division.end_pulse, grid, patch, division.limits);
+    pipeline.add(schedule, tile, top, [&](index_t pulse) {
+      const double part = static_cast<double>(pulse - division.first_pulse) / pulses;
+      progress.update(static_cast<double>(top) + part * static_cast<double>(patch.rows),
+                      static_cast<double>(grid.rows));
+    });
+    times.forming += clock.lap();
+    if (backprojection) times.backprojection += backprojection->report().kernels.seconds;
+    mosaic.collect(tile, top);
+    times.collecting += clock.lap();
   }
-  exec.sync();
-  const double seconds = progress.seconds();
-  return {image.memory() == Memory::device ? Host{}.copy(image) : image, device, seconds};
+  times.waiting = pipeline.seconds_waited();
+  return formed;
 }
 
 }  // namespace
 
-FormedImage form_image(Collection& collection, const PixelGrid& grid, const ImagingOptions& options) {
-  if (const index_t bins = profile_bins(collection.sampling(), options.upsampling); bins > most_bins) {
-    refuse("--upsample ", options.upsampling, " gives profiles of ", bins, " bins; the limit is ", most_bins);
-  }
+FormedImage form_image(Collection& collection, const PixelGrid& grid, const ImagingOptions& options,
+                       const Communicator& ranks) {
+  Stopwatch clock;
   if (options.device == Device::gpu || (options.device == Device::automatic && Gpu::count() > 0)) {
-    return form_on(Gpu{}, "GPU", gpu_limits, collection, grid, options);
+    const Gpu gpu = gpu_of(ranks);
+    return form_on(gpu, divide(collection, grid, options, ranks, &gpu), collection, grid, options, ranks, clock);
   }
-  return form_on(Host{}, "CPU", cpu_limits, collection, grid, options);
+  const Division division = divide(collection, grid, options, ranks, nullptr);
+  return form_on(cpu_of(ranks), division, collection, grid, options, ranks, clock);
 }
 
 }  // namespace app

@@ -3,7 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "weft.hpp"
+#include "common/png.hpp"
+#include "dsl/executors.hpp"
+#include "dsl/functions.hpp"
+#include "dsl/operators.hpp"
+#include "dsl/reductions.hpp"
+#include "dsl/views.hpp"
 
 namespace app {
 namespace {
@@ -17,7 +22,7 @@ constexpr float darkest_power = 1e-35F;  // below any black, and much quicker th
 
 float peak_magnitude(const Tensor<cf32, 2>& image) { return Host{}.item(max(abs(image))); }
 
-Tensor<std::uint8_t, 2> picture_of(const Tensor<cf32, 2>& image, float peak, std::optional<double> dynamic_range) {
+void write_picture(OutputFile& file, const Tensor<cf32, 2>& image, float peak, std::optional<double> dynamic_range) {
   Host cpu;
   const auto decibels = 10 * log10(abs2(flip(image, 0) / (peak > 0 ? peak : 1)) + darkest_power);
   const auto automatic_range = [&] {
@@ -25,7 +30,10 @@ Tensor<std::uint8_t, 2> picture_of(const Tensor<cf32, 2>& image, float peak, std
     return std::clamp(typical_above_black - typical, least_dynamic_range, most_dynamic_range);
   };
   const float span = dynamic_range ? static_cast<float>(*dynamic_range) : automatic_range();
-  return cpu.eval(astype<std::uint8_t>(255 * clip(1 + decibels / span, 0, 1) + 0.5F));
+  const auto levels = astype<std::uint8_t>(255 * clip(1 + decibels / span, 0, 1) + 0.5F);
+  write_png(file, {image.shape()[0], image.shape()[1], 1}, [&](index_t top, const Tensor<std::uint8_t, 2>& rows) {
+    Host(1).assign(rows, slice(levels, range(top, top + rows.shape()[0]), range()));
+  });
 }
 
 double signal_to_error(const Tensor<cf32, 2>& image, const Tensor<cf32, 2>& reference) {

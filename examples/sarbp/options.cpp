@@ -76,6 +76,8 @@ void describe(CommandLine& command, Options& options) {
               "FIRST:END, with FIRST below END", vectors_into(options.selection));
   command.add("--aperture", "DEGREES", "CPHD: only this angle about the middle vector", "degrees from 1e-6 to 360",
               number_between(1e-6, 360, options.selection.aperture));
+  command.add("--dwell", "file|none", "CPHD: give each pixel the vectors that lit it, or all (default: file)",
+              "file or none", one_of({{"file", true}, {"none", false}}, options.selection.dwell));
   command.add("--size", "N|WxH", "Pixels (default: from the input)",
               text("N or WxH, from 1 to ", longest_side, " a side"), size_into(options.grid));
   command.add("--spacing", "METRES", "Distance between pixels (default: from the input)", "metres from 1e-9 to 1e9",
@@ -90,6 +92,9 @@ void describe(CommandLine& command, Options& options) {
               "Arithmetic of the backprojection (default: auto, by the device)", "auto, mixed, no-double or double",
               precision_into(imaging));
   command.add_device("Where to compute (default: the GPU if there is one)", imaging.device);
+  command.add("--tile-memory", "MIB", "Most of the image on the device at once (default: what fits)",
+              "mebibytes from 0.001 to 1e9", number_between(1e-3, 1e9, imaging.tile_mebibytes));
+  command.add_flag("--profile", "Report where the time went", imaging.profile);
   command.add_path("--reference", "Report the signal-to-error ratio against this .npy image", options.reference_path);
   command.add("--dynamic-range", "DB", "Span from white to black in the picture (default: from the image)",
               "decibels from 1 to 300", number_between(1, 300, options.dynamic_range));

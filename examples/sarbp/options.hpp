@@ -30,6 +30,8 @@ struct ImagingOptions {
   double upsampling = 4;
   weft::SarPrecision precision = weft::SarPrecision::automatic;
   Device device = Device::automatic;
+  std::optional<double> tile_mebibytes;
+  bool profile = false;
 };
 
 struct Options {

@@ -24,9 +24,11 @@ class PulsesInMemory : public PulseSource {
   Sampling sampling() const override { return sampling_; }
   std::optional<PixelGrid> grid() const override { return grid_; }
 
-  PulseBlock read(index_t first, index_t count) const override {
+  PulseBlock read(index_t first, index_t count, void* room) const override {
     const auto pulses = range(first, first + count);
-    return {sampling_, slice(positions_, pulses, range()), slice(ranges_, pulses), slice(samples_, pulses, range())};
+    const Tensor<cf32, 2> samples = slice(samples_, pulses, range());
+    Host(1).copy(view(static_cast<cf32*>(room), samples.shape()), samples);
+    return {sampling_, slice(positions_, pulses, range()), slice(ranges_, pulses)};
   }
 
  private:

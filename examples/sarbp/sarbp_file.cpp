@@ -1,11 +1,10 @@
 // The `.sarbp` format: a header of 256 bytes, then one record of fixed length for each pulse.
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <utility>
 
+#include "dsl/executors.hpp"
 #include "sarbp/pulses.hpp"
-#include "weft.hpp"
 
 namespace app {
 namespace {
@@ -69,8 +68,21 @@ class SarbpFile : public PulseSource {
                      .column_step = {pitch(header_.dx), 0, 0}};
   }
 
-  PulseBlock read(index_t first, index_t count) const override {
-    return has(int16_flag) ? read_records<ci16>(first, count) : read_records<cf32>(first, count);
+  PulseBlock read(index_t first, index_t count, void* room) const override {
+    // Float samples already include their gain.
+    PulseBlock block{sampling(), cpu_.empty<double>({count, 3}), cpu_.empty<double>({count}),
+                     has(int16_flag) ? SampleType::ci16 : SampleType::cf32, cpu_.empty<float>({count, 1})};
+    const index_t row_bytes = record_bytes() - header_.prefix_bytes;
+    for (index_t pulse = 0; pulse < count; ++pulse) {
+      const index_t offset = index_t{sizeof(Header)} + (first + pulse) * record_bytes();
+      Prefix prefix{};
+      file_->read(offset, &prefix, header_.prefix_bytes);
+      file_->read(offset + header_.prefix_bytes, static_cast<char*>(room) + pulse * row_bytes, row_bytes);
+      for (int axis = 0; axis < 3; ++axis) block.positions(pulse, axis) = prefix.position[axis];
+      block.reference_ranges(pulse) = prefix.reference_range;
+      block.gains(pulse, 0) = static_cast<float>(prefix.gain);
+    }
+    return block;
   }
 
  private:
@@ -128,32 +140,6 @@ class SarbpFile : public PulseSource {
     }
     if (const index_t extra = bytes - size() * record_bytes(); extra > 0) {
       file_->fail({"has ", extra, " bytes more than the ", size(), " pulses that its header describes"});
-    }
-  }
-
-  template <class Sample>
-  PulseBlock read_records(index_t first, index_t count) const {
-    // A prefix is as long as a whole number of samples, so the samples are a slice of the records.
-    constexpr index_t sample_bytes = sizeof(Sample);
-    const index_t width = record_bytes() / sample_bytes;
-    const auto records = cpu_.empty<Sample>({count, width});
-    file_->read(index_t{sizeof(Header)} + first * record_bytes(), records.data(), count * record_bytes());
-    const Tensor<Sample, 2> samples = slice(records, range(), range(width - header_.samples, width));
-
-    const auto positions = cpu_.empty<double>({count, 3});
-    const auto reference_ranges = cpu_.empty<double>({count});
-    const auto gains = cpu_.empty<float>({count, 1});
-    for (index_t pulse = 0; pulse < count; ++pulse) {
-      Prefix prefix{};
-      std::memcpy(static_cast<void*>(&prefix), records.data() + pulse * width, header_.prefix_bytes);
-      for (int axis = 0; axis < 3; ++axis) positions(pulse, axis) = prefix.position[axis];
-      reference_ranges(pulse) = prefix.reference_range;
-      gains(pulse, 0) = static_cast<float>(prefix.gain);
-    }
-    if constexpr (std::is_same_v<Sample, ci16>) {
-      return {sampling(), positions, reference_ranges, PackedSamples<ci16>{samples, gains}};
-    } else {
-      return {sampling(), positions, reference_ranges, samples};  // float samples already include their gain
     }
   }
 

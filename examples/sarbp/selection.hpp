@@ -14,6 +14,7 @@ struct Selection {
   weft::index_t first_vector = 0;
   std::optional<weft::index_t> end_vector;
   std::optional<double> aperture;  ///< In degrees, about the middle of those vectors.
+  bool dwell = true;               ///< Whether a pixel takes only the vectors of its dwell.
 
   bool operator==(const Selection&) const = default;
 };

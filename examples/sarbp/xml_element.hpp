@@ -43,8 +43,20 @@ class XmlElement {
     return found;
   }
 
-  std::string content() const {
+  /// The first child of this name that has this `Identifier`.
+  XmlElement identified(std::string_view name, const std::string& identifier) const {
+    for (const XmlElement& candidate : all(name)) {
+      if (candidate["Identifier"].content() == identifier) return candidate;
+    }
+    return child({}, name);
+  }
+
+  void require() const {
     if (!exists()) file_->fail({"lacks the XML element ", path_});
+  }
+
+  std::string content() const {
+    require();
     return node_.child_value();
   }
 
@@ -54,6 +66,16 @@ class XmlElement {
     Number value{};
     if (!number_between<Number>(least, most, value)(content())) {
       reject({"it must be a ", std::is_integral_v<Number> ? "whole " : "", "number from ", least, " to ", most});
+    }
+    return value;
+  }
+
+  /// A whole number up to `most`.
+  template <class Number>
+  Number attribute(const char* name, Number most) const {
+    Number value{};
+    if (!number_between<Number>(0, most, value)(node_.attribute(name).value())) {
+      reject({"its attribute ", name, " must be a whole number from 0 to ", most});
     }
     return value;
   }

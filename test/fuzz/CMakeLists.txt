@@ -22,7 +22,7 @@ set(sources
   src/io/deflate.cpp src/io/mat_framing.cpp src/io/mat_signature.cpp src/io/npz.cpp src/io/zip_reader.cpp
   src/io/zip_writer.cpp
   examples/sarbp/cphd_file.cpp examples/sarbp/cphd_metadata.cpp examples/sarbp/cphd_vector.cpp
-  examples/sarbp/earth.cpp examples/sarbp/sarbp_file.cpp)
+  examples/sarbp/dwell.cpp examples/sarbp/earth.cpp examples/sarbp/sarbp_file.cpp)
 list(TRANSFORM sources PREPEND ${root}/)
 set(sanitizers -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 add_library(parsers STATIC ${sources})

@@ -16,10 +16,12 @@ inline void read_all(const app::PulseSource& source) {
                       std::isfinite(sampling.range_step) && std::isfinite(sampling.center_frequency);
   if (!usable) std::abort();
   if (const auto grid = source.grid(); grid && (grid->rows < 1 || grid->columns < 1)) std::abort();
-  if (const auto outline = source.outline(); outline && std::ssize(outline->track) != source.size()) std::abort();
+  if (const auto outline = source.outline(); outline && outline->track.empty()) std::abort();
+  if (const auto dwell = source.dwell(); dwell && std::ssize(dwell->groups) != source.size()) std::abort();
   for (index_t first = 0; first < source.size(); first += 3) {
     const index_t count = std::min<index_t>(3, source.size() - first);
-    if (source.read(first, count).size() != count) std::abort();
+    std::vector<cf32> room(count * sampling.count);
+    if (source.read(first, count, room.data()).size() != count) std::abort();
   }
 }
 

@@ -22,7 +22,9 @@ int main() {
                       .swath_offset = 9,
                       .gains = true,
                       .constant_height = true,
-                      .second_channel = true}
+                      .second_channel = true,
+                      .dwell_middle = {{0, 0, 100}, {0, 1, 0.01}},
+                      .dwell_duration = {{0, 0, 0.5}}}
                      .bytes());
   }
   for (const std::uint32_t flags : {0, 1, 3}) {

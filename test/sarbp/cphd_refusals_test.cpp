@@ -28,7 +28,7 @@ TEST_F(Sarbp, RefusesBadCphdHeaders) {
 }
 
 TEST_F(Sarbp, RefusesBadCphdXmlByName) {
-  const Pass pass = small_pass();
+  Pass pass = small_pass();
   const auto xml = [&](const std::string& from, const std::string& to, const std::string& cause) {
     write("bad", pass.bytes(replaced(pass.xml(), from, to)));
     expect_refusal("bad", cause);
@@ -48,6 +48,12 @@ TEST_F(Sarbp, RefusesBadCphdXmlByName) {
   xml("<uIAX>", "<uIAX><X>0</X><Y>0</Y><Z>0</Z>", "axes span no plane");
   xml("<X1Y1><X>-36", "<X1Y1><X>nan", "ImageArea/X1Y1/X = 'nan'");
   xml("<X1Y1><X>-36", "<X1Y1><X>-1e9", "past the limit of 1000000 a side");
+
+  pass.dwell_middle = {{0, 0, 100}, {0, 1, 0.001}};
+  pass.dwell_duration = {{0, 0, 2}};
+  xml(">beam</CODId", ">bean</CODId", "CODId = 'bean': there is no such Dwell/CODTime");
+  xml("exponent2='1'", "exponent2='33'", "its attribute exponent2 must be a whole number from 0 to 32");
+  xml(">2</Coef", ">nan</Coef", "DwellTimePoly/Coef = 'nan'");
 }
 
 TEST_F(Sarbp, RefusesBadCphdVectors) {

@@ -61,6 +61,11 @@ Parameters parameters_of(const Pass& pass, int vector) {
       {"TOA1", {delay - 0.4 / step}},
       {"TOA2", {delay + 0.4 / step}},
       {"SIGNAL", {1}}};
+  if (!pass.dwell_middle.empty()) {
+    const Place point = place_of(parameters["SRPPos"]);
+    parameters["TxTime"] = {100 + time - length(pass.position(transmitter) - point) / light_speed};
+    parameters["RcvTime"] = {100 + time + length(pass.position(receiver) - point) / light_speed};
+  }
   const double full_scale = pass.format == "CI2" ? 40 : pass.format == "CI4" ? 10000 : 1;
   if (pass.gains) parameters["AmpSF"] = {(1 + vector % 3) / full_scale};
   return parameters;
@@ -74,6 +79,10 @@ void append_echo(std::string& bytes, const Pass& pass, Parameters parameters, do
   const double start = parameters["SC0"][0];
   const double step = parameters["SCSS"][0];
   for (const Target& target : pass.targets) {
+    if (!pass.dwell_middle.empty() && !pass.floodlit) {
+      const auto [from, until] = pass.dwell_at(target.place);
+      if (parameters["RcvTime"][0] < from || parameters["TxTime"][0] > until) continue;
+    }
     const double delay = (path(pass.position(target.place)) - path(place_of(parameters["SRPPos"]))) / light_speed;
     for (int k = 0; k < std::ssize(echo); ++k) {
       echo[k] += std::polar(strength * target.amplitude, pass.sign * 2 * std::numbers::pi * (start + k * step) * delay);
@@ -106,7 +115,29 @@ std::string surface_of(const Pass& pass) {
   return element("HAE", element("uIAXLL", radians(area_x)), element("uIAYLL", radians(area_y)));
 }
 
+/// The channel's polynomial follows one that nothing uses.
+std::string polynomials_of(const std::string& kind, const std::vector<Term>& terms) {
+  std::ostringstream text;
+  for (const auto& [x_power, y_power, factor] : terms) {
+    text << std::setprecision(17) << "<Coef exponent1='" << x_power << "' exponent2='" << y_power << "'>" << factor
+         << "</Coef>";
+  }
+  return element(kind, element("Identifier", "unused"), element(kind + "Poly")) +
+         element(kind, element("Identifier", "beam"), element(kind + "Poly", text.str()));
+}
+
 }  // namespace
+
+std::array<double, 2> Pass::dwell_at(const Place& east_north_up) const {
+  const auto value = [&](const std::vector<Term>& terms) {
+    double sum = 0;
+    for (const auto& [x_power, y_power, factor] : terms) {
+      sum += factor * std::pow(inner(east_north_up, area_x), x_power) * std::pow(inner(east_north_up, area_y), y_power);
+    }
+    return sum;
+  };
+  return {value(dwell_middle) - value(dwell_duration) / 2, value(dwell_middle) + value(dwell_duration) / 2};
+}
 
 Place Pass::direction(const Place& east_north_up) const {
   const Place outward{std::cos(longitude * degree), std::sin(longitude * degree), 0};
@@ -156,6 +187,11 @@ std::string Pass::xml() const {
   const auto corner = [](const char* name, double x, double y) {
     return element(name, element("X", x), element("Y", y));
   };
+  const std::string choice = element("Parameters", element("Identifier", "main"),
+                                     element("DwellTimes", element("CODId", "beam"), element("DwellId", "beam")));
+  const std::string dwell =
+      element("Dwell", polynomials_of("CODTime", dwell_middle), polynomials_of("DwellTime", dwell_duration));
+  const bool timed = !dwell_middle.empty();
   return element(
       "CPHD", element("Global", element("DomainType", "FX"), element("SGN", sign > 0 ? "+1" : "-1")),
       element("SceneCoordinates", element("EarthModel", "WGS_84"), element("IARP", xyz("ECF", position({}))),
@@ -163,7 +199,7 @@ std::string Pass::xml() const {
               element("ImageArea", corner("X1Y1", -half_side, -half_side), corner("X2Y2", half_side, half_side + 10))),
       element("Data", element("SignalArrayFormat", format), element("NumBytesPVP", words * 8),
               second_channel ? channel("weak", 0) + channel("main", vectors) : channel("main", 0)),
-      element("Channel", element("RefChId", "main")), element("PVP", fields));
+      element("Channel", element("RefChId", "main"), timed ? choice : ""), element("PVP", fields), timed ? dwell : "");
 }
 
 std::string Pass::bytes(const std::string& xml) const {

@@ -13,6 +13,13 @@ namespace weft::test {
 /// A vector's parameters by name. Positions have three numbers.
 using Parameters = std::map<std::string, std::vector<double>>;
 
+/// `factor * x^x_power * y^y_power`, in the image area's coordinates.
+struct Term {
+  int x_power;
+  int y_power;
+  double factor;
+};
+
 struct Pass {
   std::string version = "1.1.0";
   std::string format = "CF8";
@@ -34,11 +41,17 @@ struct Pass {
   /// East, north and up from the image area's reference point.
   std::vector<Target> targets = {{{0.4, -0.3, 0}, 1}, {{21.3, 4.6, 0}, 0.7}, {{-3.8, 23.1, 0}, 0.8}};
 
+  /// The pass lasts from 99.5 to 100.5 seconds. Without terms, the file has no dwell.
+  std::vector<Term> dwell_middle{};
+  std::vector<Term> dwell_duration{};
+  bool floodlit = false;  ///< Whether targets echo outside their dwell too.
+
   /// Changes the parameters that are stored, after the echo has been computed.
   std::function<void(int vector, Parameters&)> edit = [](int, Parameters&) {};
 
   Place direction(const Place& east_north_up) const;
   Place position(const Place& east_north_up) const;
+  std::array<double, 2> dwell_at(const Place& east_north_up) const;
   Truth truth() const;
 
   std::string xml() const;

@@ -6,8 +6,8 @@ namespace weft::test {
 
 Sarbp::Sarbp() : Program(WEFT_SARBP_PATH, "WEFT_SARBP") {}
 
-Image Sarbp::image_from(const std::string& arguments) const {
-  const Outcome outcome = run(arguments + " -o image.npy --device " + device());
+Image Sarbp::image_from(const std::string& arguments, const std::string& before) const {
+  const Outcome outcome = run(arguments + " -o image.npy --device " + device(), before);
   if (outcome.status != 0) throw std::runtime_error("sarbp " + arguments + " failed: " + outcome.err);
   const auto pixels = load_npy<cf32, 2>(path("image.npy"));
   Image image{pixels.shape()[0], pixels.shape()[1], {}};

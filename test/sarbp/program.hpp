@@ -14,7 +14,7 @@ class Sarbp : public Program {
   Sarbp();
 
   /// Runs on `device()`, and returns the image. Throws if the program fails.
-  Image image_from(const std::string& arguments) const;
+  Image image_from(const std::string& arguments, const std::string& before = "true") const;
 
   /// The grey levels of a PNG file, as real parts.
   Image picture(const std::string& name) const;

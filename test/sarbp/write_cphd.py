@@ -144,6 +144,8 @@ def main() -> None:
     with open(options.output, "wb") as file, skcphd.Writer(file, skcphd.Metadata(xmltree=xml.tree)) as writer:
         writer.write_signal(channel, stored)
         writer.write_pvp(channel, pvp)
+    middle, duration = xml.get("Dwell/CODTime/CODTimePoly").item(), xml.get("Dwell/DwellTime/DwellTimePoly").item()
+    pvp = pvp[np.abs(skcphd.compute_t_ref_from_pvps(pvp) - middle) <= duration / 2]
     truth = {
         "center_frequency": xml.get("Channel/Parameters/FxC"),
         "bandwidth": xml.get("Channel/Parameters/FxBW"),

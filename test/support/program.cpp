@@ -30,8 +30,9 @@ void Program::SetUp() {
 
 Outcome Program::run(const std::string& arguments, const std::string& before) const {
   const ScratchDirectory streams;
-  const std::string command = "cd '" + path() + "' && " + before + (before.ends_with('|') ? " '" : " && '") + program_ +
-                              "' " + arguments + " >'" + streams.path("out") + "' 2>'" + streams.path("err") + "'";
+  const bool joined = before.ends_with('|') || before.ends_with(' ');
+  const std::string command = "cd '" + path() + "' && " + before + (joined ? " '" : " && '") + program_ + "' " +
+                              arguments + " >'" + streams.path("out") + "' 2>'" + streams.path("err") + "'";
   const int status = std::system(command.c_str());
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, streams.read("out"), streams.read("err")};
 }

@@ -36,6 +36,7 @@ class Program : public testing::Test, protected ScratchDirectory {
   Program(const char* built_path, const char* variable);
 
   /// `arguments` and `before` are shell text. `before` runs first, and if it ends in `|` it feeds the program.
+  /// If it ends in a space, it launches the program.
   Outcome run(const std::string& arguments, const std::string& before = "true") const;
 
   /// Expects a failure whose message has `cause`, and which leaves every file as it was.
