@@ -88,12 +88,13 @@ struct Literal {
   }
 };
 
-/// The result's rank, or -1 if the subscripts are wrong.
-template <int... Ranks>
-constexpr int einsum_rank(std::string_view subscripts) {
+/// The result's rank, or -1 if the subscripts are wrong. They come as a copy, because under its sanitizers GCC cannot
+/// search a template argument in a constant expression.
+template <int... Ranks, std::size_t Size>
+constexpr int einsum_rank(Literal<Size> subscripts) {
   Labels operands[] = {{Ranks}...};
   Labels result;
-  return read_subscripts(subscripts, operands, result) == nullptr ? result.rank : -1;
+  return read_subscripts(subscripts.text, operands, result) == nullptr ? result.rank : -1;
 }
 
 }  // namespace detail
@@ -122,7 +123,7 @@ auto einsum(std::string_view subscripts, const First& first, const Rest&... rest
 /// @ingroup linalg
 template <detail::Literal Subscripts, Expression First, Expression... Rest>
 auto einsum(const First& first, const Rest&... rest) {
-  constexpr int rank = detail::einsum_rank<First::rank, Rest::rank...>(Subscripts.text);
+  constexpr int rank = detail::einsum_rank<First::rank, Rest::rank...>(Subscripts);
   static_assert(
       rank >= 0,
       "weft: einsum's subscripts must give each operand a letter for each axis, or an ellipsis, and the result "
