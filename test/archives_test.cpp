@@ -75,7 +75,7 @@ TYPED_TEST(SavedArchives, AreReadByNumPyAndSciPyAndWeft) {
         "(lambda f: f['m'].tolist() == [[1, 4], [2, 5], [3, 6]] and f['m'].dtype == 'i2' and f['z'].dtype == 'c8' and "
         "f['z'].ravel().tolist() == [1 + 2j, 3 - 4j] and f['one'] == 3 - 4j and f['mask'].ravel().tolist() == [1, 0] "
         "and f['nothing'].shape == (0, 3))";
-    EXPECT_TRUE(python(right + "(np.load('" + npz + "'))"));
+    EXPECT_TRUE(python(detail::join({right, "(np.load('", npz, "'))"})));
     EXPECT_TRUE(python(detail::join({right, "(", scipy_io, ".loadmat('", mat, "'))"})));
     for (const ArrayFile& file : {open_npz(npz), open_mat(mat)}) {
       EXPECT_THAT(names_in(file), ElementsAre("m", "z", "one", "mask", "nothing"));
@@ -224,10 +224,10 @@ TEST(SampleFiles, EachMatVariableLoadsAsInSciPyOrIsRefusedByName) {
         std::count_if(file.begin(), file.end(), [](const std::string& name) { return name.find('.') == name.npos; }))
         << path;
     for (const std::string& name : file) {
-      const std::string found = detail::join(
-          {"__import__('functools').reduce(lambda x, key: x[key] if type(x) is dict else x[key].item() if x.size == 1 "
-           "else x, '",
-           name, "'.split('.'), ", variables, ")"});
+      constexpr const char* descend =
+          "lambda x, key: x[key] if type(x) is dict else x[key].item() if x.size == 1 else x";
+      const std::string found =
+          detail::join({"__import__('functools').reduce(", descend, ", '", name, "'.split('.'), ", variables, ")"});
       if (python("(lambda x: type(x) is np.ndarray and x.dtype.kind in 'biufc')(" + found + ")")) {
         expect_same_values(found, file.load<cf64, 3>(name));
         ++loaded;
@@ -254,9 +254,9 @@ TEST(SampleFiles, EachNpyFileLoadsAsInNumPyOrIsRefusedByName) {
   for (const auto& entry : std::filesystem::recursive_directory_iterator(data_directory() + "/npy")) {
     if (entry.path().extension() != ".npy") continue;
     const std::string path = entry.path();
-    const auto letters = scipy<std::uint8_t, 1>(
-        "(lambda x: list(f'{x.dtype.str[1:]} {x.ndim}'.encode()))(np.empty(1, 'O') if 'objarr' in '" + path +
-        "' else np.load('" + path + "'))");
+    const std::string array = path.ends_with("objarr.npy") ? "np.empty(1, 'O')" : "np.load('" + path + "')";
+    const auto letters =
+        scipy<std::uint8_t, 1>("(lambda x: list(f'{x.dtype.str[1:]} {x.ndim}'.encode()))(" + array + ")");
     const std::string kind(letters.data(), letters.data() + letters.size());
     if (kind[0] == 'O' || kind[0] == 'V') {
       EXPECT_ERROR(path + (kind[0] == 'O' ? ": holds pickled" : ": holds a structured"), load_npy<double, 1>(path));

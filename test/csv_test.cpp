@@ -1,7 +1,7 @@
 #include "dsl/csv.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <random>
 
 #include "dsl/views.hpp"
@@ -37,7 +37,10 @@ class Csv : public testing::Test, protected ScratchDirectory {
       const Part* const loaded = reinterpret_cast<const Part*>(y.data()) + i;
       const auto is_nan = [](Part part) { return std::isnan(static_cast<double>(part)); };
       const auto* const saved_bytes = reinterpret_cast<const unsigned char*>(saved);
-      ASSERT_TRUE(is_nan(*saved) ? is_nan(*loaded) : std::memcmp(saved_bytes, loaded, sizeof(Part)) == 0) << i;
+      ASSERT_TRUE(is_nan(*saved) ? is_nan(*loaded)
+                                 : std::equal(saved_bytes, saved_bytes + sizeof(Part),
+                                              reinterpret_cast<const unsigned char*>(loaded)))
+          << i;
     }
   }
 };
@@ -75,16 +78,11 @@ TEST_F(Csv, AgreesWithNumPy) {
 }
 
 TEST_F(Csv, ReadsTablesAsPeopleSaveThem) {
-  for (const char* text :
-       {"1.5,-2\n3,40",
-        "\xEF\xBB\xBF"
-        "1.5,-2\r\n3,40\r\n\x1A",
-        "1.5,-2\r3,40\r", "x,y\n1.5,-2\n\n , \n3,40\n,\n", "Run 7 of 2024\n\nx;y\ns;\xB5V\n1,5;-2\n3;40,0\n",
-        "sep=|\nx|y\n1.5|-2\n3|40\n", "# made by hand\n 1.5 ,\t-2 \n# half way\n+3, 4E1\n",
-        "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\",\"40\"\n", "x\ty\n1.500\t-2\t\n3\t40\t\n",
-        "   1.5D+00  \xE2\x88\x92"
-        "2\n\t3\t 40\xC2\xA0 \n",
-        "x,y,,\n1.5,-2,,\n3.,.4e2,,\n"}) {
+  for (const char* text : {"1.5,-2\n3,40", "\357\273\2771.5,-2\r\n3,40\r\n\x1A", "1.5,-2\r3,40\r",
+                           "x,y\n1.5,-2\n\n , \n3,40\n,\n", "Run 7 of 2024\n\nx;y\ns;\xB5V\n1,5;-2\n3;40,0\n",
+                           "sep=|\nx|y\n1.5|-2\n3|40\n", "# made by hand\n 1.5 ,\t-2 \n# half way\n+3, 4E1\n",
+                           "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\",\"40\"\n", "x\ty\n1.500\t-2\t\n3\t40\t\n",
+                           "   1.5D+00  \342\210\2222\n\t3\t 40\xC2\xA0 \n", "x,y,,\n1.5,-2,,\n3.,.4e2,,\n"}) {
     const auto table = load_csv<double>(write("a.csv", text));
     EXPECT_EQ(table.shape(), (Shape<2>{2, 2})) << text;
     EXPECT_THAT(elements(table), ElementsAre(1.5, -2, 3, 40)) << text;
@@ -128,9 +126,7 @@ TEST_F(Csv, RefusesWhatItWouldHaveToGuess) {
       {"x,y\n1,\n2,\n", "line 2, column 2: there is no value"},
       {"oops 2\n3 4\n", "line 1, column 1: 'oops'"},
       {"a,b\nc,d\n", "without a row of numbers"},
-      {"\xFF\xFE"
-       "1",
-       "is in UTF-16"},
+      {"\xFF\xFEx", "is in UTF-16"},
       {"PK\3\4", "is a workbook"}};
   for (const auto& entry : cases) EXPECT_ERROR(entry.second, cells(entry.first));
   EXPECT_ERROR("load_csv: " + path("a.csv") + ": line 1, column 1: '128' is not a value of int8",

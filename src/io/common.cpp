@@ -36,13 +36,12 @@ Layout column_major_layout(const char* function, const Dims& shape) {
   return {shape, reversed(dense_layout(function, reversed(shape)).strides)};
 }
 
-int threads_for(index_t bytes) {
-  constexpr index_t worth_a_thread = 1 << 20;
-  return static_cast<int>(std::clamp<index_t>(bytes / worth_a_thread, 1, omp_get_max_threads()));
+int threads_for(index_t bytes, index_t share) {
+  return static_cast<int>(std::clamp<index_t>(bytes / share, 1, omp_get_max_threads()));
 }
 
 void read_in_parallel(const InputFile& file, index_t offset, char* to, index_t bytes) {
-  parallel_ranges(threads_for(bytes), bytes,
+  parallel_ranges(threads_for(bytes, copying_share), bytes,
                   [&](index_t first, index_t last) { file.read(offset + first, to + first, last - first); });
 }
 

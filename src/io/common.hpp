@@ -31,8 +31,11 @@ std::string in_quotes(std::string_view text);
 /// The layout without gaps in which the first axis varies fastest.
 Layout column_major_layout(const char* function, const Dims& shape);
 
-/// The threads that work on this many bytes is worth.
-int threads_for(index_t bytes);
+/// What pays for a thread: of bytes that are only copied or summed, and of those that are parsed or inflated.
+inline constexpr index_t copying_share = 32 << 20;
+inline constexpr index_t parsing_share = 256 << 10;
+
+int threads_for(index_t bytes, index_t share);
 
 /// `file.read`, shared among threads.
 void read_in_parallel(const InputFile& file, index_t offset, char* to, index_t bytes);

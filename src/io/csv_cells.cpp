@@ -63,7 +63,8 @@ std::errc read_whole_cell(std::string_view cell, T& value) {
 
 template <class T>
 bool parse_real(std::string_view cell, char decimal, T& value) {
-  if (decimal == '.' && read_whole_cell(cell, value) == std::errc{}) return true;
+  // For `long double`, libstdc++ 12 may read on to a zero byte, which only the copy below has.
+  if (Real<T> && decimal == '.' && read_whole_cell(cell, value) == std::errc{}) return true;
   // The rarer spellings go through a copy.
   std::string plain(cell);
   if (plain.starts_with(typeset_minus)) plain.replace(0, typeset_minus.size(), 1, '-');

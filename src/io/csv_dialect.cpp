@@ -109,7 +109,7 @@ void check_lone_heading(const CsvText& file, const Cells& headings, const Cells&
   if (used_width(headings) == 1 && headings.size() == 1 && row.size() == 2 && is_digits(unsigned_part(row[0])) &&
       is_digits(row[1])) {
     file.fail_at(row[0], -1,
-                 {in_quotes({row[0].data(), row[1].end()}),
+                 {in_quotes({row[0].begin(), row[1].end()}),
                   " under one heading could be one number or two; set decimal or delimiter to ','"});
   }
 }
@@ -141,7 +141,7 @@ CsvDialect after_words(const CsvText& file, std::string_view text, std::string_v
     if (delimiter == ',' && delimiters.size() > 1 && options.decimal == 0) check_lone_heading(file, above, cells);
     // A line that is cut as this one is, and has a number, is a row with a mistake.
     if (used_width(above) == used_width(cells) && std::ranges::any_of(above, is_any_number)) {
-      text = {heading.data(), text.end()};
+      text = {heading.begin(), text.end()};
     }
     CsvDialect dialect{text, delimiter, '.', {}, width_of(above, cells, delimiter, options)};
     dialect.columns.resize(dialect.width);

@@ -41,7 +41,7 @@ class GrowingBytes {
 
 GrowingBytes read_all(InputStream& stream) {
   GrowingBytes bytes(stream.name(), stream.remaining().value_or(1 << 16) + 1);
-  stream.use_threads(threads_for(bytes.spare()));
+  stream.use_threads(threads_for(bytes.spare(), copying_share));
   for (index_t count = 1; count > 0; bytes.grow(count)) {
     char* const end = bytes.room_for(1);
     count = stream.read(end, bytes.spare());
@@ -51,7 +51,7 @@ GrowingBytes read_all(InputStream& stream) {
 
 /// Whole lines for each thread. Within quotes a line may end and a row go on, so a file with any is not cut.
 std::vector<std::string_view> share_out(std::string_view rows) {
-  const int threads = rows.find('"') == std::string_view::npos ? threads_for(4 * std::ssize(rows)) : 1;
+  const int threads = rows.find('"') == std::string_view::npos ? threads_for(std::ssize(rows), parsing_share) : 1;
   std::vector<std::string_view> shares;
   for (int left = threads; left > 1; --left) {
     const std::string_view rest = next_line(rows.substr(rows.size() / left));

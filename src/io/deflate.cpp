@@ -12,7 +12,7 @@ namespace {
 /// Pieces are deflated apart. They are long beside the window of 32 KiB, so little is lost.
 constexpr index_t piece_bytes = 1 << 20;
 
-Bytef* as_zlib_bytes(const char* bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes)); }
+Bytef* as_zlib_bytes(std::string_view bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data())); }
 
 /// A piece that is not the last ends on a byte, so that another can follow it.
 void deflate_piece(std::string_view piece, bool last, std::string& to) {
@@ -22,9 +22,9 @@ void deflate_piece(std::string_view piece, bool last, std::string& to) {
   int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, memory_level, Z_DEFAULT_STRATEGY);
   const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, deflateEnd);
   to.resize(deflateBound(&stream, piece.size()) + flush_bytes);
-  stream.next_in = as_zlib_bytes(piece.data());
+  stream.next_in = as_zlib_bytes(piece);
   stream.avail_in = static_cast<uInt>(piece.size());
-  stream.next_out = as_zlib_bytes(to.data());
+  stream.next_out = as_zlib_bytes(to);
   stream.avail_out = static_cast<uInt>(to.size());
   if (status == Z_OK) status = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
   if (status != (last ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) fail("zlib", {zError(status)});
@@ -35,12 +35,12 @@ void deflate_piece(std::string_view piece, bool last, std::string& to) {
 
 std::uint32_t extend_crc(std::uint32_t crc, std::string_view bytes) {
   if (bytes.empty()) return crc;
-  const int threads = threads_for(std::ssize(bytes));
+  const int threads = threads_for(std::ssize(bytes), copying_share);
   const index_t share = ceil_div<index_t>(std::ssize(bytes), threads);
   const auto part = [&](index_t i) { return bytes.substr(i * share, share); };
   std::vector<uLong> sums(threads);
   parallel_ranges(threads, threads, [&](index_t first, index_t last) {
-    for (index_t i = first; i < last; ++i) sums[i] = crc32_z(0, as_zlib_bytes(part(i).data()), part(i).size());
+    for (index_t i = first; i < last; ++i) sums[i] = crc32_z(0, as_zlib_bytes(part(i)), part(i).size());
   });
   uLong total = crc;
   for (int i = 0; i < threads; ++i) total = crc32_combine(total, sums[i], std::ssize(part(i)));
@@ -73,10 +73,10 @@ index_t Inflater::read(char* to, index_t bytes) {
       input_.resize(std::min(end_ - offset_, std::max(wanted, shortest_input)));
       file_.read(offset_, input_.data(), std::ssize(input_));
       offset_ += std::ssize(input_);
-      stream_.next_in = as_zlib_bytes(input_.data());
+      stream_.next_in = as_zlib_bytes(input_);
       stream_.avail_in = static_cast<uInt>(input_.size());
     }
-    stream_.next_out = as_zlib_bytes(to + done);
+    stream_.next_out = reinterpret_cast<Bytef*>(to + done);
     stream_.avail_out = static_cast<uInt>(wanted);
     status_ = inflate(&stream_, Z_NO_FLUSH);
     done += wanted - stream_.avail_out;

@@ -129,7 +129,7 @@ class MatArchive : public Archive {
     std::future<void> checked;
     if (entry.root < elements_.size() && !elements_[entry.root].checked) {
       const MatElement& element = elements_[entry.root];
-      checked = std::async(threads_for(8 * element.bytes) > 1 ? std::launch::async : std::launch::deferred,
+      checked = std::async(threads_for(element.bytes, parsing_share) > 1 ? std::launch::async : std::launch::deferred,
                            [&] { check_mat_element(file(), element); });
     }
     const bool succeeded = Mat_VarReadDataAll(mat_.get(), &variable) == 0 && variable.data != nullptr;

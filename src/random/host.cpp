@@ -83,7 +83,7 @@ struct Words {
 template <class Number, class Wide>
 struct Scramble {
   WEFT_FLATTEN static void run(const Philox& philox, Batch& batch, int blocks) {
-    for (int pair = 0; pair < blocks / 2; pair += Wide::count) {
+    for (index_t pair = 0; pair < blocks / 2; pair += Wide::count) {
       Words<Wide> numbers(Wide::load(batch.numbers[0] + pair).vector, Wide::load(batch.numbers[1] + pair).vector);
       auto block = philox.scramble(numbers.halves());
 #pragma GCC unroll 4

@@ -37,8 +37,9 @@ template <int W, class T, class Program>
 WEFT_KERNEL(elementwise_threads)
 fill_kernel(const FillArguments<T, Program> a) {
   constexpr int stride = elementwise_threads * W;
-  const index_t start = index_t{blockIdx.x} * (fill_packs * stride);
-  const auto length = static_cast<int>(lesser<index_t>(a.size - start, fill_packs * stride));
+  constexpr index_t share = index_t{fill_packs} * stride;
+  const index_t start = blockIdx.x * share;
+  const auto length = static_cast<int>(lesser(a.size - start, share));
   WEFT_NO_UNROLL
   for (int place = static_cast<int>(threadIdx.x) * W; place < length; place += stride) {
     const auto in = draw_packs<W>(a.program.sources, a.origins.values, start + place);
