@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstdio>
 
-#include "common/command_line.hpp"
+#include "common/drawing_example.hpp"
 
 using namespace weft;
 
@@ -46,7 +46,7 @@ int main(int argc, char** argv) {
               app::number_between<std::uint64_t>(0, UINT64_MAX, seed));
   command.add_device("Where to compute: by default on a GPU if there is one", device);
   return command.run(argc, argv, [&] {
-    if (device == app::Device::gpu || (device == app::Device::automatic && Gpu::count() > 0)) {
+    if (app::wants_gpu(device)) {
       price(Gpu{}, Random(seed), paths);
     } else {
       price(Host{}, Random(seed), paths);

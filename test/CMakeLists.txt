@@ -5,6 +5,10 @@ add_subdirectory(support)
 
 # Each file is a program whose tests run on both executors.
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
+get_target_property(has_matio weft WEFT_HAS_MATIO)
+if(NOT has_matio)
+  list(FILTER test_files EXCLUDE REGEX "/archives_test.cpp$")
+endif()
 foreach(file IN LISTS test_files)
   cmake_path(GET file STEM name)
   add_executable(${name})

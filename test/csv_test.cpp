@@ -138,6 +138,12 @@ TEST_F(Csv, RefusesWhatItWouldHaveToGuess) {
   EXPECT_ERROR("2 rows of 2 cells, so it is no vector", load_csv<double, 1>(write("a.csv", "1,2\n3,4\n")));
 }
 
+TEST(ProgramWithoutMatFiles, DoesNotLoadMatio) {
+  std::ostringstream maps;
+  maps << std::ifstream("/proc/self/maps").rdbuf();
+  EXPECT_THAT(maps.str(), testing::AllOf(testing::HasSubstr("libc"), testing::Not(testing::HasSubstr("libmatio"))));
+}
+
 TEST_F(Csv, ReportsTheFirstMistakeOfALongFile) {
   std::string text;
   for (int line = 1; line <= 150000; ++line) text += line % 50000 == 0 ? "1,x\n" : "1,2\n";

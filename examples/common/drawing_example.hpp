@@ -10,6 +10,10 @@
 
 namespace app {
 
+inline bool wants_gpu(Device device) {
+  return device == Device::gpu || (device == Device::automatic && weft::Gpu::count() > 0);
+}
+
 /// Reads `--device` and `-o`, and draws the panels that `compute(executor)` returns.
 template <class Compute>
 int run_drawing_example(const std::string& name, const char* purpose, int argc, const char* const* argv,
@@ -21,8 +25,7 @@ int run_drawing_example(const std::string& name, const char* purpose, int argc, 
   command.add_device("Where to compute: by default on a GPU if there is one", device);
   return command.run(argc, argv, [&] {
     weft::OutputFile file(path);
-    const bool on_gpu = device == Device::gpu || (device == Device::automatic && weft::Gpu::count() > 0);
-    write_figure(file, on_gpu ? compute(weft::Gpu{}) : compute(weft::Host{}));
+    write_figure(file, wants_gpu(device) ? compute(weft::Gpu{}) : compute(weft::Host{}));
     file.commit();
     std::cerr << name << ": wrote " << path << '\n';
   });

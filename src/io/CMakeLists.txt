@@ -36,7 +36,7 @@ else()
   message(STATUS "Weft: no matio (libmatio-dev), so no MAT-files")
   target_sources(weft PRIVATE no_matio.cpp)
 endif()
-set_target_properties(weft PROPERTIES WEFT_HAS_ZLIB ${WEFT_HAS_ZLIB} WEFT_HAS_MATIO ${WEFT_HAS_MATIO})
+set_target_properties(weft PROPERTIES WEFT_HAS_MATIO ${WEFT_HAS_MATIO})
 
 # matio brings in HDF5 and dozens more libraries, so only a program that calls it may depend on it. The flags have one
 # dash because CMake would merge them with equal ones elsewhere.
