@@ -5,10 +5,6 @@ add_subdirectory(support)
 
 # Each file is a program whose tests run on both executors.
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
-get_target_property(has_matio weft WEFT_HAS_MATIO)
-if(NOT has_matio)
-  list(FILTER test_files EXCLUDE REGEX "/archives_test.cpp$")
-endif()
 foreach(file IN LISTS test_files)
   cmake_path(GET file STEM name)
   add_executable(${name})
@@ -28,6 +24,7 @@ if(WEFT_HAS_MPI AND MPIEXEC_EXECUTABLE)
 endif()
 
 add_subdirectory(compile_errors)
+add_subdirectory(formats)
 add_subdirectory(link_order)
 add_subdirectory(mpi)
 add_subdirectory(snippets)

@@ -90,8 +90,9 @@ class MatArchive : public Archive {
     for (int axis = 0; axis < parent->rank; ++axis) structs *= parent->dims[axis];
     for (unsigned i = 0; structs > 0 && i < Mat_VarGetNumberOfFields(parent); ++i) {
       matvar_t* const field = Mat_VarGetStructFieldByIndex(parent, i, 0);
-      if (field != nullptr && fields[i] != nullptr)
+      if (field != nullptr && fields[i] != nullptr) {
         list(join({name, ".", fields[i]}), {field, entry.root, true, structs});
+      }
     }
   }
 

@@ -37,6 +37,7 @@ class Archives : public testing::Test, protected ScratchDirectory {
   void expect_damage_to_show(const std::string& bytes, bool has_checksum, const Load& load) const {
     const auto good = elements(load(write("damaged", bytes)));
     const auto expect_refused_or_right = [&](const std::string& damaged, std::size_t at) {
+      std::filesystem::remove(path("damaged"));  // overwriting it would wait for the disk
       try {
         EXPECT_EQ(elements(load(write("damaged", damaged))), good) << "at " << at;
       } catch (const Error& error) {

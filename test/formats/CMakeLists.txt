@@ -1,0 +1,11 @@
+# These hold no kernels, so the plain C++ compiler will do.
+set(names csv_test)
+get_target_property(has_matio weft WEFT_HAS_MATIO)
+if(has_matio)
+  list(APPEND names archives_test)
+endif()
+foreach(name IN LISTS names)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE weft_test_support)
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
+endforeach()
