@@ -1,9 +1,5 @@
 // channelize splits a recording into channels, lists the busiest, and draws a waterfall. The outputs appear together at
 // the end.
-#include <sys/auxv.h>
-#include <unistd.h>
-
-#include <cstdlib>
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
@@ -16,15 +12,6 @@
 
 namespace app {
 namespace {
-
-/// GCC's OpenMP lets an idle thread spin for milliseconds, longer than a block takes. If another process wants a core,
-/// as the other end of a pipe does, the spinning starves the thread that is waited for. The limit is read only as a
-/// program loads, so this one starts itself again. If that fails it carries on.
-void limit_spinning(char** argv) {
-  if (std::getenv("GOMP_SPINCOUNT") != nullptr || std::getenv("OMP_WAIT_POLICY") != nullptr) return;
-  if (::setenv("GOMP_SPINCOUNT", "3000", 0) != 0) return;
-  ::execv(reinterpret_cast<const char*>(::getauxval(AT_EXECFN)), argv);  // NOLINT(performance-no-int-to-ptr)
-}
 
 Bank choose_bank(const Options& options, bool complex) {
   const index_t channels = options.channels.value_or(complex ? 512 : 1024);  // half of a real signal's are mirrors
@@ -93,7 +80,6 @@ void run(const Options& options) {
 }  // namespace app
 
 int main(int argc, char** argv) {
-  app::limit_spinning(argv);
   app::Options options;
   app::CommandLine command("channelize",
                            "Splits a recording into channels with a polyphase filter bank, and lists the busiest.",

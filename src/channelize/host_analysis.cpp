@@ -1,5 +1,5 @@
 // `channelize_poly` on the host.
-#include "channelize/host_bank.hpp"
+#include "channelize/host_planes.hpp"
 #include "signal/stretch.hpp"
 
 namespace weft::detail {
@@ -25,55 +25,52 @@ class AnalysisByPlanes : public BankMethod {
     halo_ = (bank_.taps - 1) / bank_.decimation;
     const index_t wanted = std::max<index_t>(tile_values<Real> / std::max(bank_.channels, bank_.decimation), 1);
     tile_rows_ = round_up(std::min(wanted, problem.rows()), plane_block<Real>);
-    in_pitch_ = odd_pitch<Real>(tile_rows_ + halo_);
-    pitch_ = odd_pitch<Real>(tile_rows_);
-    terms_ = shared_.add<Term<Real>>(bank_.taps * parts * taps_.parts());
-    starts_ = shared_.add<std::int32_t>(2 * bank_.channels + 1);
-    // The staged samples, the DFT's scratch and the results each last for one step, so they share their memory.
-    passing_ = own_.add<char>(std::max({(tile_rows_ + halo_) * bank_.decimation * index_t{sizeof(T)},
-                                        PlaneDft<Real>::scratch_bytes(bank_.channels),
-                                        tile_rows_ * bank_.kept * index_t{sizeof(Complex<Real>)}}));
-    in_ = own_.add<Real>(parts * bank_.decimation * in_pitch_);
-    branches_ = own_.add<Real>(2 * bank_.channels * pitch_);
+    const index_t staged_bytes = (tile_rows_ + halo_) * bank_.decimation * index_t{sizeof(T)};
+    const index_t result_bytes = tile_rows_ * bank_.kept * index_t{sizeof(Complex<Real>)};
+    planes_ = {bank_,
+               {.in_planes = parts * bank_.decimation,
+                .in_columns = tile_rows_ + halo_,
+                .sum_planes = 2 * bank_.channels,
+                .sum_columns = tile_rows_,
+                .terms = bank_.taps * parts * taps_.parts(),
+                .passing_bytes = std::max(staged_bytes, result_bytes)},
+               shared_,
+               own_};
   }
 
   /// Branch b goes to plane -b, so that a forward DFT serves.
   void prepare(const Evaluation& evaluation) {
-    dft_ = plane_dft_for<Real>(evaluation, bank_);
     const index_t channels = bank_.channels;
     const index_t decimation = bank_.decimation;
     const index_t phase_step = channels % decimation;
     const index_t column_step = channels / decimation;
-    Term<Real>* term = terms_.in(memory_);
-    std::int32_t* start = starts_.in(memory_);
-    for (index_t plane = 0; plane < 2 * channels; ++plane) {
-      *start++ = static_cast<std::int32_t>(term - terms_.in(memory_));
+    const index_t pitch = planes_.in_pitch();
+    planes_.prepare(evaluation, memory_, [&](Term<Real>* term, index_t plane) {
       const index_t branch = plane < 2 ? 0 : channels - plane / 2;
       index_t phase = decimation - 1 - branch % decimation;
       index_t column = halo_ - branch / decimation;
       for (index_t l = branch; l < bank_.taps; l += channels) {
-        term = taps_.add_terms(term, l, 1, plane % 2, parts * phase * in_pitch_ + column, (parts - 1) * in_pitch_);
+        term = taps_.add_terms(term, l, 1, plane % 2, parts * phase * pitch + column, (parts - 1) * pitch);
         column -= phase < phase_step ? column_step + 1 : column_step;
         phase += phase < phase_step ? decimation - phase_step : -phase_step;
       }
-    }
-    *start = static_cast<std::int32_t>(term - terms_.in(memory_));
+      return term;
+    });
   }
 
   void compute(const BankTile& tile, TileWriter& writer) const {
-    char* const passing = passing_.in(tile.memory);
-    Real* const in = in_.in(tile.memory);
-    Real* const branches = branches_.in(tile.memory);
+    char* const passing = planes_.passing(tile);
     const index_t width = parts * bank_.decimation;
     const Samples<T> signal = signals_[tile.member].samples;
     const TileResults<Real> results(writer, tile.member, tile.first_row, 0, {bank_.kept, tile.rows}, passing);
     const T* const samples = stretch(signal, problem_.newest(tile.first_row - halo_ - 1) + 1,
                                      (tile.rows + halo_) * bank_.decimation, reinterpret_cast<T*>(passing));
-    transpose_into(in, in_pitch_, reinterpret_cast<const Real*>(samples), width, {width, tile.rows + halo_});
-    sum_planes<Real>({branches, pitch_, 2 * bank_.channels, tile.rows, in, terms_.in(memory_), starts_.in(memory_),
-                      next_samples(problem_, signal, tile), results.upcoming()});
-    dft_->run({branches, pitch_, tile.rows}, bank_.kept, Mixing::after, problem_.rotation(tile.first_row), passing);
-    transpose_into(results.parts(), 2 * bank_.kept, branches, pitch_, {tile.rows, 2 * bank_.kept});
+    transpose_into(planes_.in(tile), planes_.in_pitch(), reinterpret_cast<const Real*>(samples), width,
+                   {width, tile.rows + halo_});
+    Real* const branches = planes_.sum(tile, next_samples(problem_, signal, tile), results.upcoming());
+    planes_.dft().run({branches, planes_.pitch(), tile.rows}, bank_.kept, Mixing::after,
+                      problem_.rotation(tile.first_row), passing);
+    transpose_into(results.parts(), 2 * bank_.kept, branches, planes_.pitch(), {tile.rows, 2 * bank_.kept});
     results.finish();
   }
 
@@ -85,14 +82,7 @@ class AnalysisByPlanes : public BankMethod {
   const FilterRows<T>& signals_;
   Taps<Real> taps_;
   index_t halo_;  ///< The earlier groups of D samples that a row reaches into.
-  index_t in_pitch_;
-  index_t pitch_;
-  WorkspaceLayout::Array<Term<Real>> terms_;
-  WorkspaceLayout::Array<std::int32_t> starts_;
-  WorkspaceLayout::Array<char> passing_;
-  WorkspaceLayout::Array<Real> in_;
-  WorkspaceLayout::Array<Real> branches_;
-  std::shared_ptr<const PlaneDft<Real>> dft_;
+  TilePlanes<Real> planes_;
 };
 
 /// Weights each row's window and folds it to `width_` sums, whose last belongs to the newest sample. The width is a

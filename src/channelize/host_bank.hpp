@@ -47,13 +47,6 @@ bool suits_planes(const ChannelBank& bank, index_t rows) {
 }
 
 template <class Real>
-std::shared_ptr<const PlaneDft<Real>> plane_dft_for(const Evaluation& evaluation, const ChannelBank& bank) {
-  using Cache = PlanCache<typename PlaneDft<Real>::Key, PlaneDft<Real>>;
-  return evaluation.context().cache<Cache>().get({bank.channels, bank.decimation % bank.channels},
-                                                 evaluation.function());
-}
-
-template <class Real>
 std::shared_ptr<const FftwPlan> row_dft_for(const Evaluation& evaluation, FftKind kind, index_t length) {
   using Cache = PlanCache<FftwPlan::Key, FftwPlan>;
   return evaluation.context().cache<Cache>().get({kind, sizeof(Real), length, 1}, evaluation.function());
@@ -183,8 +176,8 @@ void run_tiles(const Evaluation& evaluation, Method method, index_t members, ind
   const Workspace workspace(evaluation, method.bytes_for(team));
   method.use_memory(workspace.data());
   method.prepare(evaluation);
-  parallel_ranges(team, tiles, [&](index_t first, index_t last) {
-    char* const memory = method.memory_of(team > 1 ? omp_get_thread_num() : 0);
+  parallel_ranges(team, tiles, [&](index_t first, index_t last, int part) {
+    char* const memory = method.memory_of(part);
     Scratch scratch;
     TileWriter writer(out, own_axes, consumer, scratch);
     for (index_t tile = first; tile < last; ++tile) {

@@ -2,6 +2,7 @@
 //
 //     out[t D + q] = D sum over p of taps[p D + q] u[t - p, (rotation(t) + q) mod M]
 #include "channelize/channel_rows.hpp"
+#include "channelize/host_planes.hpp"
 
 namespace weft::detail {
 namespace {
@@ -22,41 +23,37 @@ class SynthesisByPlanes : public BankMethod {
     halo_ = halo_of(problem);
     tile_rows_ = round_up(std::min(std::max({tile_values<Real> / bank_.channels, halo_, index_t{1}}), problem.rows()),
                           plane_block<Real>);
-    in_pitch_ = odd_pitch<Real>(tile_rows_ + halo_ + PlaneDft<Real>::line);
-    pitch_ = odd_pitch<Real>(tile_rows_);
-    terms_ = shared_.add<Term<Real>>(std::min(bank_.taps, (halo_ + 1) * bank_.decimation) * 2 * taps_.parts());
-    starts_ = shared_.add<std::int32_t>(2 * bank_.decimation + 1);
-    // The staged rows, the DFT's scratch and the results each last for one step, so they share their memory.
-    passing_ = own_.add<char>(
-        std::max(tile_rows_ * bank_.channels * index_t{sizeof(Value)}, PlaneDft<Real>::scratch_bytes(bank_.channels)));
-    in_ = own_.add<Real>(2 * bank_.channels * in_pitch_);
-    phases_ = own_.add<Real>(2 * bank_.decimation * pitch_);
+    planes_ = {bank_,
+               {.in_planes = 2 * bank_.channels,
+                .in_columns = tile_rows_ + halo_ + PlaneDft<Real>::line,
+                .sum_planes = 2 * bank_.decimation,
+                .sum_columns = tile_rows_,
+                .terms = std::min(bank_.taps, (halo_ + 1) * bank_.decimation) * 2 * taps_.parts(),
+                .passing_bytes = tile_rows_ * bank_.channels * index_t{sizeof(Value)}},
+               shared_,
+               own_};
   }
 
   void prepare(const Evaluation& evaluation) {
-    dft_ = plane_dft_for<Real>(evaluation, bank_);
     const index_t decimation = bank_.decimation;
-    Term<Real>* term = terms_.in(memory_);
-    std::int32_t* start = starts_.in(memory_);
-    for (index_t phase = 0; phase < 2 * decimation; ++phase) {
-      *start++ = static_cast<std::int32_t>(term - terms_.in(memory_));
+    const index_t pitch = planes_.in_pitch();
+    planes_.prepare(evaluation, memory_, [&](Term<Real>* term, index_t phase) {
       index_t plane = -(phase / 2);
       for (index_t p = 0, l = phase / 2; p <= halo_ && l < bank_.taps; ++p, l += decimation, plane -= decimation) {
         if (plane < 0) plane += bank_.channels;
-        term = taps_.add_terms(term, l, static_cast<Real>(decimation), phase % 2, 2 * plane * in_pitch_ + lead() - p,
-                               in_pitch_);
+        term =
+            taps_.add_terms(term, l, static_cast<Real>(decimation), phase % 2, 2 * plane * pitch + lead() - p, pitch);
       }
-    }
-    *start = static_cast<std::int32_t>(term - terms_.in(memory_));
+      return term;
+    });
   }
 
   void compute(const BankTile& tile, TileWriter& writer) const {
-    Real* const in = in_.in(tile.memory);
-    Real* const phases = phases_.in(tile.memory);
     const TileResults<Real> results(writer, tile.member, 0, tile.first_row * bank_.decimation,
-                                    {tile.rows * bank_.decimation}, passing_.in(tile.memory));
+                                    {tile.rows * bank_.decimation}, planes_.passing(tile));
     if (!tile.follows && tile.first_row > 0) transform(tile, tile.first_row - tile_rows_, tile_rows_);
-    for (Real* plane = in; plane != in + 2 * bank_.channels * in_pitch_; plane += in_pitch_) {
+    for (index_t number = 0; number < 2 * bank_.channels; ++number) {
+      Real* const plane = planes_.in(tile) + number * planes_.in_pitch();
       if (tile.first_row == 0) {
         std::fill_n(plane, lead(), Real{0});
       } else {
@@ -65,9 +62,8 @@ class SynthesisByPlanes : public BankMethod {
     }
     transform(tile, tile.first_row, tile.rows);
     const index_t width = 2 * bank_.decimation;
-    sum_planes<Real>({phases, pitch_, width, tile.rows, in, terms_.in(memory_), starts_.in(memory_), input_.after(tile),
-                      results.upcoming()});
-    transpose_into(results.parts(), width, phases, pitch_, {tile.rows, width});
+    const Real* const phases = planes_.sum(tile, input_.after(tile), results.upcoming());
+    transpose_into(results.parts(), width, phases, planes_.pitch(), {tile.rows, width});
     results.finish();
   }
 
@@ -78,26 +74,20 @@ class SynthesisByPlanes : public BankMethod {
   index_t lead() const { return round_up(halo_, PlaneDft<Real>::line); }
 
   void transform(const BankTile& tile, index_t first, index_t count) const {
-    char* const passing = passing_.in(tile.memory);
-    Real* const planes = in_.in(tile.memory) + lead();
+    char* const passing = planes_.passing(tile);
+    Real* const planes = planes_.in(tile) + lead();
     const index_t width = 2 * bank_.channels;
     const Value* const rows = input_.read(tile.member, first, count, reinterpret_cast<Value*>(passing));
-    transpose_into(planes, in_pitch_, reinterpret_cast<const Real*>(rows), width, {width, count});
-    dft_->run({planes, in_pitch_, count}, bank_.channels, Mixing::before, problem_.rotation(first), passing);
+    transpose_into(planes, planes_.in_pitch(), reinterpret_cast<const Real*>(rows), width, {width, count});
+    planes_.dft().run({planes, planes_.in_pitch(), count}, bank_.channels, Mixing::before, problem_.rotation(first),
+                      passing);
   }
 
   const SynthesisProblem& problem_;
   const ChannelRows<Real>& input_;
   Taps<Real> taps_;
   index_t halo_;
-  index_t in_pitch_;
-  index_t pitch_;
-  WorkspaceLayout::Array<Term<Real>> terms_;
-  WorkspaceLayout::Array<std::int32_t> starts_;
-  WorkspaceLayout::Array<char> passing_;
-  WorkspaceLayout::Array<Real> in_;
-  WorkspaceLayout::Array<Real> phases_;
-  std::shared_ptr<const PlaneDft<Real>> dft_;
+  TilePlanes<Real> planes_;
 };
 
 /// Keeps the inverse DFTs of the halo and the tile, each followed by its first D values so that no run of D wraps.

@@ -6,6 +6,7 @@
 
 #include "core/context.hpp"
 #include "fft/plan_cache.hpp"
+#include "host/parallel.hpp"
 
 namespace weft::detail {
 namespace {
@@ -37,6 +38,17 @@ auto with_interface(std::size_t real_size, const Action& action) {
   return real_size == sizeof(float) ? action(Single{}) : action(Double{});
 }
 
+/// FFTW's own threads would compete with Weft's, and stall on a busy machine.
+void lend_threads() {
+#ifdef WEFT_FFTW_TAKES_THREADS
+  const auto run_jobs = [](void* (*work)(char*), char* jobs, std::size_t size, int count, void* /*context*/) {
+    parallel_ranges(count, count, [&](index_t job, index_t /*last*/) { work(jobs + job * size); });
+  };
+  fftwf_threads_set_callback(run_jobs, nullptr);
+  fftw_threads_set_callback(run_jobs, nullptr);
+#endif
+}
+
 // FFTW_MEASURE gains a quarter on common lengths, but plans for as long as thousands of rows take, and rounds
 // differently from run to run. FFTW_ESTIMATE also looks at nothing of the arrays but their addresses.
 template <class Fftw>
@@ -55,6 +67,8 @@ void* make_plan(const FftwPlan::Key& key) {
 
 FftwPlan::FftwPlan(const Key& key, const char* function) : key_(key) {
   const std::lock_guard lock(planner_mutex);
+  static std::once_flag lent;
+  if (key.threads > 1) std::call_once(lent, lend_threads);
   plan_ = with_interface(key.real_size, [&]<class Fftw>(Fftw) {
     static const bool has_threads = Fftw::init_threads() != 0;
     if (has_threads) Fftw::plan_with_threads(key.threads);

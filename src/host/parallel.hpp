@@ -2,37 +2,37 @@
 /// Dividing work among the host's threads.
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
-#include <exception>
+#include <type_traits>
 
 #include "kernels/core/config.hpp"
 
 namespace weft::detail {
 
-/// Calls `body(first, last)` once on each of up to `threads` threads, with ranges that cover `[0, count)`.
-/// An exception from `body` is thrown again on the calling thread.
+/// Calls `run(work, part)` for each part below `parts`, and returns when all are done. Each is offered to a thread of
+/// its own, but the caller takes those that nobody has started, so no part may wait for another. The first exception
+/// is thrown again on the calling thread.
+void run_parts(int parts, void (*run)(const void* work, int part), const void* work);
+
+/// Calls `body(first, last)` with up to `threads` ranges that cover `[0, count)`, as parts. If `body` takes a third
+/// argument, that is the range's number.
 template <class Body>
 void parallel_ranges(int threads, index_t count, const Body& body) {
-  const int team = static_cast<int>(std::min<index_t>(threads, count));
-  if (team <= 1) {
-    if (count > 0) body(index_t{0}, count);
-    return;
-  }
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(team)
-  {
-    const index_t members = omp_get_num_threads();
-    const auto start = [&](index_t member) { return count / members * member + std::min(member, count % members); };
-    try {
-      body(start(omp_get_thread_num()), start(omp_get_thread_num() + 1));
-    } catch (...) {
-#pragma omp critical(weft_failure)
-      failure = std::current_exception();
+  const int parts = static_cast<int>(std::min<index_t>(std::max(threads, 1), count));
+  const auto range = [&](int part) {
+    const auto start = [&](index_t number) { return count / parts * number + std::min(number, count % parts); };
+    const index_t first = part == 0 ? 0 : start(part);
+    const index_t last = part == parts - 1 ? count : start(part + 1);
+    if constexpr (std::is_invocable_v<const Body&, index_t, index_t, int>) {
+      body(first, last, part);
+    } else {
+      body(first, last);
     }
+  };
+  if (parts == 1) range(0);
+  if (parts > 1) {
+    run_parts(parts, [](const void* work, int part) { (*static_cast<decltype(&range)>(work))(part); }, &range);
   }
-  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace weft::detail

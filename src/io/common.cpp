@@ -1,5 +1,7 @@
 #include "io/common.hpp"
 
+#include <omp.h>
+
 #include <vector>
 
 #include "host/parallel.hpp"
