@@ -8,7 +8,7 @@
 
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
-#include "kernels/fft/power_of_two.hpp"
+#include "kernels/fft/chirp.hpp"
 #include "kernels/fft/round_trip.hpp"
 #include "support/fft_cases.hpp"
 
@@ -20,16 +20,27 @@ using namespace detail;
 constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t unlimited = 1024 * kibibyte;
 
+struct HostBlock {
+  WEFT_MAY_CALL_HOST_CODE
+  template <class Step>
+  static WEFT_FN void run(int threads, const Step& step) {
+    for (int thread = 0; thread < threads; ++thread) step(thread);
+  }
+
+  static WEFT_FN void barrier() {}
+};
+
 struct HostMachine {
   template <class Real>
   struct Table : Buffer {
-    explicit Table(const BlockFft& plan) : Buffer(nullptr, Memory::host, 0), values(twiddle_table<Real>(plan)) {}
+    explicit Table(std::vector<AlignedComplex<Real>> given)
+        : Buffer(nullptr, Memory::host, 0), values(std::move(given)) {}
     std::vector<AlignedComplex<Real>> values;
   };
 
   template <class Real>
   static PreparedBlockFft with_table(BlockFft plan) {
-    auto* const table = new Table<Real>(plan);
+    auto* const table = new Table<Real>(twiddle_table<Real>(plan));
     plan.twiddles = table->values.data();
     return {plan, Handle<Buffer>(table)};
   }
@@ -39,12 +50,39 @@ struct HostMachine {
     return request.real_size == sizeof(float) ? with_table<float>(plan) : with_table<double>(plan);
   }
 
+  template <class Real>
+  static PreparedChirpFft with_tables(ChirpFft plan, bool inverse) {
+    const BlockFftRequest request{
+        .length = plan.inner.length(), .real_size = sizeof(Real), .shared_bytes = unlimited, .sixteens = true};
+    const PreparedBlockFft inner = with_table<Real>(plan_block_fft(request));
+    auto* const table = new Table<Real>(chirp_table<Real>(plan, inverse, "fft"));
+    plan.inner.twiddles = inner.plan.twiddles;
+    plan.spectrum = table->values.data();
+    plan.chirp = table->values.data() + plan.inner.length();
+    return {plan, inner.table, Handle<Buffer>(table)};
+  }
+
+  static PreparedChirpFft prepare_chirp(const Evaluation& /*evaluation*/, index_t length, std::size_t real_size,
+                                        bool inverse) {
+    const ChirpFft plan = plan_chirp_fft(length);
+    return real_size == sizeof(float) ? with_tables<float>(plan, inverse) : with_tables<double>(plan, inverse);
+  }
+
+  template <class Real, class Reader, class Writer>
+  static void transform(const Evaluation& /*evaluation*/, const ChirpFft& plan, index_t rows, const Reader& reader,
+                        const Writer& writer) {
+    for (index_t first = 0; first < rows; first += 1 << plan.inner.row_bits) {
+      std::vector<AlignedComplex<Real>> shared(plan.inner.row_pitch() << plan.inner.row_bits, {Real{NAN}});
+      chirp_fft(plan, PowerOfTwoPasses<Real, HostBlock>(plan.inner, shared.data(), {first, rows}), reader, writer);
+    }
+  }
+
   template <class Real, class Reader, class Writer>
   static void transform(const Evaluation& /*evaluation*/, const BlockFft& plan, index_t rows, const Reader& reader,
                         const Writer& writer) {
     for (index_t first = 0; first < rows; first += plan.rows.value) {
       std::vector<AlignedComplex<Real>> shared(plan.shared_bytes / (2 * sizeof(Real)), {Real{NAN}});
-      for (int pass = 0; pass < plan.pass_count; ++pass) {
+      for (int pass = 0; pass <= plan.last_pass(); ++pass) {
         for (int thread = 0; thread < plan.threads(); ++thread) {
           block_fft_pass(plan, pass, thread, shared.data(), {first, rows}, reader, writer);
         }
@@ -104,24 +142,25 @@ void check_plan(const BlockFftRequest& request) {
   const BlockFft plan = plan_block_fft(request);
   ASSERT_LE(plan.shared_bytes, request.shared_bytes);
   ASSERT_LE(plan.threads(), max_block_fft_threads(request.real_size));
-  for (int pass = 0; pass < plan.pass_count && plan.pass_count > 1; ++pass) {
+  for (int pass = 0; pass <= plan.last_pass() && plan.pass_count > 1; ++pass) {
     const BlockFftPass& step = plan.passes[pass];
     std::vector<int> uses(plan.shared_bytes / (2 * request.real_size));
     for (int thread = 0; thread < plan.threads(); ++thread) {
       const ThreadPlace mine = plan.thread_place(pass, thread);
       for (int index = mine.butterfly; index < step.butterflies; index += plan.threads_per_row.value) {
-        const int position = mine.row * plan.row_pitch + plan.butterfly_place(pass, index).position;
-        for (int k = 0; k < step.radix.value; ++k) ++uses.at(position + k * step.stride);
+        const ButterflyPlace place = step.copies ? plan.copy_place(pass, index) : plan.butterfly_place(pass, index);
+        const int position = mine.row * plan.row_pitch + place.position;
+        for (unsigned k = 0; k < step.values_of(index); ++k) ++uses.at(position + k * step.stride);
       }
     }
     ASSERT_EQ(std::ranges::count(uses, 1), plan.rows.value * plan.length) << request.length << ", pass " << pass;
   }
 }
 
-TEST(BlockFftPlan, EveryLengthThatFitsHasOneWithoutRaces) {
+TEST(BlockFftPlan, EverySmoothLengthHasOneWithoutRaces) {
   int variant = 0;
   for (int length = 1; length <= max_block_fft_length; ++length) {
-    if (!fits_block_fft(length, sizeof(float), unlimited)) continue;
+    if (rough_factor(length) > 1) continue;
     ++variant;
     const std::size_t real_size = variant % 3 == 0 ? sizeof(double) : sizeof(float);
     const std::size_t budget = fits_block_fft(length, real_size, 64 * kibibyte) ? 64 * kibibyte : unlimited;
@@ -130,9 +169,21 @@ TEST(BlockFftPlan, EveryLengthThatFitsHasOneWithoutRaces) {
   EXPECT_EQ(variant, 498);
 }
 
+TEST(BlockFftPlan, EveryMatrixRadixHasOneWithoutRaces) {
+  const int smooth_parts[] = {1, 2, 9, 16, 35, 250};
+  for (int radix = 11; radix <= max_matrix_radix; ++radix) {
+    if (rough_factor(radix) != radix) continue;
+    for (const int smooth : smooth_parts) {
+      check_plan({radix * smooth, smooth % 3 == 0 ? sizeof(double) : sizeof(float), unlimited, false, radix % 4 == 1,
+                  radix % 3 == 1});
+    }
+  }
+  check_plan({11 * 2401, sizeof(float), unlimited});  // the most passes
+}
+
 TEST(BlockFftPlan, RefusesWhatDoesNotFit) {
   EXPECT_FALSE(fits_block_fft(0, sizeof(float), unlimited));
-  EXPECT_FALSE(fits_block_fft(22, sizeof(float), unlimited));
+  EXPECT_FALSE(fits_block_fft(131, sizeof(float), unlimited));
   EXPECT_FALSE(fits_block_fft(4096, sizeof(double), 64 * kibibyte));
   EXPECT_TRUE(fits_block_fft(4096, sizeof(float), 64 * kibibyte));
   EXPECT_THROW(plan_block_fft({.length = 8192, .shared_bytes = 64 * kibibyte}), Error);
@@ -155,16 +206,6 @@ struct Rows {
   WEFT_FN Rows row(index_t number) const { return {data + number * length, length, writes}; }
   WEFT_FN cf64 operator()(unsigned n) const { return data[n]; }
   WEFT_FN cf64 operator()(unsigned k, cf64 value) const { return writes ? data[k] = value : value * data[k]; }
-};
-
-struct HostBlock {
-  WEFT_MAY_CALL_HOST_CODE
-  template <class Step>
-  static WEFT_FN void run(int threads, const Step& step) {
-    for (int thread = 0; thread < threads; ++thread) step(thread);
-  }
-
-  static WEFT_FN void barrier() {}
 };
 
 /// Runs `block(shared, rows, x, h, y)` for one block's rows, and compares `y` with FFTW's `fft(x)` or `ifft(fft(x) h)`.
@@ -191,7 +232,7 @@ void check_block(index_t length, index_t rows, std::size_t shared_bytes, bool re
 }
 
 TEST(BlockFft, RoundTripsOfAnyLength) {
-  for (const int length : {1, 3, 16, 14, 60, 243, 1000, 2401, 6250}) {
+  for (const int length : {1, 3, 16, 14, 60, 243, 1000, 2401, 6250, 11, 34, 127, 1300}) {
     const PreparedBlockFft prepared =
         HostMachine::with_table<double>(plan_block_fft({length, sizeof(double), unlimited}));
     const BlockFft& plan = prepared.plan;
@@ -232,21 +273,23 @@ TYPED_TEST(ComposedFft, EveryShortLength) {
 
 TYPED_TEST(ComposedFft, LongRowsInOneBlockOrSeveralStages) {
   for (const std::size_t shared_bytes : {unlimited, 64 * kibibyte}) {
-    for (const index_t length : {1000, 2401, 3375, 4096, 8192, 15625, 1009}) {
+    for (const index_t length : {1000, 2401, 3375, 4096, 8192, 15625, 1009, 1430, 2032}) {
       check_composed(this->exec(), rows_case(all_fft_kinds[length % 4], 2, length), shared_bytes);
     }
   }
 }
 
 TYPED_TEST(ComposedFft, ManyShortRows) {
-  for (const index_t length : {1, 2, 7, 12, 16, 64}) {
+  for (const index_t length : {1, 2, 7, 12, 16, 17, 64}) {
     check_composed(this->exec(), rows_case(FftKind::forward, 517, length), 64 * kibibyte);
   }
+  check_composed(this->exec(), rows_case(FftKind::inverse, 21, 127), 64 * kibibyte);
 }
 
 // With little shared memory, short rows take as many stages as very long ones do on a real device.
 TYPED_TEST(ComposedFft, RandomCasesWithAnySharedMemory) {
-  const std::vector<index_t> lengths{1, 2, 3, 8, 11, 14, 26, 32, 45, 60, 67, 105, 128, 210, 243, 256, 343};
+  const std::vector<index_t> lengths{1,  2,   3,   8,   11,  14,  26,  32,  45,  60,
+                                     67, 105, 121, 128, 143, 210, 243, 256, 257, 343};
   const std::size_t budgets[] = {0, 2 * kibibyte, 64 * kibibyte};
   for (unsigned seed = 0; seed < 240; ++seed) {
     SCOPED_TRACE(seed);
@@ -257,7 +300,7 @@ TYPED_TEST(ComposedFft, RandomCasesWithAnySharedMemory) {
 // The executor's own transform is FFTW's or cuFFT's, and at these lengths the formula would take too long.
 TYPED_TEST(ComposedFft, AgreesWithTheVendorOnVeryLongRows) {
   auto& exec = this->exec();
-  for (const index_t length : {1 << 17, 100'000, 32'771}) {
+  for (const index_t length : {1 << 17, 100'000, 32'771, 4099, 8191}) {
     Storage<float> input({1, 1, length}, false, {});
     Storage<float> ours = input;
     Storage<float> theirs = input;

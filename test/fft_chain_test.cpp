@@ -11,8 +11,8 @@
 namespace weft::test {
 namespace {
 
-/// One pass, every last radix of a power of two, mixed radices, and two lengths that no GPU holds on chip.
-constexpr index_t lengths[] = {1, 2, 7, 12, 16, 45, 256, 512, 1000, 1024, 2048, 8192, 16384, 1009, 40000};
+/// One pass, every last radix of a power of two, mixed radices, matrix passes, and two lengths that no GPU fuses.
+constexpr index_t lengths[] = {1, 2, 7, 12, 16, 45, 61, 176, 256, 512, 1000, 1024, 2048, 8192, 16384, 1009, 40000};
 
 template <class T, class Exec>
 Tensor<T, 2> noise(const Exec& exec, index_t rows, index_t columns) {

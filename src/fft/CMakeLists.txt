@@ -11,8 +11,17 @@ endif()
 target_include_directories(weft SYSTEM PRIVATE ${WEFT_FFTW_INCLUDE_DIR})
 target_link_libraries(weft PRIVATE ${WEFT_FFTW_LIBRARIES})
 
-target_sources(weft PRIVATE block_plan.cpp chain_host.cpp chain_rows.cpp composed.cpp dispatch.cpp fftw_plan.cpp host.cpp
-  host_tiles.cpp rows.cpp spec.cpp steps.cpp)
+# From version 3.3.9 on, FFTW can use Weft's threads.
+include(CheckCXXSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${WEFT_FFTW_INCLUDE_DIR})
+set(CMAKE_REQUIRED_LIBRARIES ${WEFT_FFTW_LIBRARIES} OpenMP::OpenMP_CXX)
+check_cxx_symbol_exists(fftwf_threads_set_callback fftw3.h WEFT_FFTW_TAKES_THREADS)
+if(WEFT_FFTW_TAKES_THREADS)
+  set_property(SOURCE fftw_plan.cpp TARGET_DIRECTORY weft APPEND PROPERTY COMPILE_DEFINITIONS WEFT_FFTW_TAKES_THREADS)
+endif()
+
+target_sources(weft PRIVATE block_chirp.cpp block_plan.cpp chain_host.cpp chain_rows.cpp composed.cpp dispatch.cpp
+  fftw_plan.cpp host.cpp host_tiles.cpp rows.cpp spec.cpp steps.cpp)
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE block_cache.cpp chain_gpu.cpp)
   weft_sources(weft composed_gpu.cu)

@@ -12,8 +12,9 @@ void add_fftw(FftSteps& steps, const FftProblem& problem);
 /// On any GPU, along one axis, from block FFTs that use at most `shared_bytes` each.
 void add_composed_fft(FftSteps& steps, const FftProblem& problem, std::size_t shared_bytes);
 
-/// Whether `add_composed_fft` needs one kernel and no temporary.
+/// Whether `add_composed_fft` needs one kernel and no temporary: a block FFT, or a convolution within a block.
 bool is_one_block_fft(const FftProblem& problem, std::size_t shared_bytes);
+bool is_one_chirp_fft(const FftProblem& problem, std::size_t shared_bytes);
 
 /// Under CUDA, along one axis, or two if `cufft_suffices`.
 void add_cufft(FftSteps& steps, const FftProblem& problem);

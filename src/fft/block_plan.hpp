@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "kernels/fft/plan.hpp"
+#include "kernels/fft/chirp_plan.hpp"
 
 namespace weft::detail {
 
@@ -40,6 +40,13 @@ double block_fft_cost(const BlockFft& plan, std::size_t shared_bytes);
 /// The twiddles that `plan.twiddles` must point at, each rounded once.
 template <class Real>
 std::vector<AlignedComplex<Real>> twiddle_table(const BlockFft& plan);
+
+/// The plan for a length that suits it. Its tables are still to be set.
+ChirpFft plan_chirp_fft(index_t length);
+
+/// Its spectrum and then its chirp, computed in double.
+template <class Real>
+std::vector<AlignedComplex<Real>> chirp_table(const ChirpFft& plan, bool inverse, const char* function);
 
 /// The shared-memory accesses of the plan's first threads, as a multiple of what they would be without bank conflicts.
 double bank_conflict_factor(const BlockFft& plan, std::size_t real_size);

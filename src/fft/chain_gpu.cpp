@@ -34,7 +34,8 @@ bool pays(const FftChain& chain, const ChainRows& rows, const BlockFft& plan, in
                        values(greater<index_t>(rows.batch.size(), device.multiprocessors));
   const int copies = int{chain.inputs < chain.first.input_length(0)} + int{chain.last.kind == FftKind::real_inverse};
   const double pass = values(rows.batch.size()) * (is_real(chain.last.kind) ? 0.5 : 1);
-  return !has_cufft || fused < (transforms + maps + copies) * greater(pass, values_per_launch);
+  const int passes_per_transform = rough_factor(chain.length()) > 31 ? 2 : 1;  // cuFFT is slow on larger primes
+  return !has_cufft || fused < (transforms * passes_per_transform + maps + copies) * greater(pass, values_per_launch);
 }
 
 void fill_in(const ChainKernels& kernels, const FftChain& chain, const ChainRows& rows) {

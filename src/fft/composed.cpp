@@ -19,6 +19,12 @@ Factors stage_lengths(index_t length, std::size_t real_size, std::size_t shared_
   return Factors();
 }
 
+bool is_one_chirp_fft(const FftProblem& problem, std::size_t shared_bytes) {
+  if (!suits_chirp_fft(problem.length(), problem.real_size, shared_bytes)) return false;
+  const FftRows rows = rows_of(problem);
+  return !rows.in.across() && !rows.out.across();
+}
+
 index_t convolution_length(index_t length) {
   index_t best = std::numeric_limits<index_t>::max();
   for (index_t candidate : {1, 3, 5, 7, 9, 15}) {

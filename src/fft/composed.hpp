@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "fft/back_ends.hpp"
 #include "fft/block_plan.hpp"
 #include "fft/direct.hpp"
 #include "fft/stage.hpp"
 
 namespace weft::detail {
 
-/// The lengths of the stages of a transform, or nothing if `length` has a prime factor above 7.
+/// The lengths of the stages of a transform, or nothing if it needs several and has a prime factor above 7.
 Factors stage_lengths(index_t length, std::size_t real_size, std::size_t shared_bytes, bool across);
 
 /// A quick length of at least `2 * length - 1`, for Bluestein's convolution.
@@ -21,7 +22,8 @@ index_t convolution_length(index_t length);
 /// `Machine` starts them, on a GPU or, to test this logic, on the host. It has
 ///
 ///     static PreparedBlockFft prepare(evaluation, request);
-///     static void transform<Real>(evaluation, plan, row_count, reader, writer);
+///     static PreparedChirpFft prepare_chirp(evaluation, length, real_size, inverse);
+///     static void transform<Real>(evaluation, either_plan, row_count, reader, writer);
 ///     static void for_each(evaluation, count, functor);
 template <class Real, class Machine>
 class ComposedFft {
@@ -33,7 +35,11 @@ class ComposedFft {
     const index_t length = problem_.length();
     const StageInput<Real> input{rows_.in, problem_.kind == FftKind::real_inverse ? length : 0};
     const StageOutput<Real> output{rows_.out, static_cast<Real>(problem_.scale)};
-    if (length == 1 || !small_factors(length).empty()) {
+    if (is_one_chirp_fft(problem_, shared_bytes_)) {
+      const Evaluation& evaluation = steps_.evaluation();
+      const PreparedChirpFft chirp = Machine::prepare_chirp(evaluation, length, sizeof(Real), problem_.inverse());
+      steps_.add(ChirpStage{evaluation, chirp, {rows_.batch, length}, output, input});
+    } else if (!stage_lengths(length, sizeof(Real), shared_bytes_, rows_.in.across() || rows_.out.across()).empty()) {
       add_stages(rows_.batch, length, problem_.inverse(), output, input);
     } else {
       add_bluestein(length, output, input);
@@ -55,7 +61,7 @@ class ComposedFft {
     return signal;
   }
 
-  /// With `n k = (n^2 + k^2 - (k - n)^2) / 2`, a transform is a convolution with a chirp, which may be padded.
+  /// The method of `chirp.hpp`, through memory.
   void add_bluestein(index_t length, StageOutput<Real> output, StageInput<Real> input) {
     const index_t padded = convolution_length(length);
     const FftBatch one_row;
@@ -142,6 +148,28 @@ class ComposedFft {
     void run(const char* accessors, const Reader& reader, const Writer& writer) const {
       evaluation.note({"kernel: block FFT of length ", shape.length, " on ", shape.count(), " rows, ", accessors});
       Machine::template transform<Real>(evaluation, block.plan, shape.count(), reader, writer);
+    }
+  };
+
+  struct ChirpStage {
+    const Evaluation& evaluation;
+    PreparedChirpFft chirp;
+    StageShape shape;
+    StageOutput<Real> output;
+    StageInput<Real> input;
+
+    void operator()() const {
+      evaluation.note({"kernel: block FFT of length ", shape.length, " on ", shape.count(), " rows, by convolution"});
+      if (shape.batch.rank == 1 && input.is_plain()) {
+        return run(DirectReader<Real, RowForm::complex>{DirectRows(input.signal), static_cast<unsigned>(shape.length)},
+                   DirectWriter<Real, RowForm::complex>{DirectRows(output.signal), output.scale});
+      }
+      run(StageReader<Real, GeneralRead<Real>>{shape, input}, StageWriter<Real, GeneralWrite<Real>>{shape, output});
+    }
+
+    template <class Reader, class Writer>
+    void run(const Reader& reader, const Writer& writer) const {
+      Machine::template transform<Real>(evaluation, chirp.plan, shape.count(), reader, writer);
     }
   };
 

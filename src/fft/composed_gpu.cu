@@ -3,7 +3,7 @@
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
 #include "gpu/for_each.hpp"
-#include "kernels/fft/power_of_two.hpp"
+#include "kernels/fft/chirp.hpp"
 
 namespace weft::detail {
 namespace {
@@ -11,6 +11,17 @@ namespace {
 struct GpuMachine {
   static PreparedBlockFft prepare(const Evaluation& evaluation, const BlockFftRequest& request) {
     return prepare_block_fft(evaluation, request);
+  }
+
+  static PreparedChirpFft prepare_chirp(const Evaluation& evaluation, index_t length, std::size_t real_size,
+                                        bool inverse) {
+    return prepare_chirp_fft(evaluation, length, real_size, inverse);
+  }
+
+  template <class Real, class Reader, class Writer>
+  static void transform(const Evaluation& evaluation, const ChirpFft& plan, index_t rows, const Reader& reader,
+                        const Writer& writer) {
+    launch_chirp_fft<Real>(evaluation, plan, rows, reader, writer);
   }
 
   template <class Real, class Reader, class Writer>

@@ -23,10 +23,17 @@ bool beats_cufft(const Evaluation& evaluation, const FftProblem& problem, std::s
   return block_fft_cost(prepare_block_fft(evaluation, request).plan, shared_bytes) < passes;
 }
 
+/// cuFFT's own convolutions are slower, unless they are much shorter. Past 4,096 points they are slower at any length.
+bool convolution_beats_cufft(const FftProblem& problem, std::size_t shared_bytes) {
+  if (problem.axes.rank() > 1 || is_real(problem.kind) || !is_one_chirp_fft(problem, shared_bytes)) return false;
+  return plan_chirp_fft(problem.length()).is_tight() || problem.length() > 4096 || !cufft_suffices(problem);
+}
+
 // cuFFT cannot scale, pad or widen, and overwrites the input of a real inverse. Each of those costs it another pass
 // over memory, where a block FFT does them on the way.
 void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
   const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
+  if (convolution_beats_cufft(problem, shared_bytes)) return add_composed_fft(steps, problem, shared_bytes);
   if (cufft_suffices(problem)) return add_cufft(steps, problem);
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
   // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.

@@ -11,6 +11,7 @@
 /// read, so a transform can work in place.
 #pragma once
 
+#include "kernels/fft/matrix_butterfly.hpp"
 #include "kernels/fft/registers.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
@@ -34,28 +35,45 @@ void for_each_launch(index_t row_count, const Start& start) {
   }
 }
 
-/// One thread's share of one pass. The passes need a barrier between them and nothing else, so the host can run
-/// them with a loop over the threads.
-template <class Real, class Reader, class Writer>
-WEFT_INLINE void block_fft_pass(const BlockFft& plan, int pass_index, int thread, AlignedComplex<Real>* shared,
-                                RowRange rows, const Reader& reader, const Writer& writer) {
+/// One thread's share of a pass of butterflies in registers, or of one that `Copies`.
+template <bool Copies, class Real, class Reader, class Writer>
+WEFT_INLINE void register_pass(const BlockFft& plan, int pass_index, int thread, AlignedComplex<Real>* shared,
+                               RowRange rows, const Reader& reader, const Writer& writer) {
   const ThreadPlace mine = plan.thread_place(pass_index, thread);
   const index_t row = rows.first + mine.row;
   if (thread >= plan.threads() || row >= rows.last) return;
   const BlockFftPass& pass = plan.passes[pass_index];
   const bool first = pass_index == 0;
-  const bool last = pass_index == plan.pass_count - 1;
+  const bool last = pass_index == plan.last_pass();
   const Real sign = plan.inverse ? -1 : 1;  // the inverse is the forward transform between two conjugations
   const auto* twiddles = static_cast<const AlignedComplex<Real>*>(plan.twiddles);
   WEFT_NO_UNROLL
   for (int index = mine.butterfly; index < pass.butterflies; index += plan.threads_per_row.value) {
     ButterflyRegisters<Real> registers{};
-    if (first) registers.read(reader.row(row), index, pass.butterflies, pass.radix.value, sign);
-    const ButterflyPlace place = plan.butterfly_place(pass_index, index);
-    registers.transform(pass, first, last, shared + (mine.row * plan.row_pitch + place.position),
-                        twiddles + (pass.first_twiddle + place.twiddle));
-    if (last) registers.write(writer.row(row), index, pass.butterflies, pass.radix.value, sign);
+    // Read afresh each time, or nvcc loses track of the radix being the same in every thread.
+    const auto count = [&]() -> unsigned {
+      return Copies ? lesser<unsigned>(pass.values_of(index), max_copied) : pass.radix.value;
+    };
+    if (first) registers.read(reader.row(row), index, pass.butterflies, count(), sign);
+    const ButterflyPlace place = Copies ? plan.copy_place(pass_index, index) : plan.butterfly_place(pass_index, index);
+    AlignedComplex<Real>* const slots = shared + (mine.row * plan.row_pitch + place.position);
+    if constexpr (Copies) {
+      registers.copy(pass, count(), first, last, slots);
+    } else {
+      registers.transform(pass, first, last, slots, twiddles + (pass.first_twiddle + place.twiddle));
+    }
+    if (last) registers.write(writer.row(row), index, pass.butterflies, count(), sign);
   }
+}
+
+/// One thread's share of one pass. The passes need a barrier between them and nothing else, so the host can run
+/// them with a loop over the threads.
+template <class Real, class Reader, class Writer>
+WEFT_INLINE void block_fft_pass(const BlockFft& plan, int pass, int thread, AlignedComplex<Real>* shared, RowRange rows,
+                                const Reader& reader, const Writer& writer) {
+  if (plan.is_matrix(pass)) return matrix_pass(plan, thread, shared, rows.last - rows.first, false);
+  if (plan.passes[pass].copies) return register_pass<true>(plan, pass, thread, shared, rows, reader, writer);
+  register_pass<false>(plan, pass, thread, shared, rows, reader, writer);
 }
 
 #if WEFT_GPU_COMPILER
@@ -66,7 +84,7 @@ template <class Real, class Reader, class Writer>
 WEFT_DEVICE void block_fft(const BlockFft& plan, AlignedComplex<Real>* shared, RowRange rows, const Reader& reader,
                            const Writer& writer) {
   WEFT_NO_UNROLL
-  for (int pass = 0; pass < plan.pass_count; ++pass) {
+  for (int pass = 0; pass <= plan.last_pass(); ++pass) {
     if (pass > 0) __syncthreads();
     block_fft_pass(plan, pass, static_cast<int>(threadIdx.x), shared, rows, reader, writer);
   }

@@ -19,6 +19,15 @@ struct alignas(2 * sizeof(Real)) AlignedComplex {
 inline constexpr int max_block_fft_length = 1 << 15;
 inline constexpr int max_fft_radix = 16;
 
+/// The most that a length's prime factors above 7 may multiply to. They form one pass: see `matrix_butterfly.hpp`.
+inline constexpr int max_matrix_radix = 127;
+
+/// The pairs of outputs that one thread sums in that pass.
+inline constexpr int matrix_group = 8;
+
+/// The most values that a thread takes at once in a pass that only copies.
+inline constexpr int max_copied = 8;
+
 /// The most threads in a block FFT: as many as leave each 80 registers in float and 128 in double. With 64, a
 /// radix-16 pass spills, which costs more than the extra threads gain.
 WEFT_FN constexpr int max_block_fft_threads(std::size_t real_size) { return real_size == sizeof(float) ? 768 : 512; }
@@ -41,6 +50,10 @@ struct BlockFftPass {
   int butterflies = 0;    ///< In one row.
   int stride = 0;         ///< Between a butterfly's values in shared memory.
   int first_twiddle = 0;  ///< Where this pass's part of the table starts.
+  int full = 0;           ///< The butterflies that have `radix` values. Later ones have one less.
+  bool copies = false;    ///< Whether it only moves a row between the accessors and shared memory.
+
+  WEFT_INLINE unsigned values_of(int butterfly) const { return radix.value - (butterfly < full ? 0 : 1); }
 };
 
 /// Where a butterfly's first value is within its row's shared memory, and which twiddles it takes.
@@ -55,6 +68,21 @@ struct ThreadPlace {
   int butterfly;
 };
 
+/// How a block shares a last pass whose radix has prime factors above 7. Neighbouring threads take the same group of
+/// outputs in neighbouring butterflies, so that they read the same roots.
+struct MatrixPass {
+  int groups = 0;     ///< In a butterfly. 0 if there is no such pass.
+  Count butterflies;  ///< In one row.
+  Count lanes;        ///< The butterflies that the block takes at once.
+  int ordered = 0;    ///< Where the outputs start within a row's shared memory.
+
+  /// For a butterfly that is counted through all the block's rows.
+  WEFT_INLINE ThreadPlace place(int number) const {
+    const int row = butterflies.quotient(number);
+    return {row, number - row * butterflies.value};
+  }
+};
+
 /// What a caller asks of a block FFT.
 struct BlockFftRequest {
   int length = 0;
@@ -64,6 +92,7 @@ struct BlockFftRequest {
   bool reads_across = false;     ///< Whether the input's rows are closer together than the values of one row.
   bool writes_across = false;    ///< The same for the output.
   bool sixteens = false;         ///< Radix 16 in every pass but the last, for a `PowerOfTwoFft`.
+  bool in_tile = false;          ///< The rows start and end in shared memory, and the caller runs each pass in place.
 
   bool operator==(const BlockFftRequest&) const = default;
 };
@@ -76,12 +105,16 @@ struct BlockFftRequest {
 ///     row 0: | piece 0 .| piece 1 .| ... | piece 15 .|..  row 1: | piece 0 .| ...
 ///            <- pitch -->
 ///            <----------------- row_pitch ---------------->
+///
+/// A matrix pass leaves its outputs in order after the pieces. One more pass then copies them to the writer, and if no
+/// other pass precedes it, one copies from the reader.
 struct BlockFft {
   static constexpr int max_passes = 6;
 
   int length = 0;
-  int pass_count = 0;
+  int pass_count = 0;  ///< Without the one that copies to the writer.
   BlockFftPass passes[max_passes];
+  MatrixPass matrix;
   Count rows;             ///< In a block.
   Count threads_per_row;  ///< They take a row's butterflies in turn.
   int row_pitch = 0;
@@ -94,9 +127,12 @@ struct BlockFft {
   WEFT_INLINE int threads() const { return rows.value * threads_per_row.value; }
   Grid grid(index_t row_count) const { return {ceil_div<index_t>(row_count, rows.value), threads(), shared_bytes}; }
 
+  WEFT_INLINE int last_pass() const { return matrix.groups > 0 ? pass_count : pass_count - 1; }
+  WEFT_INLINE bool is_matrix(int pass) const { return matrix.groups > 0 && pass == pass_count - 1; }
+
   /// Neighbouring threads take whatever is neighbouring in the output in the last pass, and else in the input.
   WEFT_INLINE ThreadPlace thread_place(int pass, int thread) const {
-    const bool across = pass > 0 && pass == pass_count - 1 ? writes_across : reads_across;
+    const bool across = pass > 0 && pass == last_pass() ? writes_across : reads_across;
     const Count inner = across ? rows : threads_per_row;
     const int slow = inner.quotient(thread);
     const int fast = thread - slow * inner.value;
@@ -122,6 +158,11 @@ struct BlockFft {
       rest = higher;
     }
     return {position, 0};
+  }
+
+  /// The same in a pass that copies.
+  WEFT_INLINE ButterflyPlace copy_place(int pass, int butterfly) const {
+    return {(pass == 0 ? 0 : matrix.ordered) + butterfly, 0};
   }
 };
 
@@ -160,8 +201,12 @@ struct PowerOfTwoFft {
 WEFT_FN constexpr bool is_stored_power(int power) { return power < 4 || power % 4 == 0; }
 WEFT_FN constexpr int stored_power_row(int power) { return power < 4 ? power - 1 : power / 4 + 2; }
 
-/// Whether `length` has no factors but 2, 3, 5 and 7, and `rows` rows of it fit in `shared_bytes`.
-bool fits_block_fft(index_t length, std::size_t real_size, std::size_t shared_bytes, int rows = 1);
+/// What is left of a positive `length` without its factors 2, 3, 5 and 7.
+index_t rough_factor(index_t length);
+
+/// Whether that is at most `max_matrix_radix`, and `rows` rows of `length` fit in `shared_bytes`.
+bool fits_block_fft(index_t length, std::size_t real_size, std::size_t shared_bytes, int rows = 1,
+                    bool in_tile = false);
 
 /// A plan, and the owner of its twiddles. Keep it until the kernel has been launched.
 struct PreparedBlockFft {

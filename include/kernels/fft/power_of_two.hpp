@@ -21,7 +21,7 @@ class PowerOfTwoPasses {
   /// `sign` is -1 for the inverse transform.
   template <class Reader, class Writer>
   WEFT_INLINE void transform(Real sign, const Reader& reader, const Writer& writer) const {
-    descend(sign, reader);
+    descend<radix>(sign, reader);
     for_each_butterfly([&](index_t row, AlignedComplex<Real>* slots, int butterfly) __attribute__((always_inline)) {
       ButterflyRegisters<Real> registers;
       registers.template transform_groups<true>(plan_.last_radix(), slots + last_position(butterfly));
@@ -29,10 +29,11 @@ class PowerOfTwoPasses {
     });
   }
 
-  /// `sign` is that of the way out.
-  template <class Reader, class Middle, class Writer>
+  /// `sign` is that of the way out. If `Sixteenths` is 8, only a row's first half is read and written, and the other is
+  /// taken as zero.
+  template <int Sixteenths = max_fft_radix, class Reader, class Middle, class Writer>
   WEFT_INLINE void round_trip(Real sign, const Reader& reader, const Middle& middle, const Writer& writer) const {
-    descend(sign, reader);
+    descend<Sixteenths>(sign, reader);
     for_each_butterfly([&](index_t row, AlignedComplex<Real>* slots, int butterfly) __attribute__((always_inline)) {
       ButterflyRegisters<Real> registers;
       registers.template transform_groups<true>(plan_.last_radix(), slots + last_position(butterfly));
@@ -44,7 +45,7 @@ class PowerOfTwoPasses {
     for_each_butterfly([&](index_t row, AlignedComplex<Real>* slots, int butterfly) __attribute__((always_inline)) {
       ButterflyRegisters<Real> registers;
       registers.template transform<radix>(outer_exchange(slots, butterfly, true));
-      registers.write(writer.row(row), butterfly, plan_.butterflies(), radix, -sign);
+      registers.write(writer.row(row), butterfly, plan_.butterflies(), Sixteenths, -sign);
     });
   }
 
@@ -69,11 +70,11 @@ class PowerOfTwoPasses {
   }
 
   /// Every pass but the last.
-  template <class Reader>
+  template <int Sixteenths, class Reader>
   WEFT_INLINE void descend(Real sign, const Reader& reader) const {
     for_each_butterfly([&](index_t row, AlignedComplex<Real>* slots, int butterfly) __attribute__((always_inline)) {
-      ButterflyRegisters<Real> registers;
-      registers.read(reader.row(row), butterfly, plan_.butterflies(), radix, sign);
+      ButterflyRegisters<Real> registers{};
+      registers.read(reader.row(row), butterfly, plan_.butterflies(), Sixteenths, sign);
       registers.template transform<radix>(outer_exchange(slots, butterfly, false));
     });
     Block::barrier();

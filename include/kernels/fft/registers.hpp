@@ -113,6 +113,19 @@ class ButterflyRegisters {
     // clang-format on
   }
 
+  /// The same load and store without a butterfly, for a pass that copies `count` values.
+  WEFT_INLINE void copy(const BlockFftPass& pass, unsigned count, bool first, bool last, AlignedComplex<Real>* slots) {
+    if (!first) {
+      WEFT_UNROLL
+      for (unsigned k = 0; k < max_copied; ++k) values_[k] = load(slots[lesser(k, count - 1) * pass.stride]);
+    }
+    if (last) return;
+    WEFT_UNROLL
+    for (unsigned k = 0; k < max_copied; ++k) {
+      if (k < count) slots[k * pass.stride] = {values_[k]};
+    }
+  }
+
   template <int Radix>
   WEFT_INLINE void transform(const Exchange& exchange) {
     if (!exchange.first) {
