@@ -54,6 +54,16 @@ void power(benchmark::State& state, const Bank& bank) {
   time_bank<cf32, float>(state, bank, Channels::all, [](const auto& channels) { return abs2(channels); });
 }
 
+void synthesis(benchmark::State& state, const Bank& bank) {
+  time_expression_on_gpu(state, [&](const Gpu& gpu) {
+    const index_t rows = bank.samples / bank.channels;
+    const auto y =
+        reshape(random_signals<cf32>(gpu, bank.signals, rows * bank.channels), {bank.signals, rows, bank.channels});
+    const auto g = squeeze(random_signals<float>(gpu, 1, bank.channels * bank.branch_taps), {0});
+    return synthesize_poly(gpu.eval(y), g, bank.channels, bank.decimation);
+  });
+}
+
 void add(const std::string& name, Timer timer, const Bank& bank) {
   benchmark::RegisterBenchmark(name.c_str(), timer, bank)->Apply(gpu_case);
 }
@@ -81,6 +91,12 @@ void add_sweeps() {
   for (const index_t m :
        {1, 2, 3, 7, 11, 17, 24, 50, 100, 127, 128, 200, 360, 512, 1009, 1536, 2048, 3000, 8192, 16384, 65536}) {
     add_sweep("channels", usual, {m, m, 12});
+  }
+  for (const index_t m : {22, 61, 97, 131, 251, 521, 1100, 1140, 2053, 4093, 4099}) {
+    add_sweep("large_factors", usual, {m, m, 12});
+  }
+  for (const index_t m : {2, 8, 34, 64, 256, 1024, 4096}) {
+    for (const index_t d : {m, m / 2}) add_sweep("synthesis", synthesis, {m, d, 12});
   }
   for (const index_t m : {1, 8, 128, 512, 2048, 8192}) {
     for (const index_t taps : {4, 31, 64}) add_sweep("taps", usual, {m, m, taps});

@@ -59,6 +59,23 @@ TYPED_TEST(SynthesizePoly, MatchesTheFormulaForEveryType) {
   expect_formula<cf32, float>(this->exec(), {2, 1, 3, 1, 66000});
 }
 
+class SynthesizePolyOnGpu : public OnExecutor<Gpu> {};
+
+TEST_F(SynthesizePolyOnGpu, FusesWhenATileOutweighsItsHalo) {
+  const std::pair<BankCase, const char*> branches[] = {
+      {{1, 1, 12, 9000}, "fused synthesis"},        {{48, 36, 400, 20000, 2}, "fused synthesis"},
+      {{34, 17, 200, 9000}, "fused synthesis"},     {{200, 200, 150, 9000}, "fused synthesis"},
+      {{16, 16, 40, 48, 300}, "synthesis filter"},  {{128, 127, 1000, 300000}, "synthesis filter"},
+      {{64, 32, 20000, 40000}, "synthesis filter"}, {{131, 131, 500, 5000}, "synthesis filter"}};
+  for (const auto& [c, method] : branches) {
+    expect_formula<cf32, float>(exec(), c);
+    const auto y = exec().empty<cf32>({c.batch, c.rows(), c.channels});
+    EXPECT_THAT(exec().explain(synthesize_poly(y, exec().empty<float>({c.taps}), c.channels, c.decimation)),
+                testing::HasSubstr(method))
+        << c;
+  }
+}
+
 TYPED_TEST(SynthesizePoly, MatchesTheFormulaOnRandomBanksAndViews) {
   Random random(12);
   for (int trial = 0; trial < 60; ++trial) {

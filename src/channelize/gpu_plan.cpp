@@ -10,9 +10,6 @@
 namespace weft::detail {
 namespace {
 
-/// A tile of fewer rows reads each sample so many times that two kernels are faster.
-constexpr int least_fused_rows = 4;
-
 /// How far ahead blocks prefetch, as a share of the last-level cache.
 constexpr int prefetch_percent = 8;
 
@@ -90,16 +87,17 @@ class Planner {
 
   void prepare_transform() {
     BlockFft& fft = shape().transform.fft;
-    if (channels_ <= max_fft_radix) {
-      // A thread transforms a whole row, and an odd pitch spreads neighbouring rows over the banks.
-      fft.pass_count = 1;
-      fft.passes[0].radix = Count(channels_);
-      fft.passes[0].butterflies = fft.passes[0].stride = 1;
-      fft.row_pitch = channels_ | 1;
+    const auto real_size = static_cast<std::size_t>(real_size_);
+    if (choose_tile_dft(device_, channels_, real_size_) == TileDft::convolution) {
+      const PreparedChirpFft prepared = prepare_chirp_fft(evaluation_, channels_, real_size, false);
+      plan_.twiddles = prepared.twiddles;
+      plan_.chirp = prepared.table;
+      shape().transform.chirp = prepared.plan;
+      fft.pass_count = fft.passes[0].butterflies = fft.passes[0].stride = 1;
+      fft.row_pitch = channels_;
       return;
     }
-    const PreparedBlockFft prepared =
-        prepare_block_fft(evaluation_, {channels_, static_cast<std::size_t>(real_size_), device_.shared_per_block});
+    const PreparedBlockFft prepared = prepare_tile_fft(evaluation_, channels_, real_size);
     plan_.twiddles = prepared.table;
     fft = prepared.plan;
   }
@@ -130,13 +128,7 @@ class Planner {
     const int pitch = transform.fft.row_pitch;
     shape().class_pitch = tiling().threads.classes.value * pitch;
     shape().store_pitch = tiling().threads.runs.value * shape().class_pitch;
-    transform.end = tiling().tile_rows * pitch;
-    for (int pass = 0; pass < transform.fft.pass_count; ++pass) {
-      const int butterflies = transform.fft.passes[pass].butterflies;
-      const int lanes = even_lanes(butterflies, plan_.threads);
-      transform.teams[pass] = {Count(lanes), plan_.threads / lanes * pitch};
-      transform.last_butterflies = Count(butterflies);
-    }
+    share_tile(transform, tiling().tile_rows, plan_.threads);
   }
 
   void count_blocks() {
@@ -160,12 +152,16 @@ class Planner {
     const Segment& signal = problem_.signal;
     const bool plain = signal.format == SampleFormat::computed && has_unit_stride(signal.block);
     const char* staged = plain ? "staged samples, unit-stride accessor" : "staged samples, general accessor";
+    const TileTransform& transform = shape().transform;
+    const char* method = transform.chirp.length > 0        ? ", DFT by convolution"
+                         : transform.fft.matrix.groups > 0 ? ", DFT with a matrix pass"
+                                                           : "";
     const char* runs = filter().run_turn != 0 ? "turning" : "sliding";
     evaluation_.note({"kernel: ", plan_.fused ? "fused channelizer, " : "channelizer branches, ",
                       shape().staged_samples > 0 ? staged : "direct samples, general accessor", ", taps in ",
                       shape().staged_taps > 0 ? "shared" : "global", " memory, ", plan_.short_runs ? "short " : "long ",
                       runs, " runs, tiles of ", tiling().threads.signals, " x ",
-                      tiling().tile_rows / tiling().threads.signals, " rows"});
+                      tiling().tile_rows / tiling().threads.signals, " rows", method});
   }
 
   const Evaluation& evaluation_;
@@ -181,8 +177,7 @@ class Planner {
 }  // namespace
 
 bool fuses_channels(const Evaluation& evaluation, index_t channels, int real_size) {
-  return channels <= max_fft_radix ||
-         fits_block_fft(channels, real_size, device_properties(evaluation).shared_per_block, least_fused_rows);
+  return choose_tile_dft(device_properties(evaluation), channels, real_size) != TileDft::none;
 }
 
 ChannelPlan plan_channels(const Evaluation& evaluation, const ChannelizeProblem& problem, int sample_size,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <climits>
 
+#include "fft/block_plan.hpp"
+
 namespace weft::detail {
 namespace {
 
@@ -13,7 +15,29 @@ constexpr int least_staging_threads = 300;
 
 constexpr int most_tiles_per_block = 8;
 
+/// A tile of fewer rows reads each sample so many times that two kernels are faster.
+constexpr int least_fused_rows = 4;
+
+/// The driver keeps 1 KiB for each block, and has already taken the first's from the limit.
+constexpr std::size_t reserved = 1024;
+
 constexpr int round_up(int n, int multiple) { return ceil_div(n, multiple) * multiple; }
+
+/// A longer convolution leaves a multiprocessor one block, and two kernels are then faster.
+constexpr int most_convolution_bytes = 16 << 10;
+
+/// A block convolves at least two rows at a time.
+ChirpFft in_a_block(ChirpFft chirp) {
+  chirp.inner.row_bits = std::max(chirp.inner.row_bits, 1);
+  return chirp;
+}
+
+/// How many rows fit beside the convolution's workspace.
+int rows_beside_workspace(const DeviceProperties& device, const ChirpFft& chirp, int real_size) {
+  const std::size_t workspace = chirp.inner.grid(1, real_size).shared_bytes;
+  const std::size_t room = device.shared_per_block - std::min(workspace, device.shared_per_block);
+  return static_cast<int>(room / (std::size_t{2} * real_size * chirp.length));
+}
 
 class Tiler {
  public:
@@ -27,6 +51,7 @@ class Tiler {
 
   void choose() {
     if (!plan_.fused) return cut_into_slabs();
+    if (shape().transform.chirp.length > 0) return make_room_to_convolve();
     if (!stage_samples()) return read_directly();
     stage_taps();
     chain_tiles();
@@ -42,8 +67,6 @@ class Tiler {
   std::size_t row_bytes() { return std::size_t{2} * real_size_ * shape().transform.fft.row_pitch; }
 
   int resident_blocks(std::size_t shared_bytes) const {
-    // The driver keeps 1 KiB for each block, and has already taken the first's from the limit.
-    constexpr std::size_t reserved = 1024;
     const auto fitting = static_cast<int>((device_.shared_per_block + reserved) / (shared_bytes + reserved));
     return std::min(fitting, max_channel_threads / plan_.threads);
   }
@@ -83,7 +106,7 @@ class Tiler {
 
   /// Takes the smallest block that keeps a multiprocessor about as busy as any, since it waits least at its barriers.
   bool stage_samples() {
-    if (shape().transform.fft.pass_count > max_kept_passes) return false;
+    if (shape().transform.register_passes() > max_kept_passes) return false;
     // Signals that would not fill a run are better off sharing a tile.
     if (class_rows() < most_run_rows() && tiling().signals > 1) return false;
     int best = 0;
@@ -125,7 +148,7 @@ class Tiler {
   /// The smallest block whose tiles, when they fill a multiprocessor's threads, have long runs; or else short ones.
   void read_directly() {
     const auto rows_for = [&](int threads) {
-      return static_cast<int>(device_.shared_per_block / (max_channel_threads / threads) / row_bytes());
+      return static_cast<int>(shared_bytes_for(device_, threads) / row_bytes());
     };
     const int long_rows = long_run_rows(real_size_);
     plan_.short_runs = rows_for(max_channel_threads) < long_rows * 3 / 4 || class_rows() <= short_run_rows(real_size_);
@@ -142,6 +165,17 @@ class Tiler {
     plan_.shared_bytes = tiling().tile_rows * row_bytes();
   }
 
+  /// A run has the threads of two convolutions, so that a tile's rows fill the workspace in every round.
+  void make_room_to_convolve() {
+    ChirpFft& chirp = shape().transform.chirp;
+    chirp = in_a_block(chirp);
+    plan_.short_runs = true;
+    fill_block(chirp.inner.threads(), 2 * chirp.inner.threads_per_row(), 1,
+               rows_beside_workspace(device_, chirp, real_size_));
+    plan_.threads = chirp.inner.threads();
+    plan_.shared_bytes = tiling().tile_rows * row_bytes() + chirp.inner.grid(1, real_size_).shared_bytes;
+  }
+
   /// Without a DFT, a block needs only some columns, and several runs share samples through the cache.
   void cut_into_slabs() { fill_block(2 * usual_threads, even_lanes(channels_, 64), 1, INT_MAX); }
 
@@ -154,6 +188,42 @@ class Tiler {
 };
 
 }  // namespace
+
+std::size_t shared_bytes_for(const DeviceProperties& device, int threads) {
+  return (device.shared_per_block + reserved) / (max_channel_threads / threads) - reserved;
+}
+
+PreparedBlockFft prepare_tile_fft(const Evaluation& evaluation, index_t channels, std::size_t real_size) {
+  return prepare_block_fft(evaluation, {.length = static_cast<int>(channels),
+                                        .real_size = real_size,
+                                        .shared_bytes = device_properties(evaluation).shared_per_block,
+                                        .in_tile = true});
+}
+
+void share_tile(TileTransform& transform, int rows, int threads) {
+  const int pitch = transform.fft.row_pitch;
+  transform.rows = rows;
+  transform.end = rows * pitch;
+  for (int pass = 0; pass < transform.fft.pass_count; ++pass) {
+    const int butterflies = transform.fft.passes[pass].butterflies;
+    const int lanes = even_lanes(butterflies, threads);
+    transform.teams[pass] = {Count(lanes), threads / lanes * pitch};
+    transform.last_butterflies = Count(butterflies);
+  }
+  MatrixPass& matrix = transform.fft.matrix;
+  if (matrix.groups > 0) matrix.lanes = Count(even_lanes(rows * matrix.butterflies.value, threads / matrix.groups));
+}
+
+TileDft choose_tile_dft(const DeviceProperties& device, index_t channels, int real_size) {
+  if (!suits_chirp_fft(channels, real_size, device.shared_per_block, true)) {
+    const bool fits = fits_block_fft(channels, real_size, device.shared_per_block, least_fused_rows, true);
+    return fits ? TileDft::passes : TileDft::none;
+  }
+  const ChirpFft chirp = in_a_block(plan_chirp_fft(channels));
+  const bool pays = chirp.is_tight() && 2 * real_size * chirp.inner.length() <= most_convolution_bytes;
+  return pays && rows_beside_workspace(device, chirp, real_size) >= least_fused_rows ? TileDft::convolution
+                                                                                     : TileDft::none;
+}
 
 void choose_channel_tiles(ChannelPlan& plan, const DeviceProperties& device, int sample_size, int real_size) {
   Tiler(plan, device, sample_size, real_size).choose();

@@ -133,7 +133,11 @@ direct_channels_kernel(const FusedChannelArguments<T, Writer> arguments) {
   }
   prefetch_ahead(shape, arguments.signals[share.first_signal].samples, share.block_row);
   __syncthreads();
-  transform_tile<Real>(shape.transform);
+  if constexpr (Rows == short_run_rows(sizeof(Real))) {
+    shape.transform.chirp.length > 0 ? convolve_tile<Real>(shape.transform) : transform_tile<Real>(shape.transform);
+  } else {
+    transform_tile<Real>(shape.transform);
+  }
 
   if (share.idle) return;
   const index_t store_row = share.block_row + tiling.row_offset(share.place, share.place.run);

@@ -47,6 +47,7 @@ struct ChannelPlan {
   int threads = 0;
   std::size_t shared_bytes = 0;
   Handle<Buffer> twiddles;
+  Handle<Buffer> chirp;
   Handle<Buffer> dense_taps;  ///< Null if the given ones are dense.
 };
 

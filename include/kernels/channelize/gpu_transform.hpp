@@ -2,12 +2,12 @@
 /// The channelizer's second stage on the GPU: the DFTs of a tile's rows, in place in shared memory.
 ///
 /// The passes, twiddles and padding are a block FFT's. But a tile has many more rows than that has in a block, so a
-/// thread keeps one butterfly's twiddles for several rows.
+/// thread keeps one butterfly's twiddles for several rows. Large prime factors take a matrix pass, or Bluestein's
+/// method in a workspace after the tile.
 #pragma once
 
 #include "kernels/channelize/gpu_cursors.hpp"
-#include "kernels/fft/butterfly.hpp"
-#include "kernels/fft/plan.hpp"
+#include "kernels/fft/chirp.hpp"
 
 namespace weft::detail {
 
@@ -24,7 +24,12 @@ struct TileTransform {
   BlockFft fft;
   Team teams[BlockFft::max_passes];
   Count last_butterflies;
-  int end = 0;  ///< Of the tile in shared memory.
+  int rows = 0;
+  int end = 0;     ///< Of the tile in shared memory.
+  ChirpFft chirp;  ///< If it has a length, it replaces the passes, and `fft` describes only the rows' layout.
+
+  /// The passes that are not a matrix pass.
+  WEFT_INLINE int register_passes() const { return fft.pass_count - (fft.matrix.groups > 0 ? 1 : 0); }
 
   /// A butterfly's place in the tile and in the table of twiddles. Threads that are left over start at the end.
   WEFT_INLINE ButterflyPlace start(int pass, int row, int butterfly) const {
@@ -62,7 +67,7 @@ struct ButterflyColumn {
 
   template <int Radix>
   WEFT_DEVICE void run() {
-    // These primes are only ever a whole row.
+    // These primes only ever come last.
     const bool twiddled = !last && Radix != 11 && Radix != 13;
     Complex<Real> powers[Radix] = {};
     if (twiddled) {
@@ -130,11 +135,59 @@ WEFT_DEVICE void run_butterflies(const TileTransform& transform, int pass_index,
   column.run(pass.radix.value);
 }
 
+/// The matrix pass, if there is one. The threads that share a butterfly all read it before any overwrites it.
+template <class Real>
+WEFT_DEVICE void run_matrix_pass(const TileTransform& transform) {
+  const BlockFft& fft = transform.fft;
+  const MatrixPass& matrix = fft.matrix;
+  if (matrix.groups == 0) return;
+  const int thread = opaque(static_cast<int>(threadIdx.x));  // or its place would hold registers between tiles
+  const int group = matrix.lanes.quotient(thread);
+  const int lane = thread - group * matrix.lanes.value;
+  WEFT_NO_UNROLL
+  for (int first = 0; first < transform.rows * matrix.butterflies.value; first += matrix.lanes.value) {
+    const ThreadPlace mine = matrix.place(first + lane);
+    const bool busy = group < matrix.groups && mine.row < transform.rows;
+    auto* const values = shared_memory<AlignedComplex<Real>>() +
+                         (mine.row * fft.row_pitch + fft.butterfly_place(fft.pass_count - 1, mine.butterfly).position);
+    MatrixButterfly<Real> butterfly{};
+    if (busy) butterfly.sum(fft, group, values, 1);
+    if (matrix.groups > 1) __syncthreads();
+    if (busy) butterfly.store(fft, group, values, 1);
+  }
+  __syncthreads();
+}
+
+/// The rows of a tile, as a reader and as a writer.
+template <class Real>
+struct TileRows {
+  AlignedComplex<Real>* values;
+  int pitch;
+
+  WEFT_INLINE TileRows row(index_t number) const { return {values + static_cast<int>(number) * pitch, pitch}; }
+  WEFT_INLINE Complex<Real> operator()(unsigned n) const { return AlignedComplex<Real>(values[n]).value; }
+  WEFT_INLINE void operator()(unsigned k, Complex<Real> value) const { values[k] = {value}; }
+};
+
+/// As `transform_tile`, by convolution, for as many rows at a time as the workspace holds.
+template <class Real>
+WEFT_DEVICE void convolve_tile(const TileTransform& transform) {
+  const ChirpFft& chirp = transform.chirp;
+  const TileRows<Real> tile{shared_memory<AlignedComplex<Real>>(), transform.fft.row_pitch};
+  WEFT_NO_UNROLL
+  for (int first = 0; first < transform.rows; first += 1 << chirp.inner.row_bits) {
+    const RowRange rows{first, transform.rows};
+    const PowerOfTwoPasses<Real, ThisBlock> passes(chirp.inner, tile.values + transform.end, rows);
+    chirp_fft(chirp, passes, tile, tile);
+  }
+  __syncthreads();
+}
+
 /// Transforms the tile at the start of shared memory. It ends with a barrier.
 template <class Real>
 WEFT_DEVICE void transform_tile(const TileTransform& transform) {
   WEFT_NO_UNROLL
-  for (int pass = 0; pass < transform.fft.pass_count; ++pass) {
+  for (int pass = 0; pass < transform.register_passes(); ++pass) {
     const Count lanes = transform.teams[pass].lanes;
     const int row = lanes.quotient(static_cast<int>(threadIdx.x));
     WEFT_NO_UNROLL
@@ -144,6 +197,7 @@ WEFT_DEVICE void transform_tile(const TileTransform& transform) {
     }
     __syncthreads();
   }
+  run_matrix_pass<Real>(transform);
 }
 
 /// The same for many tiles, when no row has more butterflies than the block has threads: each finds its own once.
@@ -154,14 +208,14 @@ class KeptButterflies {
     for (int pass = 0; pass < max_kept_passes; ++pass) {
       const Count lanes = transform.teams[pass].lanes;
       const int row = lanes.quotient(thread);
-      if (pass < transform.fft.pass_count) starts_[pass] = transform.start(pass, row, thread - row * lanes.value);
+      if (pass < transform.register_passes()) starts_[pass] = transform.start(pass, row, thread - row * lanes.value);
     }
   }
 
   template <class Real>
   WEFT_DEVICE void transform_tile(const TileTransform& transform) const {
     WEFT_NO_UNROLL
-    for (int pass = 0; pass < transform.fft.pass_count; ++pass) {
+    for (int pass = 0; pass < transform.register_passes(); ++pass) {
       ButterflyPlace start = starts_[0];
       WEFT_UNROLL
       for (int later = 1; later < max_kept_passes; ++later) {
@@ -170,6 +224,7 @@ class KeptButterflies {
       run_butterflies<Real>(transform, pass, start);
       __syncthreads();
     }
+    run_matrix_pass<Real>(transform);
   }
 
  private:
