@@ -1,9 +1,9 @@
 // The signal processing. It is written once, and `weft_sources` compiles it for the CPU and for the GPU.
 //
-// Three blocks are under way at once, each with a thread and, on a GPU, a stream of its own:
+// Three blocks are under way at once, each with a thread. On a GPU, copies have streams of their own:
 //
-//     block n + 1    read, and copy to the device as it is stored
-//     block n        convert, channelize, and sum the power
+//     block n + 1    read
+//     block n        copy to the device as it is stored, convert, channelize, and sum the power
 //     block n - 1    copy from the device, and write
 #include "channelize/pipeline.hpp"
 
@@ -63,7 +63,8 @@ class Pipeline {
     const auto unwritten = exec_.template empty<cf32>({writer_ ? 0 : block_outputs});
 
     const auto read = [this](int slot) {
-      return std::async(std::launch::async, [this, slot] { return read_block(inputs_[slot]); });
+      return std::async(std::launch::async,
+                        [this, slot] { return recording_.read(inputs_[slot].here(), block_rows_ * bank_.decimation); });
     };
     // The longer the waterfall's lines are from the start, the more summing is left to the executor.
     if (const auto length = recording_.length()) survey.prepare(bank_.rows_for(*length));
@@ -78,6 +79,7 @@ class Pipeline {
       if (rows == 0) break;
       reading = read(1 - slot);
 
+      inputs_[slot].send(count * recording_.encoding().parts() * part_bytes());
       const auto result = recast<cf32, 2>(writer_ ? outputs[slot].there() : unwritten, {rows, columns_});
       channelizer_.process(result, decode(inputs_[slot].there(), count, rows * bank_.decimation));
       if (writer_ && count > 0) {
@@ -97,12 +99,6 @@ class Pipeline {
  private:
   index_t block_parts() const { return block_rows_ * bank_.decimation * recording_.encoding().parts(); }
   index_t part_bytes() const { return recording_.encoding().unpacked_bytes(); }
-
-  index_t read_block(const Ferry<Exec, std::uint8_t>& ferry) {
-    const index_t count = recording_.read(ferry.here(), block_rows_ * bank_.decimation);
-    ferry.send(count * recording_.encoding().parts() * part_bytes());
-    return count;
-  }
 
   /// The `count` samples in `bytes`, and then zeros up to `length`.
   Tensor<Sample, 1> decode(const Tensor<std::uint8_t, 1>& bytes, index_t count, index_t length) const {
