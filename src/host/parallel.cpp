@@ -40,16 +40,20 @@ void relax() {
 #endif
 }
 
-/// Where one thread waits for a condition on atomics: it spins, then yields, then sleeps.
+/// Where one thread waits for a condition on atomics: it spins, yields now and then, and at last sleeps.
 class Waiter {
  public:
   template <class Condition>
   void wait_for(const Condition& holds) {
     if (holds()) return;
     const Clock::time_point start = Clock::now();
-    for (Clock::time_point now = start; now - start < (now < crowded_until_ ? spin_time : yield_time);) {
-      if (holds()) return;
-      now - start < spin_time ? relax() : std::this_thread::yield();
+    for (Clock::time_point now = start; now - start < yield_time;) {
+      for (const Clock::time_point end = now + spin_time; now < end; now = Clock::now()) {
+        if (holds()) return;
+        relax();
+      }
+      if (now < crowded_until_) break;
+      std::this_thread::yield();
       const Clock::time_point before = std::exchange(now, Clock::now());
       if (now - before > slow_yield) crowded_until_ = now + crowded_time;
     }
