@@ -107,7 +107,7 @@ WEFT_DEVICE void transform_rows(const BlockJob<Real>& work, const SharedParts<Re
       // Stores are too long to compile for each radix.
       const int last = work.plan.pass_count - 1;
       __builtin_assume(last > 0);
-      block_fft_pass(work.plan, last, static_cast<int>(threadIdx.x), values, rows, reader, writer);
+      register_pass<false>(work.plan, last, static_cast<int>(threadIdx.x), values, rows, reader, writer);
     }
   } else {
     describe_rows(work, parts, mine, frame);
