@@ -15,8 +15,8 @@ from timing import best_seconds
 Case = tuple[str, Callable[[], object], dict[str, Callable[[], object]]]
 
 
-def cases(put: Callable[[Any], Any], peer: Any, large: int) -> Iterator[Case]:
-    """Each case's name, its call of Weft, and those of `peer`, which is a module like `scipy.signal` or None."""
+def cases(put: Callable[[Any], Any], large: int, peer: Any = None, channelizer: Any = None) -> Iterator[Case]:
+    """Each case's name, its call of Weft, and those of `peer`, a module like `scipy.signal`, and of `channelizer`."""
     random = np.random.default_rng(1)
     for samples, taps in ((256, 15), (large, 63), (large, 1023)):
         x, h = (put(random.random(count, "float32")) for count in (samples, taps))
@@ -25,8 +25,7 @@ def cases(put: Callable[[Any], Any], peer: Any, large: int) -> Iterator[Case]:
         yield f"conv, {samples} x {taps}", partial(weft.conv, x, h, "same"), {**peers}
     for samples in (1024, large):
         x, h = put(random.random(2 * samples, "float32").view("complex64")), put(random.random(512, "float32"))
-        forms = ["channelize_poly"] if hasattr(peer, "channelize_poly") else []
-        peers = {form: partial(getattr(peer, form), x, h, 64) for form in forms}
+        peers = {"channelize_poly": partial(channelizer, x, h, 64)} if channelizer else {}
         yield f"channelize_poly, {samples} x 512, M = 64", partial(weft.channelize_poly, x, h, 64), {**peers}
     side = round(large**0.5) // 4
     profiles = put(random.random((512, 8192), "float32").view("complex64"))
@@ -43,16 +42,18 @@ def report(library: str, these: Iterator[Case], wait: Callable[[Any], object]) -
 
 
 def main() -> None:
-    report("NumPy", cases(np.asarray, signal, 1 << 22), lambda _: None)
+    report("NumPy", cases(np.asarray, 1 << 22, signal), lambda _: None)
     if weft.gpu_count() > 0 and importlib.util.find_spec("torch"):
         import torch
 
-        report("torch", cases(partial(torch.tensor, device="cuda"), None, 1 << 26), lambda _: torch.cuda.synchronize())
+        report("torch", cases(partial(torch.tensor, device="cuda"), 1 << 26), lambda _: torch.cuda.synchronize())
     if weft.gpu_count() > 0 and importlib.util.find_spec("cupy"):
         import cupy
         import cupyx.scipy.signal
+        import cupyx.signal
 
-        report("CuPy", cases(cupy.asarray, cupyx.scipy.signal, 1 << 26), lambda _: cupy.cuda.Device().synchronize())
+        these = cases(cupy.asarray, 1 << 26, cupyx.scipy.signal, cupyx.signal.channelize_poly)
+        report("CuPy", these, lambda _: cupy.cuda.Device().synchronize())
 
 
 if __name__ == "__main__":
