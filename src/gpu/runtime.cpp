@@ -298,7 +298,17 @@ bool driver_is_loaded() {
     return static_cast<int>(std::strstr(library->dlpi_name, "libcuda.so") != nullptr ||
                             std::strstr(library->dlpi_name, "libhsa-runtime") != nullptr);
   };
-  if (!loaded && dl_iterate_phdr(is_driver, nullptr) != 0) loaded = true;
+  if (loaded) return true;
+  // Python loads hundreds of libraries, so they are searched again only when there is a new one.
+  static std::atomic<std::uint64_t> loads_searched = 0;
+  std::uint64_t loads = 0;
+  const auto count_loads = [](dl_phdr_info* library, std::size_t /*size*/, void* count) {
+    *static_cast<std::uint64_t*>(count) = library->dlpi_adds;
+    return 1;
+  };
+  dl_iterate_phdr(count_loads, &loads);
+  if (loads != loads_searched && dl_iterate_phdr(is_driver, nullptr) != 0) loaded = true;
+  loads_searched = loads;
   return loaded;
 }
 
