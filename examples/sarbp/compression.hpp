@@ -90,7 +90,7 @@ Tensor<cf32, 2> compress_tuned(Executor& exec, const Tensor<cf32, 2>& samples, c
 template <class Executor>
 Tensor<cf32, 2> profiles_of(Executor& exec, const PulseBlock& block, const Tensor<std::uint8_t, 1>& bytes,
                             const Tensor<float, 1>& weights, index_t bins) {
-  const Tensor<cf32, 2> samples = samples_on(exec, block, bytes);
+  Tensor<cf32, 2> samples = samples_on(exec, block, bytes);
   if (block.sampling.domain == Domain::range) return samples;
   if (block.tuning) return compress_tuned(exec, samples, weights, bins, block.sampling, *block.tuning);
   return compress_range(exec, samples, weights, bins, block.sampling.sign);

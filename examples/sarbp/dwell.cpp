@@ -13,9 +13,9 @@ constexpr double slack_seconds = 1e-7;
 
 double value_of(const Polynomial& polynomial, double x, double y) {
   double value = 0;
-  for (auto row = polynomial.rbegin(); row != polynomial.rend(); ++row) {
+  for (std::size_t i = polynomial.size(); i-- > 0;) {
     double factor = 0;
-    for (auto term = row->rbegin(); term != row->rend(); ++term) factor = factor * y + *term;
+    for (std::size_t j = polynomial[i].size(); j-- > 0;) factor = factor * y + polynomial[i][j];
     value = value * x + factor;
   }
   return value;
