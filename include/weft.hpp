@@ -2,6 +2,7 @@
 /// All of Weft. Each header under `dsl/` also stands alone.
 #pragma once
 
+#include "dsl/ambiguity.hpp"
 #include "dsl/analytic.hpp"
 #include "dsl/archives.hpp"
 #include "dsl/axes.hpp"
