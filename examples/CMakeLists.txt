@@ -47,7 +47,7 @@ add_executable(lattice)
 weft_sources(lattice lattice.cpp)
 target_link_libraries(lattice PRIVATE weft::weft)
 
-foreach(name black_scholes fft_resample mvdr spectrogram)
+foreach(name black_scholes fft_resample mvdr pulse_doppler spectrogram)
   add_executable(${name})
   weft_sources(${name} ${name}.cpp)
   target_link_libraries(${name} PRIVATE weft_app_common)

@@ -37,6 +37,7 @@ std::vector<Pair> numbers(const std::string& text, const char* format) {
 WEFT_EXAMPLE_SUITE(SpectrogramExample, "spectrogram", "WEFT_SPECTROGRAM");
 WEFT_EXAMPLE_SUITE(MvdrExample, "mvdr", "WEFT_MVDR");
 WEFT_EXAMPLE_SUITE(ResampleExample, "fft_resample", "WEFT_FFT_RESAMPLE");
+WEFT_EXAMPLE_SUITE(PulseDopplerExample, "pulse_doppler", "WEFT_PULSE_DOPPLER");
 WEFT_EXAMPLE_SUITE(BlackScholesExample, "black_scholes", "WEFT_BLACK_SCHOLES");
 
 TEST_P(BlackScholesExample, MonteCarloAgreesWithTheFormula) {
@@ -97,6 +98,23 @@ TEST_P(ResampleExample, IsExactBothWays) {
   EXPECT_EQ(errors.size(), 2);
   for (const auto& error : errors) EXPECT_LT(error.first, 2e-6);
   EXPECT_GT(read_png(path("both.png")).rows, 2 * app::line_plot_height);
+}
+
+TEST_P(PulseDopplerExample, FindsEachPlantedTargetAndNothingElse) {
+  const Outcome outcome = run("--device " + device());
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  const std::vector<Pair> planted{{2500, 30}, {6100, -45}, {6100, 18}, {9020, -24}, {13400, 52}};
+  const auto found = numbers(outcome.out, "a target at %lf m closes at %lf");
+  ASSERT_EQ(found.size(), planted.size()) << outcome.out;
+  const GreyLevels picture = read_png(path("pulse_doppler.png"));
+  for (std::size_t i = 0; i < planted.size(); ++i) {
+    // A gate is 15 m, and a Doppler bin is 0.94 m/s and four rows of the picture.
+    EXPECT_NEAR(found[i].first, planted[i].first, 15);
+    EXPECT_NEAR(found[i].second, planted[i].second, 0.94);
+    const auto row = static_cast<int>(app::top_margin + 4 * (63.5 - found[i].second / 0.9375));
+    const auto column = static_cast<int>(app::left_margin + found[i].first / 14.99 + 0.5);
+    EXPECT_GT(picture.at(row, column), picture.at(row, column + 20) + 50) << i;
+  }
 }
 
 }  // namespace
