@@ -8,6 +8,7 @@
 #include <new>
 
 #include "dsl/free_memory.hpp"
+#include "gpu/double_ratio.hpp"
 #include "gpu/hardware.hpp"
 #include "gpu/stream.hpp"
 
@@ -77,18 +78,13 @@ void check(Status status, const char* function, Message action) {
                   VENDOR(GetErrorString)(status), ")"});
 }
 
-/// HIP's attribute for this is for CUDA devices only. Of AMD's, only the compute architectures have fast double.
-int double_ratio([[maybe_unused]] int device, [[maybe_unused]] const VendorProperties& found) {
-#ifdef __HIP_PLATFORM_AMD__
-  for (const char* prefix : {"gfx906", "gfx908", "gfx90a", "gfx94", "gfx95"}) {
-    if (std::strncmp(found.gcnArchName, prefix, std::strlen(prefix)) == 0) return 2;
-  }
-  return 16;
-#else
+/// 0 if the runtime does not say. HIP's header marks its attribute for this as "Cuda only".
+int reported_double_ratio([[maybe_unused]] int device) {
   int ratio = 0;
+#ifndef __HIP_PLATFORM_AMD__
   ignore(static_cast<Status>(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, device)));
-  return ratio;
 #endif
+  return ratio;
 }
 
 DeviceProperties describe(int device) {
@@ -100,7 +96,7 @@ DeviceProperties describe(int device) {
           .shared_per_block = shared_limit(found),
           .cache_bytes = static_cast<std::size_t>(found.l2CacheSize),
           .memory_bytes = found.totalGlobalMem,
-          .double_ratio = double_ratio(device, found)};
+          .double_ratio = reported_double_ratio(device)};
 }
 
 /// The limit belongs to the kernel. It only rises, since other threads and graphs may rely on it.
@@ -163,6 +159,21 @@ class VendorStream final : public Stream {
     ignore(cudaDeviceGetAttribute(&has_pools, cudaDevAttrMemoryPoolsSupported, device_));
 #endif
     if (has_pools != 0) create_pool();
+  }
+
+  /// Measures a ratio that the runtime does not report, once for each device. A lent stream may be busy, so it opens
+  /// another.
+  void learn_double_ratio() {
+    if (properties_.double_ratio > 0) return;
+    static std::mutex mutex;
+    static std::map<int, int> measured;
+    const std::scoped_lock lock(mutex);
+    if (!measured.contains(device_)) {
+      VendorStream idle(device_);
+      idle.start(nullptr);
+      measured[device_] = measure_double_ratio(idle);
+    }
+    properties_.double_ratio = measured[device_];
   }
 
   ~VendorStream() override {
@@ -358,6 +369,7 @@ Handle<Stream> open_stream(int device, const NativeStream* lent) {
   auto* const stream = new VendorStream(device);
   Handle<Stream> handle(stream);
   stream->start(lent);
+  stream->learn_double_ratio();
   return handle;
 }
 
