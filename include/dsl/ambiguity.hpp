@@ -36,9 +36,9 @@ AmbiguitySpec specify_ambiguity(const char* function, index_t x_length, index_t 
 AmbiguitySpec specify_ambiguity(const char* function, index_t x_length, index_t y_length, const DelayCut& cut);
 AmbiguitySpec specify_ambiguity(const char* function, index_t x_length, index_t y_length, const DopplerCut& cut);
 
-/// `out` holds `float` or `double`, and overlaps neither waveform.
-void run_ambiguity(const Evaluation& evaluation, const AmbiguitySpec& spec, const RawTensor& out,
-                   const Tensor<const cf64, 1>& x, const Tensor<const cf64, 1>& y);
+/// `out` holds `float` or `double`. The waveforms are complex in the same precision, and do not overlap it.
+void run_ambiguity(const Evaluation& evaluation, const AmbiguitySpec& spec, const RawTensor& out, const RawTensor& x,
+                   const RawTensor& y);
 
 template <class Real, int Rank>
 struct Ambiguity {
@@ -49,8 +49,9 @@ struct Ambiguity {
 
   template <class Run, class X, class Y>
   void run(Run& evaluation, const Tensor<Real, Rank>& out, const X& x, const Y& y) const {
-    const auto first = materialize<cf64>(evaluation, x, "a waveform");
-    run_ambiguity(evaluation, spec, raw(out), first, materialize<cf64>(evaluation, y, "a waveform"));
+    const auto first = materialize<Complex<Real>>(evaluation, x, "a waveform");
+    const auto second = materialize<Complex<Real>>(evaluation, y, "a waveform");
+    run_ambiguity(evaluation, spec, raw(out), raw(first), raw(second));
   }
 };
 

@@ -20,11 +20,20 @@ using Part = AmbiguitySpec::Part;
 constexpr index_t batch_points = index_t{1} << 26;
 
 struct Waveform {
-  const cf64* data;
+  const void* data;
   index_t length, stride;
+  bool in_double;
 
-  explicit Waveform(const Tensor<const cf64, 1>& x) : data(x.data()), length(x.size()), stride(x.strides()[0]) {}
-  WEFT_INLINE cf64 operator[](index_t n) const { return n >= 0 && n < length ? data[n * stride] : cf64(0); }
+  explicit Waveform(const RawTensor& x)
+      : data(x.first()),
+        length(x.layout.shape[0]),
+        stride(x.layout.strides[0]),
+        in_double(x.element_size == sizeof(cf64)) {}
+
+  WEFT_INLINE cf64 operator[](index_t n) const {
+    if (n < 0 || n >= length) return 0;
+    return in_double ? static_cast<const cf64*>(data)[n * stride] : cf64(static_cast<const cf32*>(data)[n * stride]);
+  }
 };
 
 /// What the steps share. All that has one axis is in double, so that no energy overflows and no long phase drifts.
@@ -182,8 +191,8 @@ AmbiguitySpec specify_ambiguity(const char* function, index_t x_length, index_t 
   return {analysis::Part::doppler_cut, std::remainder(cut.doppler, cut.fs) / cut.fs, whole.dopplers, whole.delays};
 }
 
-void run_ambiguity(const Evaluation& evaluation, const AmbiguitySpec& spec, const RawTensor& out,
-                   const Tensor<const cf64, 1>& x, const Tensor<const cf64, 1>& y) {
+void run_ambiguity(const Evaluation& evaluation, const AmbiguitySpec& spec, const RawTensor& out, const RawTensor& x,
+                   const RawTensor& y) {
   const analysis::Waveform first(x);
   const analysis::Waveform second(y);
 #if WEFT_GPU_COMPILER
