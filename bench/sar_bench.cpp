@@ -110,6 +110,8 @@ Collection airborne(double heading) {
   add_gpu_case("sar_drone", drone);
   add_gpu_case("sar_small_image",
                [] { return Collection(test::level_grid(128, 128, 0.7), {9.6e9, 0.4}, 65536, 512, {.range = 770e3}); });
+  add_gpu_case("sar_small_terrain", [] { return over_hills(spaceborne(256, 2048)); });
+  add_gpu_case("sar_ragged_image", [] { return spaceborne(2049, 2048); });
   add_host_case("H9/weft", 1, host_case);
   add_host_case("H9_two_threads/weft", 2, host_case);
   add_host_case("H9_bistatic/weft", 1, [] { return with_receiver(host_case()); });

@@ -1,5 +1,7 @@
 // Backprojection with terrain, scattered pixels and two antennas, and each precision's error bound.
-#include "kernels/gpu/launch.hpp"
+#include <map>
+
+#include "gpu/double_ratio.hpp"
 #include "support/sar_images.hpp"
 
 namespace weft::test {
@@ -79,6 +81,16 @@ TYPED_TEST(SarGeometry, CliffsAndWildHeightsSpoilNoOtherPixel) {
   }
 }
 
+TYPED_TEST(SarGeometry, ASmallPatchFillsEnoughOfALongSwath) {
+  // Seen end on, a line of pixels reaches as many intervals as its box allows.
+  for (const double zero_bin : {-20.0, 30.0, 2000.0, 3990.0}) {
+    Collection data({40, 40, {-10, 0, 0}, {0.5, 0, 0}, {0.01, 0, 0}}, {9.6e9, 0.1, zero_bin}, 3, 4000,
+                    {.range = 1e4, .elevation = 0, .heading = 0});
+    data.raise([](index_t row, index_t /*column*/) { return row == 7 ? nan : 0; });
+    EXPECT_THAT(expect_accurate(this->exec(), data), HasSubstr("bounds of the pixels, in"));
+  }
+}
+
 TYPED_TEST(SarGeometry, PixelsMayBeScattered) {
   Dice dice;
   for (const double spread : {0.0, 1.0, 100.0, 5e3, 1e6}) {
@@ -105,6 +117,7 @@ TYPED_TEST(SarGeometry, ABadSampleReachesOnlyItsOwnPixelsOverTerrain) {
 
 TYPED_TEST(SarGeometry, RandomGeometriesKeepEachPrecisionsBounds) {
   Dice dice;
+  std::map<std::string, int> seen;
   for (int trial = 0; trial < 240; ++trial) {
     SCOPED_TRACE(trial);
     const SarPrecision precision = precisions[trial % 3];
@@ -136,7 +149,19 @@ TYPED_TEST(SarGeometry, RandomGeometriesKeepEachPrecisionsBounds) {
     EXPECT_LE(found.worst(),
               (term_bound[trial % 3] + 4 * rounding) * static_cast<double>(data.pulses) * std::numbers::sqrt2)
         << formed.plan;
+
+    // The small images' direct method would pass these cases with ease, so it does not count.
+    if (formed.plan.find("tiles of") == std::string::npos) continue;
+    const auto untouched = std::ranges::count(formed.image, cf32(0));
+    seen["pixels on both sides of the swath's end"] +=
+        static_cast<int>(untouched > 0 && untouched < std::ssize(formed.image));
+    seen["an antenna in the scene"] += static_cast<int>(data.ranges[0] < 10 * spacing);
+    seen["under 3 m"] += static_cast<int>(longest < 6 + 400 * spacing);
+    seen["over 10,000 km"] += static_cast<int>(data.ranges[0] > 1e7);
+    seen["under 200 MHz"] += static_cast<int>(params.center_frequency < 2e8);
+    seen["over 50 GHz"] += static_cast<int>(params.center_frequency > 5e10);
   }
+  for (const auto& [what, count] : seen) EXPECT_GE(count, 5) << what;
 }
 
 /// A transform that only asks its GPU how slow double is.
@@ -160,6 +185,17 @@ TYPED_TEST(SarGeometry, TheDefaultPrecisionAvoidsDoubleOnlyWhereItIsSlow) {
   data.params.precision = SarParams{}.precision;
   EXPECT_THAT(expect_accurate(this->exec(), data), HasSubstr(ratio > 4 ? "no double" : "float phase"));
 }
+
+#ifdef WEFT_HAS_GPU
+// CUDA reports the ratio, which checks the measurement that other runtimes rely on.
+TEST(SarDoubleRatio, IsMeasuredAsTheRuntimeReportsIt) {
+  if (Gpu::count() == 0) GTEST_SKIP() << "there is no GPU";
+  const auto stream = detail::open_stream(0, nullptr);
+  const int measured = detail::measure_double_ratio(*stream);
+  RecordProperty("measured", measured);
+  EXPECT_EQ(measured > 4, stream->properties().double_ratio > 4) << measured;
+}
+#endif
 
 /// A peak's place and its width at half power, in pixels.
 struct Lobe {

@@ -28,17 +28,24 @@ WEFT_INLINE unsigned high_word(double x) {
 #endif
 }
 
-// exp(2 pi j turns), from economised Taylor series on [-1/2, 1/2]. Counted in turns, a phase reduces exactly and needs
-// no quadrants, which halves the cost of `math::expj`. The errors are under 1e-14 in double and 1e-6 in float.
+/// -x if `count` is odd.
+WEFT_INLINE double negated(unsigned count, double x) {
+  return bit_cast<double>(bit_cast<std::uint64_t>(x) ^ std::uint64_t{count} << 63U);
+}
 
+// exp(2 pi j turns), from economised Taylor series. Counted in turns, a phase reduces exactly and needs no quadrants,
+// which halves the cost of `math::expj`. The errors are under 1e-12 in double and 1e-6 in float.
+
+/// For |turns| < 2^50. Whole half turns only change the sign, which shortens the series.
 WEFT_INLINE cf64 phasor(double turns) {
-  const double t = fraction(turns);
-  return {
-      horner(t * t, 0.9999999999999939, -19.739208802173795, 64.9393940220178, -85.45681717333014, 60.24464050248012,
-             -26.426243761567438, 7.90341749509903, -1.7137176579674274, 0.2796935353655453, -0.031938396035179346),
-      t * horner(t * t, 6.283185307179567, -41.34170224039406, 81.60524927558201, -76.70585973349489,
-                 42.058693517874545, -15.09463697080059, 3.8199064033092034, -0.7178816043800531, 0.10345694980400212,
-                 -0.010631275504306837)};
+  constexpr double large = rounder<double> / 2;
+  const double nearest = turns + large;
+  const double t = turns - (nearest - large);
+  const double cosine = horner(t * t, 0.9999999999992499, -19.739208801001627, 64.93939372101492, -85.45678820512468,
+                               60.243312642083744, -26.394960472404776, 7.536663128303912);
+  const double sine = t * horner(t * t, 6.283185307177224, -41.34170223898746, 81.60524903178927, -76.70584111512501,
+                                 42.05796348480433, -15.079289920000344, 3.6550593309034873);
+  return {negated(low_word(nearest), cosine), negated(low_word(nearest), sine)};
 }
 
 /// What `fast_phasor` takes for one turn. It multiplies by 1 / 2 pi rounded to float, and this cancels that rounding.
@@ -105,10 +112,11 @@ WEFT_INLINE const Interval<Real>* interval_at(const Interval<Real>* row, unsigne
   return reinterpret_cast<const Interval<Real>*>(reinterpret_cast<const char*>(row) + byte);
 }
 
+/// The order of the products sways nvcc's choice of registers, and so the time by a few percent. This one timed best.
 template <class Real>
 WEFT_INLINE Complex<Real> add_term(Complex<Real> sum, const Interval<Real>& interval, const Tap<Real>& tap) {
   const Complex<Real> sample = interval.middle + tap.offset * interval.slope;
-  return {sum.re + sample.re * tap.carrier.re - sample.im * tap.carrier.im,
+  return {sum.re - sample.im * tap.carrier.im + sample.re * tap.carrier.re,
           sum.im + sample.re * tap.carrier.im + sample.im * tap.carrier.re};
 }
 

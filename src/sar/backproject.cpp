@@ -35,6 +35,18 @@ Pixels pixels_of(const Request& request, const RawTensor& values) {
           strides[0],        strides[1], request.placement == Placement::points ? strides[2] : 0};
 }
 
+/// The most parts that the pixels are bounded in.
+constexpr index_t box_parts = 1024;
+
+/// Bounds parts of the pixels, and then the corners of those boxes. There must be room for one more box.
+const Box* find_bounds(const Evaluation& evaluation, const Backend& backend, const Batch& batch, Box* boxes) {
+  const index_t parts = lesser(ceil_div<index_t>(batch.plan.pixels(), 512), box_parts);
+  backend.bound(evaluation, {batch.pixels, batch.plan.scene.grid, boxes, parts});
+  const Pixels corners{Placement::points, {}, reinterpret_cast<const double*>(boxes), 6, 3, 1};
+  backend.bound(evaluation, {corners, {parts, 2, {}, {}, {}}, boxes + parts, 1});
+  return boxes + parts;
+}
+
 SarPrecision precision_for(SarPrecision wanted, bool double_profiles, const Machine& machine) {
   if (double_profiles) return SarPrecision::all_double;
   if (wanted != SarPrecision::automatic) return wanted;
@@ -55,6 +67,7 @@ void explain(const Evaluation& evaluation, const Backend& backend, const Plan& p
     evaluation.note({"kernel: sar_bp direct, all double, ", accessor_name(profiles), ending});
   } else {
     const Scene& scene = plan.scene;
+    if (plan.find_bounds) evaluation.note({"kernel: sar_bp bounds of the pixels, in two passes"});
     evaluation.note({"kernel: sar_bp table of ", scene.table_width, " intervals a pulse, ", accessor_name(profiles),
                      ", batches: ", ceil_div(plan.pulses, plan.batch_pulses)});
     evaluation.note({"kernel: sar_bp tiles of ", scene.tiling.rows, " x ", scene.tiling.columns, ", ",
@@ -89,12 +102,14 @@ void backproject(const Evaluation& evaluation, const Request& request, const Ope
 
   Handle<Buffer> placed;
   Handle<Buffer> table;
+  Handle<Buffer> boxes;
   Handle<Buffer> partial;
   if (plan.method != Method::direct) {
     placed = evaluation.temporary(Shape<1>{plan.batch_pulses}, sizeof(TabledPulse), "a batch of pulses");
     table = evaluation.temporary(Shape<2>{plan.batch_pulses, plan.scene.table_width}, interval_bytes(plan.method),
                                  "their intervals");
   }
+  if (plan.find_bounds) boxes = evaluation.temporary(Shape<1>{box_parts + 1}, sizeof(Box), "boxes around pixels");
   if (plan.slices > 1) {
     partial = evaluation.temporary(Shape<3>{plan.slices, grid.rows, grid.columns}, sizeof(cf64), "partial sums");
   }
@@ -112,7 +127,9 @@ void backproject(const Evaluation& evaluation, const Request& request, const Ope
               .first_pulse = 0,
               .pulses = 0,
               .placed = placed ? static_cast<TabledPulse*>(placed->data()) : nullptr,
-              .table = table ? table->data() : nullptr};
+              .table = table ? table->data() : nullptr,
+              .bounds = nullptr};
+  if (boxes) batch.bounds = find_bounds(evaluation, backend, batch, static_cast<Box*>(boxes->data()));
   for (; batch.first_pulse < pulses; batch.first_pulse += batch.pulses) {
     batch.pulses = lesser(plan.batch_pulses, pulses - batch.first_pulse);
     backend.run_batch(evaluation, batch, operands.profiles);

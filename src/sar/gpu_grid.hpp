@@ -7,7 +7,7 @@
 namespace weft::detail::sar {
 
 template <class Arithmetic, bool Staged>
-WEFT_KERNEL_RESIDENT(tile_threads, sizeof(typename Arithmetic::Real) == 4 ? 4 : 2)
+WEFT_KERNEL_RESIDENT(tile_threads, resident_blocks<typename Arithmetic::Real>(true))
 form_grid_tiles(const TileLaunch<Arithmetic> launch) {
   using Real = typename Arithmetic::Real;
   using Coordinate = typename Arithmetic::Coordinate;
@@ -27,8 +27,9 @@ form_grid_tiles(const TileLaunch<Arithmetic> launch) {
   const Coordinate x = static_cast<Coordinate>(column) - Coordinate{0.5 * (tile_columns - 1)};
 
   ThreadSums<Arithmetic, thread_pixels> thread{launch.arithmetic};
-  const auto add = [&](const View& view, const Fit& fit, const Interval<Real>* window, const Interval<Real>* row) {
-    fit.visit(view, y, x, [&]<class Curve>(const Curve& curve) {
+  const auto add = [&](RangeMethod method, const View& view, const Fit& fit, const Interval<Real>* window,
+                       const Interval<Real>* row) {
+    fit.visit(method, view, y, x, [&]<class Curve>(const Curve& curve) {
       if constexpr (Curve::exact) {
         thread.add_exact(row,
                          [&](int pixel) { return curve(static_cast<Coordinate>(2 * pixel - (thread_pixels - 1))); });
@@ -43,16 +44,11 @@ form_grid_tiles(const TileLaunch<Arithmetic> launch) {
       }
     });
   };
-  const int group = Staged ? pulses_to_stage(launch.capacity, scene.widest_window) : fitted_pulses;
-  for_each_pulse<Real, Fit, Staged>(
+  const int group = Staged ? pulses_to_stage(launch.capacity, scene.widest_window) : fitted_pulses(true);
+  for_each_pulse<Real, Fit, true, Staged>(
       batch, job, centre, group, scene.widest_window, [](const View& view) { return Fit(view); }, add);
 
-  if (job.left + column >= scene.grid.columns) return;
-  WEFT_UNROLL
-  for (int pixel = 0; pixel < thread_pixels; ++pixel) {
-    const index_t row = job.top + (first_row + 2 * pixel);
-    if (row < scene.grid.rows) batch.sums.deposit(job.slice, row, job.left + column, cf64(thread.sums[pixel]));
-  }
+  thread.deposit(batch, job, job.top + first_row, 2, job.left + column);
 }
 
 }  // namespace weft::detail::sar

@@ -48,7 +48,7 @@ WEFT_DEVICE unsigned best_lane_bits(const Batch& batch, Vec3 centre, int first, 
   struct Slope {
     float per_row, per_column;
   };
-  auto* const slopes = shared_memory<Slope>();
+  auto* const slopes = after_state<Slope>();
   auto* const best = reinterpret_cast<unsigned*>(slopes + samples);
   const Scene& scene = batch.plan.scene;
   const unsigned thread = threadIdx.x;

@@ -142,23 +142,23 @@ struct alignas(16) GridFit : GridExpansion {
 
   /// Calls `use` with the position as a function of the rows from (`row`, `at`), unless the pulse adds nothing.
   template <class Use>
-  WEFT_INLINE void visit(const View& view, double row, double at, const Use& use) const {
-    if (window.method == RangeMethod::quadratic) {
+  WEFT_INLINE void visit(RangeMethod method, const View& view, double row, double at, const Use& use) const {
+    if (method == RangeMethod::quadratic) {
       use(taylor.column<2>(row, at));
-    } else if (window.method == RangeMethod::cubic) {
+    } else if (method == RangeMethod::cubic) {
       use(taylor.column<3>(row, at));
     } else if (view.scene.legs == 1) {
-      visit_near<1>(view, row, at, use);
+      visit_near<1>(method, view, row, at, use);
     } else {
-      visit_near<2>(view, row, at, use);
+      visit_near<2>(method, view, row, at, use);
     }
   }
 
  private:
   template <int Legs, class Use>
-  WEFT_INLINE void visit_near(const View& view, double row, double at, const Use& use) const {
+  WEFT_INLINE void visit_near(RangeMethod method, const View& view, double row, double at, const Use& use) const {
     const Scene& scene = view.scene;
-    if (window.method == RangeMethod::series) {
+    if (method == RangeMethod::series) {
       ColumnSeries<Legs> series{taylor.constant, {}, {}};
       const double weight = Arithmetic::scale * scene.leg_weight;
       WEFT_UNROLL
@@ -179,7 +179,7 @@ struct alignas(16) GridFit : GridExpansion {
         series.to_e[leg] = inverse * (scene.per_leg_weight / Arithmetic::scale);
       }
       use(series);
-    } else if (window.method == RangeMethod::exact) {
+    } else if (method == RangeMethod::exact) {
       const Vec3 start = advance(advance({}, at, scene.grid.column_step), row, scene.grid.row_step);
       const ExactColumn<ExactRange<Arithmetic, Legs>, Vec3> column{ExactRange<Arithmetic, Legs>(view), start,
                                                                    scene.grid.row_step};

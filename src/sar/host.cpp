@@ -56,7 +56,7 @@ WEFT_INLINE void form_grid_tile(const Batch& batch, const Arithmetic arithmetic,
     if (fit.window.method == RangeMethod::skip) continue;
     fit.start_at(fit.window.first);
     for (int j = 0; j < tile.columns; ++j) {
-      fit.visit(view, 0, static_cast<Coordinate>(j - scene.tiling.half_width()),
+      fit.visit(fit.window.method, view, 0, static_cast<Coordinate>(j - scene.tiling.half_width()),
                 [&](const auto& curve) { column.find([&](int i) { return curve(centred_rows<Coordinate>[i]); }); });
       column.add(fit.window.method, arithmetic, batch.row<Real>(pulse), tile.sums[j]);
     }
@@ -98,7 +98,8 @@ WEFT_INLINE void add_to_points(const Batch& batch, const Arithmetic& arithmetic,
             column.find([&](int i) { return curve(points[j][i]); });
           }
         };
-        scene.legs == 1 ? fit.template visit<1>(view(pulse), find) : fit.template visit<2>(view(pulse), find);
+        scene.legs == 1 ? fit.template visit<1>(fit.window.method, view(pulse), find)
+                        : fit.template visit<2>(fit.window.method, view(pulse), find);
         column.add(fit.window.method, arithmetic, batch.row<Real>(first + pulse), tile.sums[j]);
       }
     }
@@ -138,7 +139,8 @@ WEFT_INLINE void fill_row(const Batch& batch, const Profiles profiles, double un
   const TabledPulse placed = scene.place(batch.track[pulse]);
   batch.placed[row] = placed;
   Interval<Real>* const intervals = batch.row<Real>(row);
-  for (int index = 0; index < scene.table_width; ++index) {
+  const auto [lowest, end] = batch.reached(placed);
+  for (int index = lowest; index < end; ++index) {
     intervals[index] = make_interval<Real>(scene.swath, units, profiles, pulse, placed.first_interval, index);
   }
 }
@@ -159,11 +161,19 @@ void for_each(const Evaluation& evaluation, index_t count, const Arguments&... a
 
 // The plan does not depend on the number of threads, so neither do the image's bits.
 Machine machine(const Evaluation& /*evaluation*/, Placement /*placement*/) {
-  return {tile_rows, tile_columns, 16, 128, 128, index_t{32} << 20, false};
+  return {tile_rows, tile_columns, 16, 32, 128, index_t{32} << 20, false};
 }
 
 std::string describe_windows(const Evaluation& /*evaluation*/, const Plan& /*plan*/) {
   return join({"unstaged windows, ", name_of(host_isa())});
+}
+
+void run_bounding(const Evaluation& evaluation, const Bounding& bounding) {
+  const index_t share = ceil_div(bounding.count(), bounding.parts);
+  parallel_ranges(evaluation.context().threads(), bounding.parts, [&](index_t first, index_t last) {
+    for (index_t part = first; part < last; ++part)
+      bounding.boxes[part] = bounding.around(part * share, lesser((part + 1) * share, bounding.count()), 1);
+  });
 }
 
 void run_batch(const Evaluation& evaluation, const Batch& batch, const RawTensor& tensor) {
@@ -194,6 +204,6 @@ void run_merge(const Evaluation& /*evaluation*/, const Merge& merge) {
 
 }  // namespace
 
-Backend host_backend() { return {machine, describe_windows, run_batch, run_merge}; }
+Backend host_backend() { return {machine, describe_windows, run_bounding, run_batch, run_merge}; }
 
 }  // namespace weft::detail::sar

@@ -17,7 +17,7 @@ constexpr double widest_table = 0x1p20 - 1;
 /// Pulses that one float accumulator takes. Its rounding stays under the terms' own error even if they are all alike.
 constexpr index_t longest_slice = 256;
 
-/// Fewer pulses than this do not repay a slice's plane of partial sums.
+/// A slice's plane of partial sums costs about as much as this many pulses.
 constexpr index_t shortest_slice = 16;
 
 /// One thread adds up each pixel's slices.
@@ -25,6 +25,9 @@ constexpr index_t most_slices = 1024;
 
 /// About how many times more a term costs by the direct method than from a table.
 constexpr double direct_cost = 8;
+
+/// With this many pixels for each interval, the table takes too little of the time to be worth narrowing.
+constexpr double cheap_table = 512;
 
 Swath make_swath(const SarParams& params, index_t bins) {
   const double zero_bin = std::isnan(params.zero_bin) ? std::floor(static_cast<double>(bins) / 2) : params.zero_bin;
@@ -105,8 +108,13 @@ void describe_flat_tiles(Scene& scene) {
   scene.limits = scene.accuracy.limits(scene.tiling.radius);
 }
 
-index_t slices_for(index_t wanted, index_t available, index_t pulses) {
-  return std::max<index_t>(1, std::min({wanted / available, pulses / shortest_slice, most_slices}));
+/// Short slices are worth their cost to fill the machine once. Only longer ones are, to fill it a few times over so
+/// that the last round matters less.
+index_t slices_for(index_t at_once, index_t available, index_t pulses) {
+  const auto to_fill = [&](index_t rounds) {
+    return std::min(rounds * at_once / available, pulses / (rounds * shortest_slice));
+  };
+  return std::clamp<index_t>(std::max(to_fill(1), to_fill(4)), 1, most_slices);
 }
 
 }  // namespace
@@ -173,8 +181,11 @@ Plan make_plan(const Machine& machine, const Request& request, index_t pulses, i
   scene.radius = flat ? radius_of(grid, rows, columns) : HUGE_VAL;
   const double width = scene.swath.intervals_across(scene.radius);
 
-  // Making an interval costs about as much as a direct term, and tiles are computed whole.
-  if (width > widest_table || static_cast<double>(plan.pixels()) < width + rows * columns / direct_cost) {
+  // Making an interval costs about as much as a direct term, and tiles are computed whole. Pixels that may lie anywhere
+  // are unlikely to reach many more intervals than there are pixels.
+  const auto pixels = static_cast<double>(plan.pixels());
+  const double likely_width = flat ? width : width / direct_cost;
+  if (width > widest_table || pixels < likely_width + rows * columns / direct_cost) {
     plan.method = Method::direct;
     plan.batch_pulses = pulses;
     plan.slices = slices_for(machine.busy_pixels, plan.pixels(), pulses);
@@ -185,6 +196,7 @@ Plan make_plan(const Machine& machine, const Request& request, index_t pulses, i
   scene.table_width = static_cast<int>(width);
   scene.accuracy = accuracy_of(scene.swath, plan.method, flat);
   if (flat) describe_flat_tiles(scene);
+  plan.find_bounds = !flat && pixels < cheap_table * width;
 
   const auto row_bytes = static_cast<index_t>(scene.table_width * interval_bytes(plan.method) + sizeof(TabledPulse));
   const index_t most_rows = std::clamp<index_t>(machine.table_bytes / row_bytes, 1, pulses);

@@ -35,8 +35,12 @@ struct Sums {
   bool in_double;
   bool add;  ///< To what is there.
 
+  WEFT_INLINE index_t offset(index_t slice, index_t row, index_t column) const {
+    return slice * slice_stride + row * row_stride + column * column_stride;
+  }
+
   WEFT_INLINE void deposit(index_t slice, index_t row, index_t column, cf64 sum) const {
-    const index_t at = slice * slice_stride + row * row_stride + column * column_stride;
+    const index_t at = offset(slice, row, column);
     if (in_double) {
       cf64& target = static_cast<cf64*>(data)[at];
       target = add ? target + sum : sum;
@@ -63,6 +67,7 @@ struct Plan {
   index_t pulses;
   index_t batch_pulses;  ///< Pulses in the table at once.
   index_t slices;        ///< Parts of each batch that run side by side, when the image alone is too small.
+  bool find_bounds;      ///< Whether to find the box around the pixels first, so that less of the table is filled.
 
   WEFT_INLINE index_t pixels() const { return scene.grid.rows * scene.grid.columns; }
   WEFT_INLINE index_t tiles() const { return order.size(); }
@@ -75,6 +80,10 @@ struct TileJob {
   int first_pulse, last_pulse;
 };
 
+struct IntervalSpan {
+  int first, end;
+};
+
 /// The pulses that one pass over the image adds, and the workspace that it uses.
 struct Batch {
   Plan plan;
@@ -85,6 +94,22 @@ struct Batch {
   index_t pulses;
   TabledPulse* placed;  ///< One for each pulse of the batch.
   void* table;          ///< A row of `Interval`s for each.
+  const Box* bounds;    ///< Around all the pixels, or null.
+
+  /// The part of a pulse's row that pixels can read. The rest is left unfilled.
+  WEFT_INLINE IntervalSpan reached(const TabledPulse& pulse) const {
+    const Scene& scene = plan.scene;
+    if (bounds == nullptr) return {0, scene.table_width};
+    if (bounds->empty()) return {0, 0};
+    const Vec3 diagonal = bounds->high - bounds->low;
+    const View view{scene, pulse, advance(bounds->low, 0.5, diagonal)};
+    const double middle = view.row().position(pulse.range_to(view.centre));
+    const double reach = 0.501 * length(diagonal) * scene.swath.bins_per_metre + 2;
+    // An overflow's NaN keeps the whole row.
+    const auto width = static_cast<double>(scene.table_width);
+    return {static_cast<int>(middle - reach > 0 ? lesser(middle - reach, width) : 0.0),
+            static_cast<int>(middle + reach < width ? greater(middle + reach, 0.0) : width)};
+  }
 
   /// The first pulse of a slice, counted from the batch's start.
   WEFT_INLINE index_t slice_start(index_t slice) const { return lesser(slice * ceil_div(pulses, plan.slices), pulses); }
@@ -138,6 +163,22 @@ struct Batch {
   }
 };
 
+/// Finds the box around each of several parts of the pixels.
+struct Bounding {
+  Pixels pixels;
+  PixelGrid grid;
+  Box* boxes;
+  index_t parts;
+
+  WEFT_INLINE index_t count() const { return grid.rows * grid.columns; }
+
+  WEFT_INLINE Box around(index_t first, index_t last, index_t step) const {
+    Box box;
+    for (index_t at = first; at < last; at += step) box.add(pixels.at(grid, at / grid.columns, at % grid.columns));
+    return box;
+  }
+};
+
 /// The last step of a plan with several slices.
 struct Merge {
   Sums partial;
@@ -153,6 +194,7 @@ struct Merge {
 struct Backend {
   Machine (*machine)(const Evaluation&, Placement);
   std::string (*describe_windows)(const Evaluation&, const Plan&);
+  void (*bound)(const Evaluation&, const Bounding&);
   void (*run_batch)(const Evaluation&, const Batch&, const RawTensor& profiles);
   void (*merge)(const Evaluation&, const Merge&);
 };

@@ -125,14 +125,14 @@ struct alignas(16) PointFit {
 
   /// Calls `use` with the position as a function of a `Point` or an `ExactPoint`, unless the pulse adds nothing.
   template <int Legs, class Use>
-  WEFT_INLINE void visit(const View& view, const Use& use) const {
-    if (window.method == RangeMethod::quadratic) {
+  WEFT_INLINE void visit(RangeMethod method, const View& view, const Use& use) const {
+    if (method == RangeMethod::quadratic) {
       use(Series<RangeMethod::quadratic, Legs>{*this});
-    } else if (window.method == RangeMethod::cubic) {
+    } else if (method == RangeMethod::cubic) {
       use(Series<RangeMethod::cubic, Legs>{*this});
-    } else if (window.method == RangeMethod::series) {
+    } else if (method == RangeMethod::series) {
       use(Series<RangeMethod::series, Legs>{*this});
-    } else if (window.method == RangeMethod::exact) {
+    } else if (method == RangeMethod::exact) {
       use(ExactRange<Arithmetic, Legs>(view));
     }
   }

@@ -81,18 +81,18 @@ struct alignas(16) SplitGridFit {
              {leg(expansion.legs[0]), leg(expansion.legs[1])}};
   }
 
-  WEFT_INLINE void start_at(int interval) { origin = rounder<float> + static_cast<float>(interval); }
+  WEFT_INLINE void start_at(int interval) { origin = Arithmetic::origin_at(interval); }
 
   template <class Use>
-  WEFT_INLINE void visit(const View& view, float row, float at, const Use& use) const {
-    if (window.method == RangeMethod::quadratic) {
+  WEFT_INLINE void visit(RangeMethod method, const View& view, float row, float at, const Use& use) const {
+    if (method == RangeMethod::quadratic) {
       use(column(row, at, terms.low.template column<2>(row, at)));
-    } else if (window.method == RangeMethod::cubic) {
+    } else if (method == RangeMethod::cubic) {
       use(column(row, at, terms.low.template column<3>(row, at)));
     } else if (view.scene.legs == 1) {
-      visit_near<1>(view.scene, row, at, use);
+      visit_near<1>(method, view.scene, row, at, use);
     } else {
-      visit_near<2>(view.scene, row, at, use);
+      visit_near<2>(method, view.scene, row, at, use);
     }
   }
 
@@ -103,9 +103,9 @@ struct alignas(16) SplitGridFit {
   }
 
   template <int Legs, class Use>
-  WEFT_INLINE void visit_near(const Scene& scene, float row, float at, const Use& use) const {
+  WEFT_INLINE void visit_near(RangeMethod method, const Scene& scene, float row, float at, const Use& use) const {
     const SplitGrid& grid = scene.split_grid;
-    if (window.method == RangeMethod::series) {
+    if (method == RangeMethod::series) {
       const TilePolynomial<float>& low = terms.low;
       const TilePolynomial<float> square{0, 0, 0, grid.square.yy, grid.square.yx, grid.square.xx, 0, 0, 0, 0};
       ColumnBends<Legs> bends{low.constant + at * low.x + row * low.y, low.y, square.column<2>(row, at), {}, {}, {}};
@@ -116,7 +116,7 @@ struct alignas(16) SplitGridFit {
         bends.inverse[i] = terms.legs[i].inverse;
       }
       use(column(row, at, bends));
-    } else if (window.method == RangeMethod::exact) {
+    } else if (method == RangeMethod::exact) {
       const PairVec3 zero{};
       const ExactColumn<PairRange<Legs>, PairVec3> exact{
           {sights, static_cast<float>(window.first), static_cast<float>(scene.table_width)},
@@ -218,15 +218,15 @@ struct alignas(16) SplitPointFit {
     return to_pair(advance({}, scene.swath.bins_per_metre, offset));
   }
 
-  WEFT_INLINE void start_at(int interval) { origin = rounder<float> + static_cast<float>(interval); }
+  WEFT_INLINE void start_at(int interval) { origin = Arithmetic::origin_at(interval); }
 
   template <int Legs, class Use>
-  WEFT_INLINE void visit(const View& view, const Use& use) const {
-    if (window.method == RangeMethod::quadratic || window.method == RangeMethod::cubic) {
+  WEFT_INLINE void visit(RangeMethod method, const View& view, const Use& use) const {
+    if (method == RangeMethod::quadratic || method == RangeMethod::cubic) {
       use(Series<RangeMethod::cubic, Legs>{terms, origin});
-    } else if (window.method == RangeMethod::series) {
+    } else if (method == RangeMethod::series) {
       use(Series<RangeMethod::series, Legs>{terms, origin});
-    } else if (window.method == RangeMethod::exact) {
+    } else if (method == RangeMethod::exact) {
       const PairRange<Legs> exact{sights, static_cast<float>(window.first), static_cast<float>(view.scene.table_width)};
       use(exact);
     }

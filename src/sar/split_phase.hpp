@@ -37,15 +37,19 @@ class SplitPhase {
     return {interval, offset.high, offset.low};
   }
 
-  /// `high + low` counts from the middle of an interval, and `origin` is that interval's index plus `rounder`.
+  /// An interval's index, plus so much that sums with it round to whole numbers.
+  static WEFT_INLINE float origin_at(int interval) { return 0x1.08p23F + static_cast<float>(interval); }
+
+  /// `high + low` counts from the middle of the interval at `origin`.
   static WEFT_INLINE Position locate(float high, float low, float origin) {
     if constexpr (Careful) {
       const float near = high + origin;
       high -= near - origin;
       origin = near;
     }
-    const float nearest = (high + low) + origin;
-    return {bit_cast<int>(nearest) - rounder_bits, high - (nearest - origin), low};
+    // Scaled to just over 2, the sum has an exponent that `byte` multiplies away, as in `FloatPhase`.
+    const float nearest = (high + low) * 0x1p-22F + origin * 0x1p-22F;
+    return {bit_cast<int>(nearest) - 0x40040000, high - (nearest * 0x1p22F - origin), low};
   }
 
   static WEFT_INLINE unsigned byte(Position position) {
@@ -66,8 +70,6 @@ class SplitPhase {
   }
 
  private:
-  static constexpr int rounder_bits = 0x4B400000;
-
   FloatPair turns_;
   float units_;
 };
