@@ -115,6 +115,7 @@ class ButterflyRegisters {
 
   /// The same load and store without a butterfly, for a pass that copies `count` values.
   WEFT_INLINE void copy(const BlockFftPass& pass, unsigned count, bool first, bool last, AlignedComplex<Real>* slots) {
+    // NOLINTBEGIN(bugprone-implicit-widening-of-multiplication-result): offsets within a block fit in 32 bits
     if (!first) {
       WEFT_UNROLL
       for (unsigned k = 0; k < max_copied; ++k) values_[k] = load(slots[lesser(k, count - 1) * pass.stride]);
@@ -124,6 +125,7 @@ class ButterflyRegisters {
     for (unsigned k = 0; k < max_copied; ++k) {
       if (k < count) slots[k * pass.stride] = {values_[k]};
     }
+    // NOLINTEND(bugprone-implicit-widening-of-multiplication-result)
   }
 
   template <int Radix>
