@@ -92,6 +92,7 @@ def all_cases() -> list[Case]:
     add("M", "trace of 8x8", Operand((1 << 20, 8, 8)), Operand((1,)), "trace")
     add("M", "cov of 16x16384", Operand((256, 16, 16384)), Operand((1,)), "cov")
     add("M", "einsum abcd,dbe->ace", Operand((64, 64, 64, 64)), Operand((64, 64, 256)), "einsum")
+    add("M", "cg of 4096x4096", Operand((4096, 4096)), Operand((4096,)), "cg", 20)
     return cases
 
 

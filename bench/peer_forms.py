@@ -113,6 +113,20 @@ class Library(ABC):
     def einsum(self) -> Forms:
         return {"einsum": lambda x, h: self.xp.einsum("abcd,dbe->ace", x, h)}
 
+    def cg(self, iterations: int) -> Forms:
+        def by_hand(x: Array, b: Array) -> Array:
+            a = x + x.T + 64 * self.xp.eye(len(b), dtype=self.xp.float32)
+            solution, r, p, squared = 0 * b, b, b, b @ b
+            for _ in range(iterations):
+                q = a @ p
+                step = squared / (p @ q)
+                solution, r = solution + step * p, r - step * q
+                before, squared = squared, r @ r
+                p = r + squared / before * p
+            return solution
+
+        return {"loop without a test": by_hand}
+
     def abs2(self, z: Array) -> Array:
         return abs(z) ** 2
 

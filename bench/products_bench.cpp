@@ -145,6 +145,14 @@ const bool registered = [] {
   return true;
 }();
 
+#ifdef WEFT_BENCH_CUBLAS
+/// The condition number is about 10, so it takes about 20 iterations.
+auto definite_system(const Gpu& gpu, index_t side) {
+  const auto x = uniform(gpu, {side, side}, 1, -0.5, 0.5);
+  return cg(x + transpose(x) + 64 * eye<float>(side), uniform(gpu, {side}, 2));
+}
+#endif
+
 // The functions that are built on those products, or beside them.
 WEFT_GPU_CASE("M15", outer(uniform(gpu, {16384}, 1), uniform(gpu, {8192}, 2)));
 WEFT_GPU_CASE("M16", cross(uniform(gpu, {1 << 24, 3}, 1), uniform(gpu, {1 << 24, 3}, 2)));
@@ -152,6 +160,7 @@ WEFT_GPU_CASE("M17", trace(uniform(gpu, {1 << 20, 8, 8}, 1)));
 #ifdef WEFT_BENCH_CUBLAS
 WEFT_GPU_CASE("M18", cov(uniform(gpu, {256, 16, 16384}, 1)));
 WEFT_GPU_CASE("M19", einsum<"abcd,dbe->ace">(uniform(gpu, {64, 64, 64, 64}, 1), uniform(gpu, {64, 64, 256}, 2)));
+WEFT_GPU_CASE("M20", definite_system(gpu, 4096));
 #endif
 
 }  // namespace

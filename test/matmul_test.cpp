@@ -186,7 +186,7 @@ TYPED_TEST(Matmul, KeepsFullPrecisionInLargeProducts) {
   EXPECT_TRUE(agrees(exec.eval(matmul(a, b)), scipy<double, 3>("a @ b", a, b), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(matmul(a, swapaxes(a, 1, 2))), scipy<double, 3>("a @ a.swapaxes(1, 2)", a), 1e-6));
   // A sum in half precision would stop growing at 2048.
-  const auto ones = reshape(vector_on(exec, std::vector<f16>(2 * 6000, 1)), {2, 6000}).tensor();
+  const auto ones = reshape(vector_on(exec, std::vector<f16>(12'000, 1)), {2, 6000}).tensor();
   EXPECT_EQ(values(exec, matmul(ones, transpose(ones))), std::vector<f16>(4, 6000));
 
   const auto z = random_tensor<cf32>(exec, {70, 300}, 3);

@@ -32,7 +32,7 @@ struct Advance {
   WEFT_INLINE void operator()(index_t system) const {
     const double dot = dots[system];
     // NaN unless the product is finite. It spreads to the system's solution, which then counts as found.
-    const double poison = dot - dot;
+    const double poison = 0 * dot;
     Residual& residual = residuals[system];
     Status& status = statuses[system];
     steps[system] = 0;

@@ -145,7 +145,8 @@ void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product
   // Our threads share a long batch or a batch of small matrices, and otherwise OpenBLAS's share each matrix.
   const int threads = evaluation.context().threads();
   const double work = ProductSize(product).work();
-  const bool shares_batch = batch.count % threads == 0 || batch.count > 8 * threads || work < 2 * work_per_thread;
+  const bool shares_batch =
+      batch.count % threads == 0 || batch.count > index_t{8} * threads || work < 2 * work_per_thread;
   const double worthwhile = static_cast<double>(batch.count) * work / work_per_thread;
   const int callers =
       shares_batch ? static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads, max_blas_callers))) : 1;

@@ -97,7 +97,8 @@ ProductTiling plan_tiles(const MatrixProduct& product) {
   tiling.tile_depth = static_cast<int>(lesser<index_t>(size.depth, max_tile_depth));
   tiling.tile_columns = static_cast<int>(lesser<index_t>(size.columns, max_tile_columns));
   const int across = ceil_div(tiling.tile_columns, thread_side);
-  tiling.tile_rows = static_cast<int>(lesser<index_t>(size.rows, threads / across / 2 * 2 * thread_side));
+  const int tallest = threads / across / 2 * 2 * thread_side;  // whole words of any type
+  tiling.tile_rows = static_cast<int>(lesser<index_t>(size.rows, tallest));
   int bytes = plan_panels(tiling, product);
   while (bytes > shared_budget && tiling.tile_rows > 32) {
     tiling.tile_rows = round_up(tiling.tile_rows / 2, 8);

@@ -92,7 +92,7 @@ struct BlockProduct {
   /// The columns from `column` on, in strips of this width and then of narrower ones.
   template <int Bytes, int Vectors>
   static WEFT_INLINE void strips(const Blocks& job, const Operands& at, index_t column) {
-    constexpr index_t width = Vectors * Bytes / sizeof(T);
+    constexpr index_t width = Vectors * (Bytes / sizeof(T));
     const index_t columns = job.b.columns;
     // A last strip that overlaps the one before it is quicker than several narrow ones.
     const bool may_overlap = columns >= width && !job.accumulates;
