@@ -4,14 +4,7 @@ find_package(Threads REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# matio installs no CMake package.
-find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)
-find_library(MATIO_LIBRARY matio REQUIRED)
-add_library(weft_matio INTERFACE)
-target_include_directories(weft_matio SYSTEM INTERFACE ${MATIO_INCLUDE_DIR})
-target_link_libraries(weft_matio INTERFACE ${MATIO_LIBRARY})
-
-# Nor does Debian's libsndfile.
+# Debian's libsndfile installs no CMake package.
 find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
 find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 add_library(weft_sndfile INTERFACE)
@@ -32,7 +25,7 @@ add_executable(sarbp
   sarbp/schedule.cpp sarbp/simulation.cpp sarbp/team.cpp)
 weft_sources(sarbp sarbp/imaging.cpp)
 target_link_libraries(sarbp PRIVATE
-  weft::mpi weft_app_common weft_matio nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB)
+  weft::mpi weft_app_common nlohmann_json::nlohmann_json pugixml::pugixml Threads::Threads ZLIB::ZLIB)
 install(TARGETS sarbp)
 
 add_executable(channelize
