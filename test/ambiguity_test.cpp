@@ -135,8 +135,9 @@ TYPED_TEST(Ambiguity, ALargeSurfaceGoesInBatches) {
   const Samples y = noise(5, 7);
   const auto surface = exec.eval(ambgfun(in_float(exec, x), in_float(exec, y)));
   for (index_t row = 1; row < 16384; row += 1489) {
-    const double expected = formula(x, y, static_cast<double>(row) / 16384 - 0.5, static_cast<double>(row / 2 - 4));
-    EXPECT_NEAR(exec.item(slice(surface, row, row / 2)), expected, 3e-7);
+    const index_t column = row / 2;
+    const double expected = formula(x, y, static_cast<double>(row) / 16384 - 0.5, static_cast<double>(column - 4));
+    EXPECT_NEAR(exec.item(slice(surface, row, column)), expected, 3e-7);
   }
 }
 

@@ -41,7 +41,7 @@ form_point_tiles(const TileLaunch<Arithmetic> launch) {
   unsigned finite = 0;
   WEFT_UNROLL
   for (int pixel = 0; pixel < thread_points; ++pixel) {
-    places[pixel] = batch.nearest_pixel(first_row + point_row_step * pixel, column);
+    places[pixel] = batch.nearest_pixel(first_row + index_t{point_row_step} * pixel, column);
     box.add(places[pixel]);
     finite |= is_finite(places[pixel]) ? 1U << pixel : 0U;
   }

@@ -88,7 +88,7 @@ struct ThreadSums {
     const PixelGrid& grid = batch.plan.scene.grid;
     if (column >= grid.columns) return;
     const Sums& target = batch.sums;
-    const int count = ceil_div(static_cast<int>(lesser<index_t>(grid.rows - row, Pixels * step)), step);
+    const int count = ceil_div(static_cast<int>(lesser(grid.rows - row, index_t{Pixels} * step)), step);
     const index_t first = target.offset(job.slice, row, column);
     if (target.in_double) {
       store(static_cast<cf64*>(target.data) + first, step * target.row_stride, count, target.add);
