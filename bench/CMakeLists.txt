@@ -46,3 +46,10 @@ endif()
 add_executable(weft_random_layouts)
 weft_sources(weft_random_layouts random_layouts.cpp)
 target_link_libraries(weft_random_layouts PRIVATE weft::weft benchmark::benchmark)
+
+# It instantiates every function, so it is built only on request.
+file(GLOB breadth_files CONFIGURE_DEPENDS breadth/*.cpp)
+add_executable(weft_breadth EXCLUDE_FROM_ALL)
+weft_sources(weft_breadth ${breadth_files})
+target_include_directories(weft_breadth PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(weft_breadth PRIVATE weft::weft benchmark::benchmark)

@@ -19,11 +19,11 @@ inline bool skip_without_gpu(benchmark::State& state) {
 }
 
 /// Queues `calls` calls, and waits once.
-template <class Call>
-double seconds_per_call(const Gpu& gpu, int calls, const Call& call) {
+template <class Exec, class Call>
+double seconds_per_call(const Exec& exec, int calls, const Call& call) {
   const auto start = std::chrono::steady_clock::now();
   for (int i = 0; i < calls; ++i) call();
-  gpu.sync();
+  exec.sync();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count() / calls;
 }
 
