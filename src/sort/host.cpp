@@ -8,7 +8,12 @@
 
 #include "core/context.hpp"
 #include "host/parallel.hpp"
+#include "kernels/host/isa.hpp"
 #include "sort/back_ends.hpp"
+
+#ifdef WEFT_HAS_HIGHWAY
+#include <hwy/contrib/sort/vqsort.h>
+#endif
 
 namespace weft::detail::sorting {
 namespace {
@@ -181,10 +186,65 @@ class RadixSorter {
   std::vector<Places> places_;
 };
 
+#ifdef WEFT_HAS_HIGHWAY
+/// Sorts one row at a time with Highway's vectorised quicksort. A column goes below its key in a word twice as wide,
+/// which makes the sort stable.
+template <class Key, bool Indices>
+struct Quicksort {
+  using Word = Either<Indices, Either<sizeof(Key) == 4, std::uint64_t, hwy::uint128_t>, Key>;
+
+  static void pack(Rows rows, index_t start, Word* words) {
+    rows.indices = Indices;
+    WEFT_SIMD
+    for (index_t i = 0; i < rows.length; ++i) {
+      const Key key = rows.key_of(rows.format.load<Key>(rows.in, start + i));
+      if constexpr (!Indices) {
+        words[i] = key;
+      } else if constexpr (sizeof(Key) == 4) {
+        words[i] = Word{key} << 32U | i;
+      } else {
+        words[i] = {static_cast<std::uint64_t>(i), key};
+      }
+    }
+  }
+
+  static void unpack(Rows rows, index_t start, const Word* words) {
+    rows.indices = Indices;
+    WEFT_SIMD
+    for (index_t i = 0; i < rows.length; ++i) {
+      if constexpr (sizeof(Word) == 16) {
+        rows.store(start + i, words[i].hi, static_cast<std::uint32_t>(words[i].lo));
+      } else {
+        rows.store(start + i, static_cast<Key>(words[i]), static_cast<std::uint32_t>(words[i]));
+      }
+    }
+  }
+
+  static void run(const Evaluation& evaluation, const Rows& rows, int team) {
+    const Work<Word> work(evaluation, rows.length * team, "sort keys");
+    evaluation.note({"kernel: quicksort of ", rows.count, " rows of ", rows.length});
+    if (evaluation.dry()) return;
+    for_each_part(team, rows.count, [&](index_t member, index_t first, index_t last) {
+      const hwy::Sorter sorter;
+      Word* const words = work.data() + rows.length * member;
+      for (index_t row = first; row < last; ++row) {
+        Multiversioned<pack>::best()(rows, row * rows.length, words);
+        sorter(words, rows.length, hwy::SortAscending());
+        Multiversioned<unpack>::best()(rows, row * rows.length, words);
+      }
+    });
+  }
+};
+#endif
+
+int team_by_rows(const Evaluation& evaluation, const Rows& rows) {
+  return static_cast<int>(std::min<index_t>(team_for(evaluation, rows.size()), rows.count));
+}
+
 /// Threads take rows of their own, unless the rows are few and long enough to share.
 template <class Item>
 void radix_sort(const Evaluation& evaluation, const Rows& rows) {
-  const auto by_rows = static_cast<int>(std::min<index_t>(team_for(evaluation, rows.size()), rows.count));
+  const int by_rows = team_by_rows(evaluation, rows);
   const int within_row = team_for(evaluation, rows.length);
   const int sorters = within_row > by_rows ? 1 : by_rows;
   const Work<Item> work(evaluation, 2 * rows.length * sorters, "sort keys");
@@ -202,6 +262,15 @@ void sort_keys(const Evaluation& evaluation, const Rows& rows) {
   if (rows.length <= std::min(longest, rows.count * network_length_per_row)) {
     return rows.indices ? network_sort<Key, true>(evaluation, rows) : network_sort<Key, false>(evaluation, rows);
   }
+#ifdef WEFT_HAS_HIGHWAY
+  // The radix sort takes a pass for each byte, and is otherwise as fast only when several threads share a row.
+  constexpr int threads_to_match = 4;
+  const int team = team_by_rows(evaluation, rows);
+  if (rows.format.bytes > 1 && team_for(evaluation, rows.length) < threads_to_match * team) {
+    return rows.indices ? Quicksort<Key, true>::run(evaluation, rows, team)
+                        : Quicksort<Key, false>::run(evaluation, rows, team);
+  }
+#endif
   rows.indices ? radix_sort<Indexed<Key>>(evaluation, rows) : radix_sort<Bare<Key>>(evaluation, rows);
 }
 
