@@ -85,13 +85,15 @@ TYPED_TEST(Elementwise, CopiesElementsOfAnySize) {
 template <class T, class Exec>
 void check_transpose(const Exec& exec, index_t rows, index_t columns) {
   Random random(sizeof(T));
-  std::vector<T> matrix(rows * columns);
+  std::vector<T> matrix(2 * rows * columns);
   for (T& value : matrix) value = static_cast<T>(random());
   const auto stored = vector_on(exec, matrix);
-  const auto turned = values(exec, transpose(view(stored.data(), {rows, columns})));
-  std::vector<T> expected(matrix.size());
-  for (index_t i = 0; i < rows * columns; ++i) expected[i % columns * rows + i / columns] = matrix[i];
-  EXPECT_TRUE(turned == expected) << rows << " x " << columns << " of " << sizeof(T) << " bytes";
+  for (const index_t step : {1, 2}) {
+    const auto turned = values(exec, transpose(view(stored.data(), {rows, columns}, {step * columns, step})));
+    std::vector<T> expected(rows * columns);
+    for (index_t i = 0; i < rows * columns; ++i) expected[i % columns * rows + i / columns] = matrix[i * step];
+    EXPECT_TRUE(turned == expected) << rows << " x " << columns << " of " << sizeof(T) << " bytes, step " << step;
+  }
 }
 
 TYPED_TEST(Elementwise, TransposesWholeAndRaggedTiles) {

@@ -1,5 +1,6 @@
 #include "host/block_copy.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -39,6 +40,27 @@ struct Words {
   }
 };
 
+/// Turns round a block whose source has gaps along its rows too, by closing them a piece at a time.
+template <class Word>
+void close_and_turn(char* to, index_t to_pitch, const char* from, BlockSteps from_steps, BlockSize size) {
+  constexpr index_t side = Transposer<Word>::side;
+  constexpr index_t bytes = sizeof(Word);
+  constexpr index_t longest = 4 * side;
+  alignas(64) char piece[longest * side * bytes];
+  const index_t length = std::min(longest, size.columns);
+  // As in the transposer, the last piece along each axis overlaps the one before.
+  for (index_t top = 0; top < size.rows; top += side) {
+    for (index_t left = 0; left < size.columns; left += length) {
+      const index_t row = std::min(top, size.rows - side);
+      const index_t column = std::min(left, size.columns - length);
+      const char* const first = from + (row * from_steps.row + column * from_steps.column) * bytes;
+      Multiversioned<Words<Word>::block>::best()(piece, {1, length}, first, from_steps, {length, side});
+      Multiversioned<Transposer<Word>::run>::best()(to + (column * to_pitch + row) * bytes, to_pitch, piece, length,
+                                                    {side, length});
+    }
+  }
+}
+
 template <class Word>
 void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size) {
   if constexpr (sizeof(Word) < 16) {
@@ -49,6 +71,7 @@ void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from
       if (to_steps.row == 1 && from_steps.column == 1) {
         return transpose(to, to_steps.column, from, from_steps.row, {size.rows, size.columns});
       }
+      if (to_steps.row == 1) return close_and_turn<Word>(to, to_steps.column, from, from_steps, size);
     }
   }
   Multiversioned<Words<Word>::block>::best()(to, to_steps, from, from_steps, size);
