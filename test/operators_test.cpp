@@ -2,6 +2,7 @@
 #include <cmath>
 #include <complex>
 #include <limits>
+#include <random>
 
 #include "dsl/functions.hpp"
 #include "support/executors.hpp"
@@ -96,6 +97,22 @@ TYPED_TEST(Operators, IntegersWrapFloorAndNeverTrap) {
   EXPECT_THAT(values(exec, a / b), ElementsAre(3.5, -3.5, -3.5, inf, 0x1p31, highest));
   EXPECT_THAT(values(exec, pow(a, b)), ElementsAre(49, 49, 0, 1, 0, highest));
   EXPECT_THAT(values(exec, abs(-a) * sign(b)), ElementsAre(7, 7, -7, 0, lowest, highest));
+}
+
+TYPED_TEST(Operators, IntegersOfEverySizeDivideExactly) {
+  std::mt19937 random(1);
+  std::vector<int> a(5000);
+  std::vector<int> b(a.size());
+  for (int& value : a) value = static_cast<int>(random()) >> random() % 8;
+  for (int& value : b) value = static_cast<int>(random()) >> random() % 32;
+  const auto quotients = values(this->exec(), floor_divide(vector_on(this->exec(), a), vector_on(this->exec(), b)));
+  const auto rests = values(this->exec(), vector_on(this->exec(), a) % vector_on(this->exec(), b));
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (b[i] == 0) continue;
+    const std::int64_t divisor = b[i];
+    ASSERT_EQ(rests[i], (a[i] % divisor + divisor) % divisor) << a[i] << " % " << b[i];
+    ASSERT_EQ(quotients[i] * divisor + rests[i], a[i]) << a[i] << " // " << b[i];
+  }
 }
 
 TYPED_TEST(Operators, BitsAndLogic) {

@@ -71,14 +71,19 @@ template <class T>
 struct IsClose {
   real_t<T> relative;
   real_t<T> absolute;
-  bool equal_nan;
+  int equal_nan;
 
   template <class A, class B>
   WEFT_INLINE bool operator()(const A& first, const B& second) const {
     const T a = convert<T>(first);
     const T b = convert<T>(second);
-    const bool near = math::isfinite(b) && math::abs(a - b) <= absolute + relative * math::abs(b);
-    return near || a == b || (equal_nan && math::isnan(a) && math::isnan(b));
+    // GCC vectorises choices between numbers, but not much logic on bools.
+    const real_t<T> bound = absolute + relative * math::abs(b);
+    const int near = math::abs(a - b) <= bound ? 1 : 0;
+    const int finite = math::isfinite(b) ? near : 0;
+    const int equal = a == b ? 1 : finite;
+    const int second_nan = math::isnan(b) ? equal_nan : 0;
+    return (math::isnan(a) ? second_nan : equal) != 0;
   }
 };
 

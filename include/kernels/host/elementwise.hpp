@@ -42,6 +42,16 @@ void evaluate_run(const HostProgram& program, const index_t* offsets, const Step
 template <class Source>
 HostSource erase_source(const Source& source);
 
+/// GCC vectorises little that it does with a `bool` from memory, and everything with the result of a comparison.
+template <class T>
+WEFT_INLINE T loaded(const T& element) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return reinterpret_cast<const unsigned char&>(element) != 0;
+  } else {
+    return element;
+  }
+}
+
 /// Owns what a `HostProgram` points to.
 template <class Program>
 class ErasedProgram;
@@ -69,7 +79,7 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
   using Local = std::conditional_t<std::is_trivially_copyable_v<Formula>, const Formula, const Formula&>;
 
   static void element(const Formula& formula, index_t i, Result* out, const typename Sources::value_type*... in) {
-    out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{in[i]}...});
+    out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{loaded(in[i])}...});
   }
 
   static void typed_loop(Local formula, index_t count, Result* out, const typename Sources::value_type*... in) {
@@ -86,7 +96,7 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
   static void block(const Formula& formula, Result* out, const Parted<typename Sources::value_type>&... in) {
     WEFT_SIMD
     for (int i = 0; i < parted_block; ++i) {
-      out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{in[i]}...});
+      out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{loaded(in[i])}...});
     }
   }
 

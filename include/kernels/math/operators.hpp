@@ -149,16 +149,28 @@ WEFT_INLINE T right_shift(T x, T count) {
   return detail::wrapping(count) < 8 * sizeof(T) ? T(x >> count) : detail::is_negative(x) ? T(-1) : T{0};
 }
 
-/// The remainder with the dividend's sign. Dividing by 0 gives 0, and by -1 must not trap.
+/// The quotient rounded toward zero. Dividing by 0 gives 0, and by -1 must not trap.
+template <detail::Integer T>
+WEFT_INLINE T truncated_quotient(T a, T b) {
+  const bool negates = detail::is_negative(b) && b == T(-1);
+  const T divisor = bitwise_or(b == 0, negates) ? T{1} : b;
+  // A CPU has no vector instruction that divides integers, but those of 32 bits divide exactly enough as doubles.
+  using Divided = detail::Either<sizeof(T) <= 4 && !WEFT_DEVICE_PASS && !detail::may_reassociate, double, T>;
+  const auto quotient = static_cast<T>(static_cast<Divided>(a) / static_cast<Divided>(divisor));
+  return multiply(quotient, divisor == b ? T{1} : b);
+}
+
+/// The remainder with the dividend's sign. Dividing by 0 gives 0.
 template <detail::Integer T>
 WEFT_INLINE T fmod(T a, T b) {
-  return b == 0 || (detail::is_negative(b) && b == T(-1)) ? T{0} : T(a % b);
+  const T rest = subtract(a, multiply(truncated_quotient(a, b), b));
+  return b == 0 ? T{0} : rest;
 }
 
 /// Whether truncating a quotient that leaves `rest` rounded it up.
 template <detail::Ordered T>
 WEFT_INLINE bool truncation_rounds_up(T rest, T divisor) {
-  return rest != 0 && detail::is_negative(rest) != detail::is_negative(divisor);
+  return bitwise_and(rest != 0, detail::is_negative(rest) != detail::is_negative(divisor));
 }
 
 /// The remainder with the divisor's sign.
@@ -173,17 +185,19 @@ WEFT_INLINE T mod(T a, T b) {
 
 template <detail::Integer T>
 WEFT_INLINE T floor_divide(T a, T b) {
-  if (b == 0) return 0;
-  if (detail::is_negative(b) && b == T(-1)) return negative(a);
-  return T(a / b - T(truncation_rounds_up(fmod(a, b), b)));
+  const T quotient = truncated_quotient(a, b);
+  const T lower = subtract(quotient, T{1});
+  return truncation_rounds_up(fmod(a, b), b) ? lower : quotient;
 }
 
 /// Not `floor(a / b)`, which is one too large when the quotient rounds up to a whole number.
 template <std::floating_point T>
 WEFT_INLINE T floor_divide(T a, T b) {
   const T rest = fmod(a, b);
-  const T quotient = rint((a - rest) / b) - T(truncation_rounds_up(rest, b));
-  return b == 0 ? a / b : quotient == 0 ? copysign(T{0}, a / b) : quotient;
+  const T quotient = rint((a - rest) / b) - detail::convert<T>(truncation_rounds_up(rest, b));
+  const T plain = a / b;
+  const T whole = quotient == 0 ? copysign(T{0}, plain) : quotient;
+  return b == 0 ? plain : whole;
 }
 
 /// A negative exponent gives the true power, truncated.

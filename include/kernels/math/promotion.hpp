@@ -119,6 +119,10 @@ WEFT_INLINE To convert(const From& x) {
     return To(convert<real_t<To>>(x.re), convert<real_t<To>>(x.im));
   } else if constexpr (Number<From> && is_complex<To>) {
     return To(convert<real_t<To>>(x));
+  } else if constexpr (std::is_same_v<From, bool> && std::is_floating_point_v<To> && !WEFT_DEVICE_PASS) {
+    // GCC vectorises this, but not the cast.
+    using Word = Either<sizeof(To) == 4, std::uint32_t, std::uint64_t>;
+    return bit_cast<To>(x ? bit_cast<Word>(To{1}) : Word{0});
   } else if constexpr (kind_of<From> == Kind::real && kind_of<To> == Kind::integer) {
     return truncate_to<To>(x);
   } else {

@@ -86,7 +86,15 @@ WEFT_INLINE T trunc(T x) {
 /// The remainder of x / y, with the sign of x.
 template <detail::Real T>
 WEFT_INLINE T fmod(T x, T y) {
-  return detail::libm::fmod(x, y);
+  if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate || sizeof(T) == 8) return detail::libm::fmod(x, y);
+  // Long division that vectorises. A digit of 28 bits times a float is exact in double, and ten span every quotient.
+  const double divisor = abs(y);
+  double unit = divisor * 0x1p252;
+  double per_unit = 1 / unit;
+  double rest = abs(x);
+  for (int digit = 0; digit < 10; ++digit, unit *= 0x1p-28, per_unit *= 0x1p28) rest -= rint(rest * per_unit) * unit;
+  const T remainder = copysign(static_cast<T>(rest + (rest < 0 ? divisor : 0)), x);
+  return abs(x) < abs(y) ? x : remainder;
 }
 
 /// The neighbour of x in the direction of y.
