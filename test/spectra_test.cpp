@@ -124,7 +124,7 @@ TYPED_TEST(Spectra, DefaultsAndAwkwardShapesMatchSciPy) {
     check_analyses(exec, noise<float>({2, (length < 512 ? 41 : 3) * length + 3}), {.nperseg = length});
     check_analyses(exec, noise<cf32>({2, (length < 4096 ? 21 : 3) * length + 3}), {.nperseg = length});
   }
-  for (const index_t length : {18, 100, 1000, 1200, 3000}) {
+  for (const index_t length : {18, 100, 143, 251, 1000, 1009, 1200, 3000}) {
     check_analyses(exec, noise<float>({3, 9 * length + 3}), {.nperseg = length});
     check_analyses(exec, noise<cf32>({3, 9 * length + 3}), {.nperseg = length});
   }

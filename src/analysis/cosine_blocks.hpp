@@ -35,7 +35,7 @@ struct CosineLines {
   AlignedComplex<float>* values;
   int pitch;
 
-  WEFT_INLINE CosineLines row(index_t number) const { return {values + static_cast<int>(number) * pitch, pitch}; }
+  WEFT_INLINE CosineLines row(index_t number) const { return {values + number * pitch, pitch}; }
   WEFT_INLINE cf32 operator()(unsigned n) const { return AlignedComplex<float>(values[n]).value; }
   WEFT_INLINE void operator()(unsigned k, cf32 bin) const { values[k] = {bin}; }
 
@@ -72,7 +72,8 @@ static WEFT_KERNEL(max_block_fft_threads(sizeof(float))) cosine_kernel(const Cos
   const RowRange rows{0, lesser<index_t>(a.rows.last - first, a.plan.rows.value)};
   const bool busy = mine.row < rows.last;
   auto* const values = shared_memory<AlignedComplex<float>>();
-  const CosineLines lines{values + a.plan.shared_bytes / sizeof(cf32), a.pitch};
+  const CosineLines lines{reinterpret_cast<AlignedComplex<float>*>(shared_memory<char>() + a.plan.shared_bytes),
+                          a.pitch};
   const CosineLines line = lines.row(mine.row);
   const CosineBuffers<float> buffers{&line.values->value.re, 0, &line.values->value, 0};
   const RowTeam team{mine.butterfly, a.plan.threads_per_row.value};

@@ -51,6 +51,9 @@ struct PowerAdder {
   WEFT_INLINE PowerAdder row(index_t number) const { return {powers + static_cast<int>(number) * length, length}; }
   WEFT_INLINE Real finish(unsigned k, Complex<Real> bin) const { return powers[k] + power_of(bin); }
   WEFT_INLINE void operator()(unsigned k, Real total) const { powers[k] = total; }
+
+  /// For a transform that does not call `finish`.
+  WEFT_INLINE void operator()(unsigned k, Complex<Real> bin) const { powers[k] = finish(k, bin); }
 };
 
 template <class Real>
@@ -91,7 +94,7 @@ WEFT_DEVICE void describe_rows(const BlockJob<Real>& work, const SharedParts<Rea
 }
 
 /// How a kernel transforms its rows.
-enum class Way : std::uint8_t { general, mixed_radices };
+enum class Way : std::uint8_t { general, mixed_radices, chirp };
 
 template <Way How, class Real, class Writer>
 WEFT_DEVICE void transform_rows(const BlockJob<Real>& work, const SharedParts<Real>& parts, ThreadPlace mine,
@@ -109,6 +112,10 @@ WEFT_DEVICE void transform_rows(const BlockJob<Real>& work, const SharedParts<Re
       __builtin_assume(last > 0);
       register_pass<false>(work.plan, last, static_cast<int>(threadIdx.x), values, rows, reader, writer);
     }
+  } else if constexpr (How == Way::chirp) {
+    describe_rows(work, parts, mine, frame);
+    const PowerOfTwoPasses<Real, ThisBlock> passes(work.chirp.inner, values, rows);
+    chirp_fft(work.chirp, passes, reader, writer);
   } else {
     describe_rows(work, parts, mine, frame);
     block_fft(work.plan, values, rows, reader, writer);

@@ -2,7 +2,7 @@
 /// How the rows of a block FFT share out a job's segments.
 #pragma once
 
-#include "kernels/fft/block_fft.hpp"
+#include "kernels/fft/chirp.hpp"
 #include "spectra/sums.hpp"
 
 namespace weft::detail::spectra {
@@ -56,7 +56,8 @@ struct BlockJob {
   index_t steps;                  ///< In one task.
   PartialSums sums;               ///< With no rows if each task finishes its signal.
   index_t first_block;
-  int shared_rows;  ///< At the end of a block, whose segments the next block transforms again. See `stores`.
+  int shared_rows;   ///< At the end of a block, whose segments the next block transforms again. See `stores`.
+  ChirpFft chirp{};  ///< If that transforms the rows, `plan` only says how they share a block.
 
   WEFT_INLINE int own_rows() const { return plan.rows.value - shared_rows; }
   WEFT_DEVICE index_t task_number(int row) const { return (first_block + blockIdx.x) * own_rows() + row; }

@@ -1,5 +1,6 @@
 /// @file
 /// Planning and launching the kernels that take a segment from its samples to its bins on chip.
+#include "fft/block_plan.hpp"
 #include "spectra/any_length.hpp"
 #include "spectra/fixed_length.hpp"
 
@@ -62,7 +63,7 @@ void choose_mixed(Kernel<float>& kernel, BlockJob<float>& work, std::size_t avai
   BlockJob<float> mixed = work;
   BlockFft& plan = mixed.plan;
   if (plan.pass_count < 2 || plan.passes[0].radix.value < least_first_radix) return;
-  if (!has_butterfly(plan.passes[plan.pass_count - 1].radix.value)) return;
+  if (plan.matrix.groups > 0) return;
   const bool averages = work.job.function == Function::welch;
   const int team = plan.passes[0].butterflies;
   const int most = most_threads(sizeof(float), Way::mixed_radices, averages);
@@ -133,10 +134,45 @@ void average(const Evaluation& evaluation, const Kernel<Real>& kernel, BlockJob<
   store_means(evaluation, job, sums);
 }
 
+/// The part of a plan that says how a chirp transform's rows share a block.
+BlockFft sharing_of(const ChirpFft& chirp) {
+  BlockFft plan;
+  plan.length = chirp.length;
+  plan.rows = Count(1 << chirp.inner.row_bits);
+  plan.threads_per_row = Count(chirp.inner.threads_per_row());
+  plan.shared_bytes = chirp.inner.grid(1, sizeof(float)).shared_bytes;
+  return plan;
+}
+
+void analyse_by_chirp(const Evaluation& evaluation, const Job<float>& job) {
+  const PreparedChirpFft prepared = prepare_chirp_fft(evaluation, job.points, sizeof(float), false);
+  BlockJob<float> work{job,          sharing_of(prepared.plan), Divider<std::uint64_t>(job.segments), 1, {}, 0, 0,
+                       prepared.plan};
+  const Kernel<float> kernel = any_length<Way::chirp>(work, "by a chirp");
+  job.function == Function::welch ? average(evaluation, kernel, work) : launch_tasks(evaluation, kernel, work);
+}
+
 }  // namespace
 
 template <class Real>
+bool takes_chirp(const Evaluation& evaluation, const Job<Real>& job) {
+  const std::size_t available = device_properties(evaluation).shared_per_block;
+  if (!std::is_same_v<Real, float> || !suits_chirp_fft(job.points, sizeof(Real), available)) return false;
+  const ChirpFft chirp = plan_chirp_fft(job.points);
+  const bool averages = job.function == Function::welch;
+  if (SharedParts<Real>(sharing_of(chirp), averages).end > available) return false;
+  // Two real segments share a transform, which repays any padding.
+  return chirp.is_tight() || (averages && !job.complex);
+}
+
+template <class Real>
 bool analyse_in_blocks(const Evaluation& evaluation, const Job<Real>& job) {
+  if constexpr (std::is_same_v<Real, float>) {
+    if (takes_chirp(evaluation, job)) {
+      analyse_by_chirp(evaluation, job);
+      return true;
+    }
+  }
   const bool averages = job.function == Function::welch;
   const std::size_t available = device_properties(evaluation).shared_per_block;
   // The FFT may have all the shared memory, unless that leaves too little for the rest.
@@ -156,6 +192,8 @@ bool analyse_in_blocks(const Evaluation& evaluation, const Job<Real>& job) {
   return false;
 }
 
+template bool takes_chirp(const Evaluation&, const Job<float>&);
+template bool takes_chirp(const Evaluation&, const Job<double>&);
 template bool analyse_in_blocks(const Evaluation&, const Job<float>&);
 template bool analyse_in_blocks(const Evaluation&, const Job<double>&);
 

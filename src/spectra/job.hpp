@@ -175,6 +175,10 @@ void synthesise_on_host(const Evaluation& evaluation, const Job<Real>& job);
 template <class Real>
 bool analyse_in_blocks(const Evaluation& evaluation, const Job<Real>& job);
 
+/// Whether that kernel is Bluestein's method, whose blocks hold few segments.
+template <class Real>
+bool takes_chirp(const Evaluation& evaluation, const Job<Real>& job);
+
 /// Runs a `welch` by splitting its segments, if their parts fit a block.
 template <class Real>
 bool average_in_parts(const Evaluation& evaluation, const Job<Real>& job);

@@ -101,10 +101,10 @@ Job<Real> job_of(const Spec& spec, const RawTensor& signal, const RawTensor& spe
 
 /// Whether a GPU's block holds so few segments that moving their bins across memory costs more than a transposition.
 template <class Real>
-bool is_better_turned(const Job<Real>& job) {
+bool is_better_turned(const Job<Real>& job, bool by_chirp = false) {
   const index_t bytes = job.points * sizeof(Real);
   if (job.function == Function::welch || !job.across()) return false;
-  return job.function == Function::istft ? job.complex && bytes > 16384 : bytes > 8192;
+  return job.function == Function::istft ? job.complex && bytes > 16384 : bytes > (by_chirp ? 1024 : 8192);
 }
 
 template <class Real>
@@ -123,7 +123,7 @@ void analyse(const Evaluation& evaluation, Spec spec, const RawTensor& out, cons
   Job<Real> job = job_of<Real>(spec, signal, spectra, weights);
   if (!evaluation.on_gpu()) return analyse_on_host(evaluation, job);
   if constexpr (has_gpu_backend) {
-    const bool turns = is_better_turned(job);
+    const bool turns = is_better_turned(job, takes_chirp(evaluation, job));
     const RawTensor target = turns ? turned_like(memory, spectra) : spectra;
     if (turns) job = job_of<Real>(spec, signal, target, weights);
     analyse_on_gpu(evaluation, job);
