@@ -40,9 +40,10 @@ Tensor<T, 3> test_matrices(const std::string& function, const Shape<3>& shape) {
   return a;
 }
 
-/// Times calls that each wait for their work, after one that warms up.
+/// Times calls that each wait for their work, after two that warm the libraries and the memory pool.
 template <class Call>
 void time_calls(benchmark::State& state, const Call& call) {
+  call();
   call();
   for (auto iteration : state) call();
 }

@@ -349,6 +349,20 @@ TYPED_TEST(Solvers, FitTallSinglePrecisionDataAsNumPyDoes) {
                      scipy<double, 1>("np.linalg.lstsq(a, b, rcond=None)[0]", a, b), 1e-6));
 }
 
+TYPED_TEST(Solvers, CopyLargeTrianglesInStrips) {
+  // The matrix min(i, j) + 1 is L L^T for the lower triangle of ones, and every step is exact.
+  constexpr index_t n = 2100;
+  const auto staged = Host{}.empty<float>({n, n});
+  for (index_t i = 0; i < n * n; ++i) staged.data()[i] = static_cast<float>(std::min(i / n, i % n) + 1);
+  const auto& exec = this->exec();
+  const auto a = exec.copy(staged);
+  const std::vector<float> l = values(exec, cholesky(a));
+  const std::vector<float> u = values(exec, lu(a).u);
+  index_t wrong = 0;
+  for (index_t i = 0; i < n * n; ++i) wrong += (l[i] != (i / n >= i % n ? 1 : 0)) + (u[i] != (i / n <= i % n ? 1 : 0));
+  EXPECT_EQ(wrong, 0);
+}
+
 TEST(SolversOnHost, AgreeWhateverTheThreads) {
   for (const Size& size : {Size{300, 9, 9}, Size{7, 40, 40}, Size{1, 200, 200}}) {
     const auto a = random_tensor<double>(Host{}, {size.count, size.rows, size.columns}, 1);

@@ -10,33 +10,48 @@
 namespace weft::detail::solvers {
 
 template <class Step>
+concept SkipsMatrices = requires(const Step& step) { step.skips(index_t{}); };
+
+template <class Step>
 struct EachEntry {
   static constexpr const char* name = Step::name;
   Step step;
-  Divider<std::uint64_t> rows;
+  index_t rows;
+  Divider<std::uint64_t> threads;  ///< For each column.
   Divider<std::uint64_t> columns;
 
+  WEFT_INLINE void run(index_t matrix, index_t column, index_t first_row, index_t spacing) const {
+    if constexpr (SkipsMatrices<Step>) {
+      if (step.skips(matrix)) return;
+    }
+    for (index_t row = first_row; row < rows; row += spacing) step(matrix, row, column);
+  }
+
   WEFT_INLINE void operator()(index_t flat) const {
-    const std::uint64_t line = rows.quotient(flat);
+    const std::uint64_t line = threads.quotient(flat);
     const std::uint64_t matrix = columns.quotient(line);
-    step(static_cast<index_t>(matrix), static_cast<index_t>(flat - line * rows.divisor),
-         static_cast<index_t>(line - matrix * columns.divisor));
+    run(static_cast<index_t>(matrix), static_cast<index_t>(line - matrix * columns.divisor),
+        static_cast<index_t>(flat - line * threads.divisor), static_cast<index_t>(threads.divisor));
   }
 };
 
-/// Calls `step(matrix, row, column)`, with neighbouring threads or iterations going down a column.
+/// Calls `step(matrix, row, column)`, with neighbouring threads or iterations going down a column. A step may have
+/// `skips(matrix)`, for the matrices that it would leave as they are.
 template <class Step>
 void for_each_entry(const Evaluation& evaluation, const Extents& a, const Step& step) {
   const index_t lines = a.batch.product() * a.columns;
   if (lines == 0 || a.rows == 0) return;
-  const EachEntry<Step> job{step, Divider<std::uint64_t>(a.rows), Divider<std::uint64_t>(a.columns)};
-  if (analysis::run_unless_on_host(evaluation, lines * a.rows, job)) return;
+  // Where there are many entries, a GPU's thread takes several, which then share the work of finding their column.
+  const index_t share = lesser<index_t>(lines * a.rows >> 19, 16);
+  const index_t fewest = lesser<index_t>(a.rows, 8);
+  const index_t threads = share > 1 ? lesser(ceil_div(a.rows, share * fewest) * fewest, a.rows) : a.rows;
+  const EachEntry<Step> job{step, a.rows, Divider<std::uint64_t>(threads), Divider<std::uint64_t>(a.columns)};
+  if (analysis::run_unless_on_host(evaluation, lines * threads, job)) return;
   analysis::share_among_threads(evaluation, lines, a.rows, [&](index_t first, index_t last) {
-    const Step own = step;  // which no store can alias
-    const index_t rows = a.rows;
+    const EachEntry<Step> own = job;  // which no store can alias
     const index_t columns = a.columns;
     for (index_t line = first, matrix = first / columns, column = first % columns; line < last; ++line) {
-      for (index_t row = 0; row < rows; ++row) own(matrix, row, column);
+      own.run(matrix, column, 0, 1);
       if (++column < columns) continue;
       column = 0;
       ++matrix;

@@ -1,4 +1,6 @@
 // Eigenvalues and singular values by cuSOLVER, whose best method depends on the size.
+#include <limits>
+
 #include "linalg/cuda_calls.hpp"
 
 namespace weft::detail::solvers {
@@ -63,24 +65,37 @@ struct SvdJob {
     run_batched<Cusolver>(evaluation, a, decompose, together ? 1 << 20 : 1);
   }
 
-  /// Returns false, and leaves `a` alone, if cuSOLVER had to perturb a nearly singular matrix.
+  /// Whether a change of this size in a matrix is no more than rounding would make.
+  bool is_negligible(double perturbation, index_t matrix) const {
+    if (perturbation == 0) return true;
+    return values.element.visit_real([&]<class Real>(Real greatest) {
+      const RawTensor first{address(values, matrix), sizeof(Real), {}, values.buffer.get()};
+      transfer(evaluation.context(), evaluation.function(), {&greatest, sizeof(Real), {}}, first);
+      return perturbation <= 16 * std::numeric_limits<Real>::epsilon() * greatest;
+    });
+  }
+
+  /// cuSOLVER perturbs a nearly singular matrix. If that matters this returns false, and has left `a` alone.
   bool by_polar_decomposition() const {
     const Stack copy = Stack::copy_of(evaluation, a.tensor(), a.element.complex);
     const cudaDataType type = type_of(a.element);
-    double perturbation = 0;
+    bool accurate = true;
     const auto decompose = [&](cusolverDnHandle_t handle, index_t i, int /*count*/) {
-      if (perturbation != 0) return CUSOLVER_STATUS_SUCCESS;
+      if (!accurate) return CUSOLVER_STATUS_SUCCESS;
+      double perturbation = 0;
       const auto call = [&](auto routine, auto... rest) {
         return routine(handle, nullptr, job(vectors), 1, a.rows, a.rows, type, address(copy, i), a.rows,
                        type_of(values.element), address(values, i), type, address(u, i), a.rows, type, address(v, i),
                        a.rows, type, rest...);
       };
-      return with_work_areas(
+      const cusolverStatus_t result = with_work_areas(
           evaluation, [&](auto... sizes) { return call(cusolverDnXgesvdp_bufferSize, sizes...); },
           [&](auto... areas) { return call(cusolverDnXgesvdp, areas..., status + i, &perturbation); });
+      accurate = is_negligible(perturbation, i);
+      return result;
     };
     run_batched<Cusolver>(evaluation, a, decompose, 1);
-    return perturbation == 0;
+    return accurate;
   }
 
   template <class T>

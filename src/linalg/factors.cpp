@@ -11,12 +11,14 @@ void write_triangle(const Evaluation& evaluation, const RawTensor& out, const St
                     Diagonal diagonal = Diagonal::kept) {
   const bool by_columns = is_dense(transposed(out).layout) && !is_dense(out.layout);
   const Dense dense(evaluation, by_columns ? transposed(out) : out, Access::write);
+  const Stack stack = Stack::over_transposes(dense.tensor(), from.element.complex);
   const MatrixLayout layout = matrix_layout(out);
-  const Stack source = from.block(layout.rows, layout.columns);
-  source.store(evaluation, by_columns ? transposed(dense.tensor()) : dense.tensor());
-  const Kept opposite = kept == Kept::lower ? Kept::upper : Kept::lower;
-  mask(evaluation, Stack::over_transposes(dense.tensor(), from.element.complex), by_columns ? kept : opposite,
-       diagonal);
+  const RawTensor target = by_columns ? transposed(dense.tensor()) : dense.tensor();
+  const RawTensor source = from.block(layout.rows, layout.columns).tensor();
+  const bool lower = kept == Kept::lower;
+  copy_lower_triangles(evaluation, lower ? target : transposed(target), lower ? source : transposed(source),
+                       from.element);
+  mask(evaluation, stack, lower == by_columns ? Kept::lower : Kept::upper, diagonal);
   dense.finish();
 }
 
@@ -39,7 +41,9 @@ class Cholesky final : public Factors {
  public:
   Cholesky(const Solver& solver, const RawTensor& a, Triangle triangle)
       : upper_(triangle == Triangle::upper),
-        factors_(Stack::copy_of(solver.evaluation, upper_ ? transposed(a) : a, solver.call.complex)) {
+        factors_(solver.evaluation, extents_of(solver.call.function, a.layout.shape),
+                 {a.element_size, solver.call.complex}, "a working copy") {
+    copy_lower_triangles(solver.evaluation, factors_.tensor(), upper_ ? transposed(a) : a, factors_.element);
     const Work<int> status(solver.evaluation, factors_.count(), "each matrix's status");
     solver.routines(factors_.element)->cholesky(factors_, status.data());
     check_statuses(solver.evaluation, status.data(), factors_.batch, solver.call.function, "is not positive definite",

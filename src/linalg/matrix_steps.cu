@@ -118,14 +118,14 @@ struct Rescale {
   Scaling scaling;
   Real unless_finite;
 
+  WEFT_INLINE bool skips(index_t matrix) const {
+    return scaling == Scaling::none ? math::isfinite(greatest[matrix]) : scale_for(greatest[matrix]) == 1;
+  }
+
   WEFT_INLINE void operator()(index_t matrix, index_t row, index_t column) const {
     const Real scale = scale_for(greatest[matrix]);
     Real& entry = a(matrix, row, column);
-    if (math::isnan(scale)) {
-      entry = unless_finite;
-    } else if (scale != 1 && scaling != Scaling::none) {
-      entry = scaling == Scaling::direct ? entry * scale : entry / scale;
-    }
+    entry = math::isnan(scale) ? unless_finite : scaling == Scaling::direct ? entry * scale : entry / scale;
   }
 };
 

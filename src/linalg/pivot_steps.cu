@@ -59,17 +59,36 @@ struct LongProduct {
   }
 };
 
+/// The product of each run of a diagonal, so that no thread has to go through a long one alone.
+template <class T>
+struct RunProducts {
+  static constexpr const char* name = "multiply runs of pivots";
+  static constexpr index_t run_length = 64;
+  Entries<LongProduct<is_complex<T>>> to;
+  Entries<T> diagonals;
+  index_t length;
+
+  WEFT_INLINE void operator()(index_t matrix, index_t run, index_t /*column*/) const {
+    LongProduct<is_complex<T>> product;
+    const index_t last = lesser((run + 1) * run_length, length);
+    for (index_t i = run * run_length; i < last; ++i) product.multiply(diagonals(matrix, i));
+    to(matrix, run) = product;
+  }
+};
+
 template <class T>
 struct Products {
   static constexpr const char* name = "multiply the pivots";
   void* out;
-  Entries<T> diagonals;
-  index_t length;
+  Entries<LongProduct<is_complex<T>>> runs;
   Part part;
 
   WEFT_INLINE void operator()(index_t matrix) const {
     LongProduct<is_complex<T>> product;
-    for (index_t i = 0; i < length; ++i) product.multiply(diagonals(matrix, i));
+    for (index_t run = 0; run < runs.stride; ++run) {
+      product.multiply(runs(matrix, run).mantissa);
+      product.exponent += runs(matrix, run).exponent;
+    }
     T* const numbers = static_cast<T*>(out);
     if (part == Part::determinant) {
       numbers[matrix] = static_cast<T>(product.value());
@@ -92,13 +111,17 @@ struct RowIndices {
   static constexpr const char* name = "follow the exchanges of rows";
   Entries<index_t> out;
   Entries<const int> pivots;
-  index_t exchanges;
+  int exchanges;
 
   WEFT_INLINE void operator()(index_t matrix, index_t row, index_t /*column*/) const {
-    index_t place = row;
-    for (index_t k = 0; k < exchanges && k <= place; ++k) {
-      const index_t other = pivots(matrix, k) - 1;
-      place = place == k ? other : place == other ? k : place;
+    constexpr int ahead = 16;  // loads in flight
+    auto place = static_cast<int>(row);
+    for (int first = 0; first < exchanges && first <= place; first += ahead) {
+      WEFT_UNROLL
+      for (int k = first; k < first + ahead; ++k) {
+        const int other = k < exchanges ? pivots(matrix, k) - 1 : k;
+        place = place == k ? other : place == other ? k : place;
+      }
     }
     out(matrix, row) = place;
   }
@@ -133,14 +156,18 @@ void write_signed_diagonals(const Evaluation& evaluation, const Stack& to, const
 
 void write_products(const Evaluation& evaluation, void* out, const Stack& diagonals, Part part) {
   diagonals.element.visit([&]<class T>(T /*type*/) {
-    const Products<T> step{out, diagonals.entries<T>(), diagonals.rows, part};
+    const Extents runs{diagonals.batch, ceil_div(diagonals.rows, RunProducts<T>::run_length), 1};
+    const Work<LongProduct<is_complex<T>>> products(evaluation, diagonals.count() * runs.rows, "partial products");
+    const RunProducts<T> first{{products.data(), 0, runs.rows}, diagonals.entries<T>(), diagonals.rows};
+    for_each_entry(evaluation, runs, first);
+    const Products<T> step{out, first.to, part};
     analysis::run_step(evaluation, diagonals.count(), step);
   });
 }
 
 void write_row_indices(const Evaluation& evaluation, index_t* out, const Extents& a, const int* pivots,
                        index_t stride) {
-  const RowIndices step{{out, 0, a.rows}, {pivots, 0, stride}, a.least()};
+  const RowIndices step{{out, 0, a.rows}, {pivots, 0, stride}, static_cast<int>(a.least())};
   for_each_entry(evaluation, {a.batch, a.rows, 1}, step);
 }
 

@@ -34,6 +34,23 @@ void copy_matrices(const Evaluation& evaluation, const RawTensor& to, const RawT
   element.visit([&]<class T>(T /*type*/) { copy_entries<T>(evaluation, to, from); });
 }
 
+void copy_lower_triangles(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element) {
+  constexpr index_t min_order = 2048;  // below which the further calls cost more than they save
+  constexpr index_t strips = 8;
+  const Extents extents = split(to.layout.shape);
+  if (extents.least() < min_order) return copy_matrices(evaluation, to, from, element);
+  const index_t width = ceil_div(extents.least(), strips * 64) * 64;
+  for (index_t first = 0; first < extents.least(); first += width) {
+    const auto strip = [&](RawTensor tensor) {
+      const int last = tensor.layout.rank() - 1;
+      tensor.layout = sliced_along(tensor.layout, last - 1, {Subscript::Kind::range, first});
+      tensor.layout = sliced_along(tensor.layout, last, {Subscript::Kind::range, first, first + width});
+      return tensor;
+    };
+    evaluation.copy(strip(to), strip(from));
+  }
+}
+
 Dims Extents::with(const Dims& last) const {
   Dims shape = batch;
   for (const index_t extent : last) shape.push_back(extent);

@@ -33,6 +33,9 @@ struct Element {
 /// `Evaluation::copy` for matrices of one size. On the host it is quicker for those that are smaller than its tiles.
 void copy_matrices(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element);
 
+/// The same, but it may leave out entries above the diagonal.
+void copy_lower_triangles(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element);
+
 /// A stack as kernels see it.
 template <class T>
 struct Entries {
