@@ -68,7 +68,7 @@ endif()
 target_sources(weft PRIVATE
   elimination.cpp factors.cpp least_squares.cpp routines.cpp routines_lapacke.cpp small_systems_host.cpp stack.cpp
   unitary.cpp)
-weft_sources(weft matrix_steps.cu pivot_steps.cu)
+weft_sources(weft matrix_steps.cu pivot_steps.cu scaling_steps.cu)
 if(WEFT_HAS_GPU)
   weft_sources(weft small_systems_gpu.cu)
 endif()

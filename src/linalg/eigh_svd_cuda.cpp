@@ -1,6 +1,4 @@
 // Eigenvalues and singular values by cuSOLVER, whose best method depends on the size.
-#include <limits>
-
 #include "linalg/cuda_calls.hpp"
 
 namespace weft::detail::solvers {
@@ -65,37 +63,55 @@ struct SvdJob {
     run_batched<Cusolver>(evaluation, a, decompose, together ? 1 << 20 : 1);
   }
 
-  /// Whether a change of this size in a matrix is no more than rounding would make.
-  bool is_negligible(double perturbation, index_t matrix) const {
-    if (perturbation == 0) return true;
-    return values.element.visit_real([&]<class Real>(Real greatest) {
+  double greatest_value(index_t matrix) const {
+    return values.element.visit_real([&]<class Real>(Real value) -> double {
       const RawTensor first{address(values, matrix), sizeof(Real), {}, values.buffer.get()};
-      transfer(evaluation.context(), evaluation.function(), {&greatest, sizeof(Real), {}}, first);
-      return perturbation <= 16 * std::numeric_limits<Real>::epsilon() * greatest;
+      transfer(evaluation.context(), evaluation.function(), {&value, sizeof(Real), {}}, first);
+      return value;
     });
   }
 
-  /// cuSOLVER perturbs a nearly singular matrix. If that matters this returns false, and has left `a` alone.
-  bool by_polar_decomposition() const {
-    const Stack copy = Stack::copy_of(evaluation, a.tensor(), a.element.complex);
+  /// cuSOLVER perturbs an ill-conditioned matrix by far more than its rounding. This overwrites `a`, and returns
+  /// whether each change was within `tolerance` of the matrix's norm.
+  bool polar_within(double tolerance) const {
     const cudaDataType type = type_of(a.element);
     bool accurate = true;
     const auto decompose = [&](cusolverDnHandle_t handle, index_t i, int /*count*/) {
       if (!accurate) return CUSOLVER_STATUS_SUCCESS;
       double perturbation = 0;
       const auto call = [&](auto routine, auto... rest) {
-        return routine(handle, nullptr, job(vectors), 1, a.rows, a.rows, type, address(copy, i), a.rows,
+        return routine(handle, nullptr, job(vectors), 1, a.rows, a.rows, type, address(a, i), a.rows,
                        type_of(values.element), address(values, i), type, address(u, i), a.rows, type, address(v, i),
                        a.rows, type, rest...);
       };
       const cusolverStatus_t result = with_work_areas(
           evaluation, [&](auto... sizes) { return call(cusolverDnXgesvdp_bufferSize, sizes...); },
           [&](auto... areas) { return call(cusolverDnXgesvdp, areas..., status + i, &perturbation); });
-      accurate = is_negligible(perturbation, i);
+      accurate = perturbation == 0 || perturbation <= tolerance * greatest_value(i);
       return result;
     };
     run_batched<Cusolver>(evaluation, a, decompose, 1);
     return accurate;
+  }
+
+  /// Returns false if it is not accurate, and leaves `a` alone. Most large float matrices would be perturbed, so they
+  /// are widened where doubles are quick.
+  bool by_polar_decomposition() const {
+    SvdJob copy = *this;
+    if (!a.element.single() || device_properties(evaluation).double_ratio > 4) {
+      copy.a = Stack::copy_of(evaluation, a.tensor(), a.element.complex);
+      return copy.polar_within(0);
+    }
+    copy.a = converted(evaluation, a);
+    copy.u = copy.a.another(evaluation, a.rows, a.rows, "singular vectors");
+    copy.v = copy.a.another(evaluation, a.rows, a.rows, "singular vectors");
+    copy.values = Stack(evaluation, values, copy.a.element.real(), "the singular values");
+    if (!copy.polar_within(0x1p-26)) return false;
+    values.load(evaluation, converted(evaluation, copy.values).tensor());
+    if (!vectors) return true;
+    u.load(evaluation, converted(evaluation, copy.u).tensor());
+    v.load(evaluation, converted(evaluation, copy.v).tensor());
+    return true;
   }
 
   template <class T>

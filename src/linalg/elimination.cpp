@@ -70,14 +70,18 @@ void solve(const Evaluation& evaluation, const System& system) {
   const bool small = suits_own_kernel(solver, extents);
   if (!small) sides.check_limit(system.call.function);
   const Failures singular(evaluation, extents.batch);
-  const Stack x = sides.load(evaluation);
+  Stack x = small || system.b != nullptr ? sides.load(evaluation) : Stack();
   if (small) {
     eliminate(evaluation, system.a, x, system.b != nullptr ? Goal::solutions : Goal::inverses, singular.report());
   } else {
     const PackedLu lu(solver, system.a);
     report_zero_pivots(evaluation, lu.factors, singular);
-    if (system.b == nullptr) set_to_identity(evaluation, x);
-    solver.routines(x.element)->lu_solve(lu.factors, lu.pivots.data(), x);
+    const auto routines = solver.routines(lu.factors.element);
+    if (system.b != nullptr) {
+      routines->lu_solve(lu.factors, lu.pivots.data(), x);
+    } else {
+      x = routines->lu_invert(lu.factors, lu.pivots.data());
+    }
   }
   singular.check(system.call.function, "is singular");
   sides.store(evaluation, x);

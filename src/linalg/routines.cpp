@@ -13,6 +13,10 @@ class NotedRoutines final : public Routines {
   // NOLINTBEGIN(readability-named-parameter): none is used
   void lu(const Stack&, int*, int*) const override { note("getrf"); }
   void lu_solve(const Stack&, const int*, const Stack&) const override { note("getrs"); }
+  Stack lu_invert(const Stack& factors, const int*) const override {
+    note("getri");
+    return factors;
+  }
   void cholesky(const Stack&, int*) const override { note("potrf"); }
   void qr(const Stack&, const Stack&) const override { note("geqrf"); }
   void form_q(const Stack&, const Stack&) const override { note("ungqr"); }

@@ -19,6 +19,8 @@ class Routines {
   virtual void lu(const Stack& a, int* pivots, int* status) const = 0;
   /// `getrs`.
   virtual void lu_solve(const Stack& factors, const int* pivots, const Stack& b) const = 0;
+  /// `getri`. The inverses may overwrite the factors.
+  virtual Stack lu_invert(const Stack& factors, const int* pivots) const = 0;
   /// `potrf`, on the lower triangle.
   virtual void cholesky(const Stack& a, int* status) const = 0;
   /// `geqrf`.

@@ -53,6 +53,13 @@ class CudaRoutines final : public Routines {
     run_batched<Cusolver>(evaluation_, b, solve, 1);
   }
 
+  Stack lu_invert(const Stack& a, const int* pivots) const override {
+    Stack inverses = a.another(evaluation_, a.rows, a.rows, "the inverses");
+    set_to_identity(evaluation_, inverses);
+    lu_solve(a, pivots, inverses);
+    return inverses;
+  }
+
   void cholesky(const Stack& a, int* status) const override {
     if (prefers_batch(a, a.rows / 256)) {
       const Addresses matrices(evaluation_, a);

@@ -67,6 +67,14 @@ class LapackeRoutines final : public Routines {
     });
   }
 
+  Stack lu_invert(const Stack& a, const int* pivots) const override {
+    with_work(a, [&](index_t i, Workspace& w) {
+      WEFT_LAPACKE(getri, getri)(column_major, a.n(), a.matrix<T>(i), a.ld(), pivots + i * a.rows, w.main.data,
+                                 w.main.length);
+    });
+    return a;
+  }
+
   void cholesky(const Stack& a, int* status) const override {
     for_each_matrix(a, a.rows, [&](index_t i) {
       status[i] = WEFT_LAPACKE(potrf, potrf)(column_major, 'L', a.m(), a.matrix<T>(i), a.ld());
