@@ -66,13 +66,16 @@ Arrays results_of(const Exec& exec, Function function, const Array& matrices, co
   }
 }
 
-/// One executor and element type, as run-time values. Python sees `H` (the adjoint), `each` and `noise`.
+/// One executor and element type, as run-time values. Python sees `H`, the adjoint, and `each`, a loop over a batch.
 struct Subject {
   std::function<Arrays(Function, const Array&, const Array&)> run;
   detail::NpyType part;
   bool complex;
   double epsilon;
   bool on_gpu;
+
+  /// Only a GPU changes its method above 128.
+  bool needs(const Size& size) const { return on_gpu || size.columns <= 128; }
 
   static std::string with_helpers(const std::string& expression) {
     return "(lambda H, each: " + expression +
@@ -179,6 +182,7 @@ void check_least_squares(const Subject& s, const Array& a) {
 
 void check_rectangular_functions(const Subject& s) {
   for (const Size& size : rectangles) {
+    if (!s.needs(size)) continue;
     const Array a = s.noise(size);
     const Arrays f = s.run(Function::lu, a, a);
     // cuBLAS measures complex pivots otherwise than LAPACK, and so may choose others.
@@ -194,6 +198,7 @@ void check_rectangular_functions(const Subject& s) {
 
 void check_deficient_matrices(const Subject& s) {
   for (const Size& size : {Size{4, 12, 8}, Size{4, 8, 12}, Size{1, 40, 40}, Size{1, 130, 130}}) {
+    if (!s.needs(size)) continue;
     // Products of small integers, whose rank is exactly 3. The second of a batch is 0.
     const Array a =
         s.make("np.round(4 * a[..., :3]) @ np.round(4 * a[:, -3:]) * (np.arange(len(a)) != 1)[:, None, None]",
