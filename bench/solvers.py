@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 import torch
+
 from timing import best_seconds
 
 TYPES = {"f32": torch.float32, "cf64": torch.complex128}
