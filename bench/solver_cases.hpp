@@ -30,7 +30,7 @@ Tensor<T, 3> test_matrices(const std::string& function, const Shape<3>& shape) {
   const auto a = Host{1}.empty<T>(shape);
   Real* const parts = reinterpret_cast<Real*>(a.data());
   std::uint64_t state = 1;
-  for (index_t i = 0; i < a.size() * index_t{sizeof(T) / sizeof(Real)}; ++i) {
+  for (index_t i = 0; i < a.size() * (detail::is_complex<T> ? 2 : 1); ++i) {
     state = state * 6364136223846793005U + 1442695040888963407U;
     parts[i] = static_cast<Real>(static_cast<std::int32_t>(state >> 32U)) * Real{0x1p-31};
   }

@@ -364,7 +364,8 @@ TYPED_TEST(Solvers, CopyLargeTrianglesInStrips) {
   const std::vector<float> l = values(exec, cholesky(a));
   const std::vector<float> u = values(exec, lu(a).u);
   index_t wrong = 0;
-  for (index_t i = 0; i < n * n; ++i) wrong += (l[i] != (i / n >= i % n ? 1 : 0)) + (u[i] != (i / n <= i % n ? 1 : 0));
+  for (index_t i = 0; i < n * n; ++i)
+    wrong += (l[i] != (i / n >= i % n ? 1.0F : 0.0F)) + (u[i] != (i / n <= i % n ? 1.0F : 0.0F));
   EXPECT_EQ(wrong, 0);
 }
 

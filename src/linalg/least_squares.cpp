@@ -34,7 +34,7 @@ class LeastSquares {
   Stack load(Element element, bool adjoint, index_t spare = 0) const {
     const Extents shape{extents_.batch, adjoint ? extents_.columns : extents_.rows,
                         (adjoint ? extents_.rows : extents_.columns) + spare};
-    const Stack copy(evaluation_, shape, {a_.element_size, element.complex}, "a working copy");
+    Stack copy(evaluation_, shape, {a_.element_size, element.complex}, "a working copy");
     const Stack own = copy.block(shape.rows, shape.columns - spare);
     own.load(evaluation_, adjoint ? transposed(a_) : a_);
     if (adjoint) conjugate(evaluation_, own);

@@ -151,7 +151,8 @@ class Tableau {
     Real* const to = at(i, first);
     const Real* const from = at(k, first);
     const index_t length = (end_ - first) * parts * lanes;
-    for (index_t j = 0; j < length; j += parts * lanes) write(to + j, less(read(to + j), factor, read(from + j)));
+    for (index_t j = 0; j < length; j += index_t{parts} * lanes)
+      write(to + j, less(read(to + j), factor, read(from + j)));
   }
 
   WEFT_INLINE void eliminate() {
