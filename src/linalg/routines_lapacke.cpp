@@ -156,20 +156,22 @@ class LapackeRoutines final : public Routines {
   /// Calls `body(first, last)` over the batch, in which each entry takes about `depth` operations. Threads share out
   /// the matrices, unless there are too few and each is large enough for OpenBLAS to share out.
   template <class Body>
-  void share(const Stack& a, index_t depth, const Body& body) const {
+  void share(const Stack& a, index_t depth, int threads, const Body& body) const {
     constexpr double work_per_thread = 2e4;
     constexpr double work_for_openblas = 4e6;
     const double work = static_cast<double>(a.rows * a.columns) * static_cast<double>(depth) + 1000;
-    const bool within = work >= work_for_openblas && 2 * a.count() <= threads_;
+    const bool within = work >= work_for_openblas && 2 * a.count() <= threads;
     const double worthwhile = work * static_cast<double>(a.count()) / work_per_thread;
-    const int team = static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads_, max_blas_callers)));
-    const BlasThreads limit(within ? threads_ : 1);
+    const int team = static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads, max_blas_callers)));
+    const BlasThreads limit(within ? threads : 1);
     parallel_ranges(within ? 1 : team, a.count(), body);
   }
 
+  /// OpenBLAS's own routines take one lock for their work area, and on tiny matrices threads would only queue for it.
   template <class Call>
   void for_each_matrix(const Stack& a, index_t depth, const Call& call) const {
-    share(a, depth, [&](index_t first, index_t last) {
+    const bool tiny = a.rows * a.columns < 2000 / depth;
+    share(a, depth, tiny ? 1 : threads_, [&](index_t first, index_t last) {
       for (index_t i = first; i < last; ++i) call(i);
     });
   }
@@ -177,7 +179,7 @@ class LapackeRoutines final : public Routines {
   /// The same for a routine with work arrays, which each thread first calls to ask for their lengths.
   template <class Call>
   void with_work(const Stack& a, const Call& call, index_t reals = 0, index_t wholes = 0) const {
-    share(a, 4 * a.least(), [&](index_t first, index_t last) {
+    share(a, 4 * a.least(), threads_, [&](index_t first, index_t last) {
       Scratch scratch;
       Workspace w;
       call(first, w);
