@@ -2,14 +2,13 @@
 /// A quicker way to launch a CUDA kernel, for `runtime.cpp`.
 #pragma once
 
-#include <cuda.h>
 #include <cuda_runtime_api.h>
-#include <dlfcn.h>
 
 #include <mutex>
 #include <unordered_map>
 #include <utility>
 
+#include "gpu/cuda_driver.hpp"
 #include "kernels/gpu/launch.hpp"
 
 namespace weft::detail {
@@ -23,7 +22,7 @@ class LaunchShortcut {
   bool try_launch(const void* kernel, const Grid& grid, void** arguments, cudaStream_t stream) {
     thread_local bool has_context = false;
     if (!std::exchange(has_context, true)) return false;
-    static const auto launch = driver_launch();
+    static auto* const launch = driver_function<decltype(cuLaunchKernel)>("cuLaunchKernel");
     auto* const function = launch != nullptr ? function_of(kernel) : nullptr;
     return function != nullptr &&
            launch(function, static_cast<unsigned>(grid.blocks), 1, 1, grid.threads, 1, 1,
@@ -31,12 +30,6 @@ class LaunchShortcut {
   }
 
  private:
-  /// Found at run time, so that programs start on a machine without the driver.
-  static decltype(&cuLaunchKernel) driver_launch() {
-    void* const driver = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
-    return driver != nullptr ? reinterpret_cast<decltype(&cuLaunchKernel)>(dlsym(driver, "cuLaunchKernel")) : nullptr;
-  }
-
   cudaFunction_t function_of(const void* kernel) {
     const std::lock_guard lock(mutex_);
     cudaFunction_t& function = functions_[kernel];

@@ -19,6 +19,7 @@
 #include <cuda_runtime_api.h>
 #include <nvtx3/nvToolsExt.h>
 
+#include "gpu/cuda_driver.hpp"
 #include "gpu/cuda_shortcut.hpp"
 #define VENDOR(name) cuda##name
 #endif
@@ -36,6 +37,7 @@ using VendorProperties = hipDeviceProp_t;
 Status allocate_pinned(void** data, std::size_t bytes) { return hipHostMalloc(data, bytes, hipHostMallocPortable); }
 Status free_pinned(void* data) { return hipHostFree(data); }
 std::size_t shared_limit(const VendorProperties& device) { return device.sharedMemPerBlock; }
+bool is_untouched(int /*device*/) { return false; }
 
 Place query_place(const void* pointer) {
   hipPointerAttribute_t found{};
@@ -387,7 +389,8 @@ DeviceGuard::DeviceGuard(int device) {
   int current = device;
   if (device_count() > 1) ignore(VENDOR(GetDevice)(&current));
   if (current == device) return;
-  previous_ = current;
+  // Every thread starts on device 0. Going back would make a context there, with hundreds of megabytes of its memory.
+  if (!is_untouched(current)) previous_ = current;
   ignore(VENDOR(SetDevice)(device));
 }
 
