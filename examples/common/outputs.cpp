@@ -22,12 +22,17 @@ fs::path future_place(const fs::path& path) {
   return error ? place : future_place(place.parent_path() / link);
 }
 
-/// Whether writing to one would spoil the other. Character devices, such as `/dev/null`, can be shared.
+bool is_null_device(const struct stat& file) {
+  struct stat null{};
+  return S_ISCHR(file.st_mode) && ::stat("/dev/null", &null) == 0 && file.st_rdev == null.st_rdev;
+}
+
+/// Whether writing to one would spoil the other. That goes for a terminal too: `mpirun` collects output through one.
 bool same_file(const std::string& a, const std::string& b) {
   struct stat first{};
   struct stat second{};
   if (::stat(a.c_str(), &first) != 0 || ::stat(b.c_str(), &second) != 0) return future_place(a) == future_place(b);
-  return first.st_dev == second.st_dev && first.st_ino == second.st_ino && !S_ISCHR(first.st_mode);
+  return first.st_dev == second.st_dev && first.st_ino == second.st_ino && !is_null_device(first);
 }
 
 }  // namespace

@@ -149,6 +149,14 @@ TEST_F(SarbpRanks, OneThatFailsEndsTheJobWithItsMessageAndNoFile) {
   expect_refusal("good.cphd --device cpu -o old.npy --png /dev/full", "/dev/full", on_ranks(2));
 }
 
+TEST_F(SarbpRanks, KeepTheSummaryOutOfAnImageOnStandardOutput) {
+  write("a.sarbp", sarbp_bytes({}));
+  const Outcome outcome = run("a.sarbp --size 2 --device cpu -o /dev/stdout", on_ranks(2));
+  EXPECT_TRUE(has(outcome.out, "NUMPY"));
+  EXPECT_FALSE(has(outcome.out, "Gbp/s"));
+  EXPECT_TRUE(has(outcome.err, "Gbp/s")) << outcome.err;
+}
+
 TEST_F(SarbpRanks, ReportAMistakeOnce) {
   const Outcome outcome = run("missing.cphd", on_ranks(3));
   EXPECT_EQ(outcome.status, 1);
