@@ -69,8 +69,7 @@ pugi::xml_document parse_xml(const InputFile& file, const Block& block) {
   if (block.size > longest_xml) file.fail({"has ", block.size, " bytes of XML; the limit is ", longest_xml});
   const std::string xml = file.peek(block.offset, block.size);
   pugi::xml_document document;
-  const auto result =
-      document.load_buffer(xml.data(), xml.size(), pugi::parse_default | pugi::parse_trim_pcdata, pugi::encoding_utf8);
+  const auto result = document.load_buffer(xml.data(), xml.size(), pugi::parse_default, pugi::encoding_utf8);
   if (!result) file.fail({"has malformed XML at byte ", block.offset + result.offset, ": ", result.description()});
   return document;
 }
@@ -96,9 +95,9 @@ SampleType format_of(const XmlElement& element) {
 }
 
 int sign_of(const XmlElement& element) {
-  const std::string sign = element.content();
-  if (sign != "-1" && sign != "+1" && sign != "1") element.reject({"it must be -1 or +1"});
-  return sign == "-1" ? -1 : 1;
+  int sign = 0;
+  if (!number_between<int>(-1, 1, sign)(element.content()) || sign == 0) element.reject({"it must be -1 or +1"});
+  return sign;
 }
 
 XmlElement channel_named(const InputFile& file, const XmlElement& data, const std::string& identifier) {

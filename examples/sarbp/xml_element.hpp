@@ -55,9 +55,12 @@ class XmlElement {
     if (!exists()) file_->fail({"lacks the XML element ", path_});
   }
 
+  /// The element's text, which comments and CDATA sections may cut into parts.
   std::string content() const {
     require();
-    return node_.child_value();
+    std::string whole;
+    for (const pugi::xml_node part : node_.children()) whole += part.value();
+    return trimmed(whole);
   }
 
   /// A finite number from `least` to `most`.
@@ -74,7 +77,7 @@ class XmlElement {
   template <class Number>
   Number attribute(const char* name, Number most) const {
     Number value{};
-    if (!number_between<Number>(0, most, value)(node_.attribute(name).value())) {
+    if (!number_between<Number>(0, most, value)(trimmed(node_.attribute(name).value()))) {
       reject({"its attribute ", name, " must be a whole number from 0 to ", most});
     }
     return value;
@@ -86,6 +89,12 @@ class XmlElement {
   }
 
  private:
+  static std::string trimmed(std::string text) {
+    constexpr const char* blanks = " \t\r\n";
+    text.erase(text.find_last_not_of(blanks) + 1);
+    return text.erase(0, text.find_first_not_of(blanks));
+  }
+
   static bool is_named(pugi::xml_node node, std::string_view name) {
     const std::string_view full = node.name();
     return full.substr(full.find(':') + 1) == name;

@@ -56,6 +56,15 @@ TEST_F(Sarbp, RefusesBadCphdXmlByName) {
   xml(">2</Coef", ">nan</Coef", "DwellTimePoly/Coef = 'nan'");
 }
 
+TEST_F(Sarbp, CphdXmlMayBeSpeltInAnyLegalWay) {
+  const Pass pass{.vectors = 12, .dwell_middle = {{0, 0, 100}}, .dwell_duration = {{0, 0, 2}}};
+  write("plain", pass.bytes());
+  std::string xml = replaced(pass.xml(), "<NumVectors>12", "<NumVectors>\n +1<!-- a dozen --><![CDATA[2 ]]>");
+  xml = replaced(replaced(xml, ">-1</SGN", ">-01</SGN"), "exponent1='0'", "exponent1=' 0 '");
+  write("odd", pass.bytes(xml));
+  EXPECT_EQ(image_from("odd --size 4").pixels, image_from("plain --size 4").pixels);
+}
+
 TEST_F(Sarbp, RefusesBadCphdVectors) {
   const auto vectors = [&](const std::string& name, double value, const std::string& cause, int first = 2) {
     Pass pass = small_pass();
