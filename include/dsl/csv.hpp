@@ -18,6 +18,7 @@ struct CsvOptions {
   char delimiter = 0;               ///< A space stands for any run of spaces and tabs.
   char decimal = 0;                 ///< A point or a comma.
   std::optional<double> missing{};  ///< The value of an empty cell, `NA`, `N/A`, `#N/A` or `null`.
+  std::optional<bool> comments{};   ///< Whether a line among the rows that starts with `#` is a comment.
 };
 
 /// How `save_csv` lays out a table.

@@ -145,16 +145,31 @@ std::string_view split_row(std::string_view text, char delimiter, Cells& cells) 
   return next_line({at, end});
 }
 
+std::string_view first_line(std::string_view text) { return {text.begin(), std::ranges::find_if(text, ends_line)}; }
+
 std::string_view next_line(std::string_view text) {
-  text = {std::ranges::find_if(text, ends_line), text.end()};
+  text.remove_prefix(first_line(text).size());
   return text.substr(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);
+}
+
+bool starts_with_error(std::string_view text) {
+  if (!text.starts_with('#')) return false;
+  // Spreadsheets translate them, but keep the capitals and the last mark.
+  const auto in_name = [](unsigned char c) { return (c >= 'A' && c <= 'Z') || c == '/' || c == '0' || c > 127; };
+  const std::string_view name{text.begin() + 1, std::find_if_not(text.begin() + 1, text.end(), in_name)};
+  const std::string_view rest = text.substr(1 + name.size());
+  return name == "N/A" || name == "NV" || name == "N/D" ||
+         (!name.empty() && (rest.starts_with('!') || rest.starts_with('?')));
 }
 
 bool is_comment(std::string_view text) {
   while (!text.empty() && text.front() == ' ') text.remove_prefix(1);
-  if (!text.starts_with('#')) return false;
-  const auto starts = [&](std::string_view mark) { return text.starts_with(mark); };
-  return !std::ranges::any_of(std::array{"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}, starts);
+  return text.starts_with('#') && !starts_with_error(text);
+}
+
+bool has_open_quote(std::string_view cell) {
+  // Within quotes that `split_row` has removed, the others come in pairs.
+  return cell.starts_with('"') && cell.find_first_not_of('"') % 2 == 1 && std::ranges::any_of(cell, ends_line);
 }
 
 bool is_missing(std::string_view cell) {

@@ -18,6 +18,15 @@ std::string_view split_row(std::string_view text, char delimiter, Cells& cells);
 /// The lines after the first. A line ends in LF, CR or both.
 std::string_view next_line(std::string_view text);
 
+/// The text up to the first line end.
+std::string_view first_line(std::string_view text);
+
+/// Whether a cell starts with a quote that is not closed where it should be, so that it has taken in later lines.
+bool has_open_quote(std::string_view cell);
+
+/// Whether the text starts with one of a spreadsheet's error values, such as `#DIV/0!`.
+bool starts_with_error(std::string_view text);
+
 /// Whether the first line starts with `#`, and is not a spreadsheet's mark for a failed cell.
 bool is_comment(std::string_view text);
 

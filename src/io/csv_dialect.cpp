@@ -67,10 +67,10 @@ char delimiter_of(std::string_view line, std::string_view delimiters, const CsvO
   return found != nowhere ? line[found] : options.decimal == ',' ? ';' : ',';
 }
 
-/// A title or heading has no number, and does not start like a mistyped one.
+/// A title or heading has no number, and does not start like a mistyped one. Some cell must not be empty.
 bool is_words(const Cells& cells, char delimiter) {
   const auto first = std::ranges::find_if(cells, [](std::string_view cell) { return !cell.empty(); });
-  if (first == cells.end()) return true;
+  if (starts_with_error(*first)) return false;
   const std::size_t digit = first->find_first_not_of("+-.,($");
   if ((digit != nowhere && is_digit((*first)[digit])) || std::ranges::all_of(cells, is_missing)) return false;
   // Spaces cut a sentence too, which may well mention a number.
@@ -84,12 +84,12 @@ CsvDialect after_headings(const CsvText& file, std::string_view text, std::strin
   split_row(options.columns, ',', wanted);
   Cells cells;
   for (; !text.empty(); text = next_line(text)) {
-    std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    std::string_view line = first_line(text);
     if (is_comment(line)) line.remove_prefix(line.find('#') + 1);  // as NumPy writes headings
     CsvDialect best;
     for (const char delimiter : delimiters) {
       split_row(line, delimiter, cells);
-      CsvDialect dialect{next_line(text), delimiter, '.', {}, std::ssize(cells)};
+      CsvDialect dialect{next_line(text), delimiter, '.', {}, delimiter == ' ' ? used_width(cells) : std::ssize(cells)};
       for (const std::string_view name : wanted) {
         const auto found = std::ranges::find(cells, name);
         if (found == cells.end()) break;
@@ -107,7 +107,7 @@ CsvDialect after_headings(const CsvText& file, std::string_view text, std::strin
 /// Under one heading, `1,5` is more likely one number than two.
 void check_lone_heading(const CsvText& file, const Cells& headings, const Cells& row) {
   if (used_width(headings) == 1 && headings.size() == 1 && row.size() == 2 && is_digits(unsigned_part(row[0])) &&
-      is_digits(row[1])) {
+      !row[1].empty() && is_number({row[0].begin(), row[1].end()}, ',')) {
     file.fail_at(row[0], -1,
                  {in_quotes({row[0].begin(), row[1].end()}),
                   " under one heading could be one number or two; set decimal or delimiter to ','"});
@@ -124,26 +124,28 @@ index_t width_of(const Cells& headings, const Cells& row, char delimiter, const 
 CsvDialect after_words(const CsvText& file, std::string_view text, std::string_view delimiters,
                        const CsvOptions& options) {
   std::string_view heading;
+  const char* start = nullptr;  // of the rows, the first of which may hold no number
   int headings = 0;
   Cells cells;
   for (; !text.empty(); text = next_line(text)) {
     if (is_comment(text)) continue;
-    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    const std::string_view line = first_line(text);
     const char delimiter = delimiter_of(line, delimiters, options);
     split_row(line, delimiter, cells);
+    if (start == nullptr) start = line.data();
+    if (used_width(cells) == 0) continue;
     if (is_words(cells, delimiter)) {
-      if (used_width(cells) > 0) heading = line;
-      headings += used_width(cells) > 0 ? 1 : 0;
+      heading = line;
+      start = next_line(text).data();
+      ++headings;
       continue;
     }
     Cells above;
     split_row(heading, delimiter, above);
     if (delimiter == ',' && delimiters.size() > 1 && options.decimal == 0) check_lone_heading(file, above, cells);
     // A line that is cut as this one is, and has a number, is a row with a mistake.
-    if (used_width(above) == used_width(cells) && std::ranges::any_of(above, is_any_number)) {
-      text = {heading.begin(), text.end()};
-    }
-    CsvDialect dialect{text, delimiter, '.', {}, width_of(above, cells, delimiter, options)};
+    if (used_width(above) == used_width(cells) && std::ranges::any_of(above, is_any_number)) start = heading.data();
+    CsvDialect dialect{{start, text.end()}, delimiter, '.', {}, width_of(above, cells, delimiter, options)};
     dialect.columns.resize(dialect.width);
     std::iota(dialect.columns.begin(), dialect.columns.end(), 0);
     return dialect;
@@ -162,7 +164,7 @@ char decimal_of(const CsvText& file, const CsvDialect& dialect) {
   if (!may_have_commas && !(doubts_points && dialect.rows.find('.') != nowhere)) return '.';
   char decimal = 0;
   std::string_view doubtful;
-  for_each_csv_row(dialect.rows, dialect.delimiter, [&](const Cells& cells) {
+  for_each_csv_row(file, dialect, dialect.rows, [&](const Cells& cells) {
     for (const index_t column : dialect.columns) {
       const std::string_view cell = column < std::ssize(cells) ? cells[column] : "";
       const std::size_t mark = cell.find_first_of(".,");
@@ -192,10 +194,31 @@ index_t used_width(const Cells& cells) {
   return width;
 }
 
+void check_comment(const CsvText& file, const CsvDialect& dialect, std::string_view rows) {
+  Cells cells;
+  split_row(first_line(rows), dialect.delimiter, cells);
+  const bool reads_first = std::ranges::count(dialect.columns, 0) > 0;
+  // Prose has a space after the mark, and a row that is commented out has its number.
+  if (cells[0].starts_with("# ") || (dialect.delimiter == ' ' && cells[0] == "#")) return;
+  if (reads_first && (dialect.columns.size() == 1 || is_any_number(cells[0].substr(1)))) return;
+  const auto fits = [&](index_t column) { return column == 0 || is_any_number(cells[column]); };
+  if (std::ssize(cells) >= dialect.width && used_width(cells) <= dialect.width &&
+      std::ranges::all_of(dialect.columns, fits)) {
+    file.fail_at(cells[0], -1, {in_quotes(cells[0]), " could start a comment or a row; set comments"});
+  }
+}
+
+bool is_row_of_missing(const CsvDialect& dialect, std::string_view line, const Cells& cells) {
+  if (dialect.width == 1) return line.find('"') != nowhere;
+  return dialect.fills_cells && std::ssize(cells) >= dialect.width;
+}
+
 CsvDialect find_dialect(const CsvText& file, const CsvOptions& options) {
   std::string_view delimiters = options.delimiter != 0 ? std::string_view(&options.delimiter, 1) : usual_delimiters;
   const std::string_view text = find_start(file, options, delimiters);
   CsvDialect dialect = (options.columns.empty() ? after_words : after_headings)(file, text, delimiters, options);
+  dialect.fills_cells = options.missing.has_value();
+  dialect.comments = options.comments;
   dialect.decimal = options.decimal != 0 ? options.decimal : decimal_of(file, dialect);
   return dialect;
 }

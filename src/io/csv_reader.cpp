@@ -67,6 +67,8 @@ class RowParser {
   RowParser(const CsvText& file, const CsvDialect& dialect, NpyType type, const CsvOptions& options)
       : file_(file), dialect_(dialect), type_(type), parse_(parser_for(type)), by_name_(!options.columns.empty()) {
     for (const index_t column : dialect.columns) needed_ = std::max(needed_, column + 1);
+    // Between spaces, an empty cell moves those after it to other columns.
+    if (dialect.delimiter == ' ') needed_ = dialect.width;
     if (!options.missing) return;
     char text[32];
     const std::string_view number(text, std::to_chars(text, std::end(text), *options.missing).ptr);
@@ -78,7 +80,8 @@ class RowParser {
   GrowingBytes parse(std::string_view rows) const {
     const index_t row_bytes = std::ssize(dialect_.columns) * type_.size;
     GrowingBytes values(file_.name, std::ssize(rows));
-    for_each_csv_row(rows, dialect_.delimiter, [&](const Cells& cells) {
+    for_each_csv_row(file_, dialect_, rows, [&](const Cells& cells) {
+      if (by_name_) check_quotes(cells);
       check_width(cells);
       char* to = values.room_for(row_bytes);
       for (const index_t column : dialect_.columns) {
@@ -92,9 +95,15 @@ class RowParser {
   }
 
  private:
+  /// A column that is not read could otherwise swallow rows unseen.
+  void check_quotes(const Cells& cells) const {
+    const auto open = std::ranges::find_if(cells, has_open_quote);
+    if (open != cells.end()) file_.fail_at(*open, open - cells.begin(), {"the quote is not closed"});
+  }
+
   void check_width(const Cells& cells) const {
-    if (std::ssize(cells) >= needed_ && used_width(cells) <= dialect_.width) return;
     const index_t width = used_width(cells);
+    if ((dialect_.delimiter == ' ' ? width : std::ssize(cells)) >= needed_ && width <= dialect_.width) return;
     file_.fail_at(cells[0], -1,
                   {"the row that starts ", in_quotes(cells[0]), " has ", width, width == 1 ? " cell" : " cells",
                    ", but the ", by_name_ ? "headings have " : "first row has ", dialect_.width});

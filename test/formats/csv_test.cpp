@@ -105,6 +105,22 @@ TEST_F(Csv, OptionsSettleTheRest) {
   EXPECT_THAT(cells("1:2\n", {.delimiter = ':'}), ElementsAre(1, 2));
 }
 
+TEST_F(Csv, LosesNoRow) {
+  EXPECT_THAT(cells("x,y\n,\n1,2\n\n,\n", {.missing = -1}), ElementsAre(-1, -1, 1, 2, -1, -1));
+  EXPECT_THAT(cells("x\n\"\"\n1\n\n\"\"\n", {.missing = -1}), ElementsAre(-1, 1, -1));
+  EXPECT_ERROR("line 3, column 1: there is no value", cells("x\n1\n\"\"\n3\n"));
+  const std::string tagged = "id,v\n#12,1\nA,2\n";
+  EXPECT_ERROR("line 2: '#12' could start a comment or a row; set comments", cells(tagged, {.columns = "v"}));
+  EXPECT_THAT(cells(tagged, {.columns = "v", .comments = false}), ElementsAre(1, 2));
+  EXPECT_THAT(cells(tagged, {.columns = "v", .comments = true}), ElementsAre(2));
+  EXPECT_THAT(cells("#rate,8000\n1,2\n#3,4\n# gain,2\n#note\n5,6\n"), ElementsAre(1, 2, 5, 6));
+  EXPECT_ERROR("'####' could start", cells("x,y\n####,1\n2,3\n"));
+  EXPECT_ERROR("line 2, column 1: '#WERT!' is not a number", cells("x;y\n#WERT!;#NV\n2;3\n"));
+  EXPECT_ERROR("line 2, column 2: the quote is not closed", cells("v,note\n1,\"a\n2,b\n", {.columns = "v"}));
+  EXPECT_THAT(cells("v,note\n1,\"\"\"a\"\"\nb\"\n", {.columns = "v"}), ElementsAre(1));
+  EXPECT_ERROR("has 2 cells, but the headings have 3", cells("a b c \n1 2 3\n4   6 \n", {.columns = "b"}));
+}
+
 TEST_F(Csv, RefusesWhatItWouldHaveToGuess) {
   const std::pair<const char*, const char*> cases[] = {
       {"x,y\r\n1,2\r\n3,oops\r\n", "line 3, column 2: 'oops' is not a number"},
@@ -120,6 +136,7 @@ TEST_F(Csv, RefusesWhatItWouldHaveToGuess) {
       {"1,5;1.234\n", "must share one decimal mark"},
       {"\"1,234.5\",2\n", "none between thousands"},
       {"power\n1,5\n2,25\n", "'1,5' under one heading could be one number or two"},
+      {"power\n1,5E-03\n", "under one heading"},
       {"1e999\n", "'1e999' is out of range"},
       {"1,\"2\n3,4\n", "line 1, column 2"},
       {"", "is empty"},
