@@ -2,6 +2,7 @@
 
 import importlib.util
 import itertools
+import multiprocessing
 import sys
 import threading
 import tracemalloc
@@ -123,6 +124,9 @@ class WithNumPy(unittest.TestCase):
             (weft.Error, r"the result has shape \(2, 10\)", lambda: weft.conv(x, h, out=x)),
             (weft.Error, r"sar_bp: .*\(2, 8\)", lambda: weft.sar_bp(profiles, x, 0, GRID, **RADAR)),
             (TypeError, "out must be an array of float32", lambda: weft.conv(x, h, "same", out=profiles)),
+            (TypeError, "channels must be an integer, not 4.0", lambda: weft.channelize_poly(x, h, 4.0)),  # type: ignore[arg-type]
+            (weft.Error, "decimation is out of range", lambda: weft.channelize_poly(x, h, 4, 1 << 63)),
+            (TypeError, "up must be three coordinates", lambda: weft.sar_bp(profiles, x, 0, GRID, up=(0, 1), **RADAR)),
             (TypeError, "must be complex", lambda: weft.sar_bp(x, x, 0, GRID, **RADAR)),
             (TypeError, "positions must be real", lambda: weft.sar_bp(profiles, profiles, 0, GRID, **RADAR)),
         ]
@@ -154,6 +158,12 @@ class NumPyAlone(unittest.TestCase):
         tracemalloc.stop()
         self.assertLess(peak, x.nbytes / 10)
         self.assertEqual((sys.getrefcount(x), sys.getrefcount(out)), references)
+
+    def test_a_forked_process_can_call(self) -> None:
+        x, h = np.ones(1 << 20, "float32"), np.ones(64, "float32")
+        expected = weft.conv(x, h)  # starts the threads that a child lacks
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            np.testing.assert_array_equal(pool.apply_async(weft.conv, (x, h)).get(60), expected)
 
     def test_other_threads_run_during_a_call(self) -> None:
         x, h = np.ones(1 << 22, "float32"), np.ones(64, "float32")
