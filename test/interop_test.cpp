@@ -11,6 +11,7 @@
 #include "dsl/graph.hpp"
 #include "dsl/iterators.hpp"
 #include "dsl/map.hpp"
+#include "dsl/random.hpp"
 #include "dsl/shifts.hpp"
 #include "dsl/sorting.hpp"
 #include "dsl/views.hpp"
@@ -284,7 +285,8 @@ TEST(Iterators, ServeTheStandardAlgorithms) {
 
   const float goal = 3.8F;
   const auto distances = iterate(cpu, map([goal](float v) { return std::abs(v - goal); }, x));
-  EXPECT_EQ(std::min_element(distances.begin(), distances.end()) - distances.begin(), 3);
+  EXPECT_EQ(std::ranges::min_element(distances) - distances.begin(), 3);
+  static_assert(std::ranges::random_access_range<decltype(iterate(cpu, Random().normal({3})))>);
 }
 
 TEST(Iterators, CountPastTwoToThe32) {

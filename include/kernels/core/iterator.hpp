@@ -77,12 +77,18 @@ struct InPlace {
   WEFT_INLINE T& operator()(const index_t* offsets) const { return aligned_element(data + offsets[0]); }
 };
 
-/// Algorithms assign iterators, and a lambda in a formula cannot be assigned.
+template <class T>
+concept PlainWithoutDefault = std::is_trivially_copyable_v<T> && !std::is_default_constructible_v<T>;
+
+/// Algorithms declare and assign iterators, and a lambda that captures allows neither.
 template <class T>
 struct Reassignable {
   T value;
 
   Reassignable() = default;
+  Reassignable()
+    requires PlainWithoutDefault<T>
+      : value(__builtin_bit_cast(T, Array<unsigned char, sizeof(T)>())) {}
   explicit Reassignable(const T& initial) : value(initial) {}
   Reassignable(const Reassignable&) = default;
   ~Reassignable() = default;
@@ -137,7 +143,8 @@ class ElementIterator {
   friend WEFT_INLINE bool operator>=(const ElementIterator& a, const ElementIterator& b) { return a - b >= 0; }
 
  private:
-  std::conditional_t<std::is_copy_assignable_v<Program>, Slot<0, Program>, Reassignable<Program>> program_{};
+  static constexpr bool is_regular = std::is_copy_assignable_v<Program> && std::is_default_constructible_v<Program>;
+  std::conditional_t<is_regular, Slot<0, Program>, Reassignable<Program>> program_{};
   // After a branch, a formula waits for each element's loads before the next one's start. That costs a GPU more than
   // one division does, and less than several.
   RowMajorWalk<Program::count, Rank, std::is_reference_v<reference> || (Rank > 2)> walk_;

@@ -31,6 +31,7 @@ WEFT_INLINE DoubleWord<std::uint64_t> wide_product(std::uint64_t a, std::uint64_
 /// One draw's bits. The key is the seed, and the counter is the block's number followed by the draw's.
 class Philox {
  public:
+  Philox() = default;  // for iterators, which must have a default
   Philox(std::uint64_t seed, std::uint64_t draw) : draw_(halves(draw)) {
     for (std::uint32_t round = 0; round < rounds; ++round) {
       keys_[round] = {halves(seed).low + round * 0x9E3779B9U, halves(seed).high + round * 0xBB67AE85U};
