@@ -3,8 +3,8 @@
 
 Usage: breadth.py PATH/TO/weft_breadth cpu|gpu [REGEX]
 
-On the CPU, one thread of Weft meets NumPy and SciPy. On the GPU it meets PyTorch, CuPy and JAX. Every call allocates its
-result. A peer that lacks a function sits that case out.
+On the CPU, one thread of Weft meets NumPy and SciPy. On the GPU it meets PyTorch, CuPy and JAX. Every call allocates
+its result. A peer that lacks a function sits that case out.
 """
 
 import argparse
@@ -62,8 +62,13 @@ def modules_of(numpy: str, scipy: str, dense: Callable[[Any], Any]) -> Names:
     return {"np": import_module(numpy), "dense": dense, **parts}
 
 
+def generator_of(numpy: str) -> Names:
+    return {"random": import_module(f"{numpy}.random").default_rng(1)}
+
+
 def host_peers() -> list[Peer]:
-    return [Peer("NumPy", modules_of("numpy", "scipy", lambda a: a.copy(order="C")), lambda a: a, id, eagerly)]
+    in_numpy = modules_of("numpy", "scipy", lambda a: a.copy(order="C")) | generator_of("numpy")
+    return [Peer("NumPy", in_numpy, lambda a: a, id, eagerly)]
 
 
 def gpu_peers() -> list[Peer]:
@@ -83,7 +88,7 @@ def gpu_peers() -> list[Peer]:
         return a.clone(memory_format=torch.contiguous_format)
 
     in_torch = modules_of("torch", "torch", torch_dense)
-    in_cupy = modules_of("cupy", "cupyx.scipy", lambda a: a.copy(order="C"))
+    in_cupy = modules_of("cupy", "cupyx.scipy", lambda a: a.copy(order="C")) | generator_of("cupy")
     in_jax = modules_of("jax.numpy", "jax.scipy", lambda a: a.copy())
     return [
         Peer("PyTorch", in_torch, torch.as_tensor, lambda _: torch.cuda.synchronize(), eagerly),

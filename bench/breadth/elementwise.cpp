@@ -101,6 +101,15 @@ void Survey<Exec>::elementwise() const {
   WEFT_CASE("np.arange(n, dtype=np.float32)", arange<float>(static_cast<float>(n)));
   WEFT_CASE("np.linspace(0, 1, n, dtype=np.float32)", linspace<float>(0, 1, n));
   WEFT_CASE("np.eye(rows, columns, dtype=np.float32)", eye<float>(rows, columns));
+  const Random random(1);
+  WEFT_BOTH("random.random((rows, columns), np.float32)", "np.rand(rows, columns)",
+            random.uniform<float>({rows, columns}));
+  WEFT_BOTH("random.standard_normal((rows, columns), np.float32)", "np.randn(rows, columns)",
+            random.normal<float>({rows, columns}));
+  WEFT_BOTH("random.standard_normal((rows, 2 * columns), np.float32).view(np.complex64)",
+            "np.randn(rows, columns, dtype=np.complex64)", random.normal<cf32>({rows, columns}));
+  WEFT_BOTH("random.integers(0, 1000, (rows, columns), np.int32)", "np.randint(1000, (rows, columns), dtype=np.int32)",
+            random.integers<int>({rows, columns}, 0, 1000));
 }
 WEFT_ON_EACH_EXECUTOR(elementwise);
 
