@@ -147,6 +147,17 @@ std::string_view split_row(std::string_view text, char delimiter, Cells& cells) 
 
 std::string_view first_line(std::string_view text) { return {text.begin(), std::ranges::find_if(text, ends_line)}; }
 
+std::string_view first_row(std::string_view text) {
+  const auto bounds_cell = [](char c) { return std::string_view("\t;|,\r\n").find(c) != std::string_view::npos; };
+  const char* at = text.begin();
+  while (at != text.end() && !ends_line(*at)) {
+    const bool opens = *at == '"' && (at == text.begin() || bounds_cell(at[-1]));
+    const char* const past = opens ? past_quotes(at, text.end()) : at;
+    at = opens && past != text.end() && bounds_cell(*past) ? past : at + 1;
+  }
+  return {text.begin(), at};
+}
+
 std::string_view next_line(std::string_view text) {
   text.remove_prefix(first_line(text).size());
   return text.substr(text.starts_with("\r\n") ? 2 : text.empty() ? 0 : 1);

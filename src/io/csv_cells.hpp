@@ -21,6 +21,9 @@ std::string_view next_line(std::string_view text);
 /// The text up to the first line end.
 std::string_view first_line(std::string_view text);
 
+/// The same, but a spreadsheet's wrapped cell, whose line ends are within quotes, does not end it.
+std::string_view first_row(std::string_view text);
+
 /// Whether a cell starts with a quote that is not closed where it should be, so that it has taken in later lines.
 bool has_open_quote(std::string_view cell);
 

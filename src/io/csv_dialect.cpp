@@ -77,19 +77,26 @@ bool is_words(const Cells& cells, char delimiter) {
   return delimiter == ' ' ? !is_any_number(*first) : std::ranges::none_of(cells, is_any_number);
 }
 
+/// Removes the first row or comment from `text`.
+std::string_view take_row(std::string_view& text) {
+  const std::string_view row = is_comment(text) ? first_line(text) : first_row(text);
+  text = next_line(text.substr(row.size()));
+  return row;
+}
+
 /// Takes the first line with all of `options.columns` as the headings.
 CsvDialect after_headings(const CsvText& file, std::string_view text, std::string_view delimiters,
                           const CsvOptions& options) {
   Cells wanted;
   split_row(options.columns, ',', wanted);
   Cells cells;
-  for (; !text.empty(); text = next_line(text)) {
-    std::string_view line = first_line(text);
+  while (!text.empty()) {
+    std::string_view line = take_row(text);
     if (is_comment(line)) line.remove_prefix(line.find('#') + 1);  // as NumPy writes headings
     CsvDialect best;
     for (const char delimiter : delimiters) {
       split_row(line, delimiter, cells);
-      CsvDialect dialect{next_line(text), delimiter, '.', {}, delimiter == ' ' ? used_width(cells) : std::ssize(cells)};
+      CsvDialect dialect{text, delimiter, '.', {}, delimiter == ' ' ? used_width(cells) : std::ssize(cells)};
       for (const std::string_view name : wanted) {
         const auto found = std::ranges::find(cells, name);
         if (found == cells.end()) break;
@@ -127,16 +134,16 @@ CsvDialect after_words(const CsvText& file, std::string_view text, std::string_v
   const char* start = nullptr;  // of the rows, the first of which may hold no number
   int headings = 0;
   Cells cells;
-  for (; !text.empty(); text = next_line(text)) {
-    if (is_comment(text)) continue;
-    const std::string_view line = first_line(text);
+  while (!text.empty()) {
+    const std::string_view line = take_row(text);
+    if (is_comment(line)) continue;
     const char delimiter = delimiter_of(line, delimiters, options);
     split_row(line, delimiter, cells);
     if (start == nullptr) start = line.data();
     if (used_width(cells) == 0) continue;
     if (is_words(cells, delimiter)) {
       heading = line;
-      start = next_line(text).data();
+      start = text.data();
       ++headings;
       continue;
     }

@@ -78,11 +78,13 @@ TEST_F(Csv, AgreesWithNumPy) {
 }
 
 TEST_F(Csv, ReadsTablesAsPeopleSaveThem) {
-  for (const char* text : {"1.5,-2\n3,40", "\357\273\2771.5,-2\r\n3,40\r\n\x1A", "1.5,-2\r3,40\r",
-                           "x,y\n1.5,-2\n\n , \n3,40\n,\n", "Run 7 of 2024\n\nx;y\ns;\xB5V\n1,5;-2\n3;40,0\n",
-                           "sep=|\nx|y\n1.5|-2\n3|40\n", "# made by hand\n 1.5 ,\t-2 \n# half way\n+3, 4E1\n",
-                           "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\",\"40\"\n", "x\ty\n1.500\t-2\t\n3\t40\t\n",
-                           "   1.5D+00  \342\210\2222\n\t3\t 40\xC2\xA0 \n", "x,y,,\n1.5,-2,,\n3.,.4e2,,\n"}) {
+  for (const char* text :
+       {"1.5,-2\n3,40", "\357\273\2771.5,-2\r\n3,40\r\n\x1A", "1.5,-2\r3,40\r", "x,y\n1.5,-2\n\n , \n3,40\n,\n",
+        "Run 7 of 2024\n\nx;y\ns;\xB5V\n1,5;-2\n3;40,0\n", "sep=|\nx|y\n1.5|-2\n3|40\n",
+        "# made by hand\n 1.5 ,\t-2 \n# half way\n+3, 4E1\n", "\"x\",\"y\"\n\"1,5\",\"-2\"\n\"3\",\"40\"\n",
+        "x\ty\n1.500\t-2\t\n3\t40\t\n", "   1.5D+00  \342\210\2222\n\t3\t 40\xC2\xA0 \n",
+        "\"Time\n(s)\",\"Gain\n2\"\r\n1.5,-2\r\n3,40\r\n", "\"Title\n1.5,-2\n\"3\",40\n",
+        "x,y,,\n1.5,-2,,\n3.,.4e2,,\n"}) {
     const auto table = load_csv<double>(write("a.csv", text));
     EXPECT_EQ(table.shape(), (Shape<2>{2, 2})) << text;
     EXPECT_THAT(elements(table), ElementsAre(1.5, -2, 3, 40)) << text;
@@ -98,6 +100,7 @@ TEST_F(Csv, ReadsTablesAsPeopleSaveThem) {
 TEST_F(Csv, OptionsSettleTheRest) {
   const std::string log = "Exported,2024\nwhen,note,v,w\n01/02/2024,\"a, \"\"b\"\"\nc\",1,2\n02/02/2024,,3,4\n";
   EXPECT_THAT(cells(log, {.columns = "w, v"}), ElementsAre(2, 1, 4, 3));
+  EXPECT_THAT(cells("t,\"Power\n(dB)\"\n1,2\n", {.columns = "t"}), ElementsAre(1));
   EXPECT_THAT(cells("0,1\n5,6\n", {.skip_rows = 1}), ElementsAre(5, 6));
   EXPECT_THAT(cells("1,\nNA,2\n#N/A,3\n", {.missing = -1}), ElementsAre(1, -1, -1, 2, -1, 3));
   EXPECT_THAT(cells("x\n1,5\n2\n", {.decimal = ','}), ElementsAre(1.5, 2));
