@@ -5,6 +5,7 @@
 #include "kernels/linalg/cg.hpp"
 #include "kernels/linalg/product.hpp"
 #include "linalg/batch_index.hpp"
+#include "linalg/matrices.hpp"
 
 namespace weft::detail {
 namespace {
@@ -67,8 +68,7 @@ Dims cg_shape(const Dims& a, const Dims& b) {
 }
 
 CgScalars::CgScalars(const Evaluation& evaluation, const Dims& shape, const CgOptions& options)
-    : evaluation_(evaluation), options_(options) {
-  for (int axis = 0; axis < shape.rank() - 1; ++axis) batch_.push_back(shape[axis]);
+    : evaluation_(evaluation), batch_(first_axes(shape, shape.rank() - 1)), options_(options) {
   if (options.maxiter == 0) options_.maxiter = 10 * shape[shape.rank() - 1];
   dots_ = evaluation.temporary(batch_, sizeof(double), "dot products");
   steps_ = evaluation.temporary(batch_, sizeof(double), "step lengths");

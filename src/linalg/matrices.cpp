@@ -26,10 +26,10 @@ RawTensor transposed(RawTensor tensor) {
   return tensor;
 }
 
-Dims batch_shape(const Dims& shape) {
-  Dims batch;
-  for (int axis = 0; axis < shape.rank() - 2; ++axis) batch.push_back(shape[axis]);
-  return batch;
+Dims first_axes(const Dims& shape, int count) {
+  Dims first;
+  for (int axis = 0; axis < count; ++axis) first.push_back(shape[axis]);
+  return first;
 }
 
 Dims matrices_shape(Dims batch, index_t rows, index_t columns) {

@@ -31,8 +31,10 @@ MatrixLayout matrix_layout(const RawTensor& tensor);
 /// The tensor with its last two axes exchanged.
 RawTensor transposed(RawTensor tensor);
 
+Dims first_axes(const Dims& shape, int count);
+
 /// All but the last two extents.
-Dims batch_shape(const Dims& shape);
+inline Dims batch_shape(const Dims& shape) { return first_axes(shape, shape.rank() - 2); }
 
 /// `batch` followed by the two extents of a matrix.
 Dims matrices_shape(Dims batch, index_t rows, index_t columns);

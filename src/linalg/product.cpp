@@ -11,12 +11,6 @@ void add_unit_axis(RawTensor& tensor, index_t axis) {
   tensor.layout = expanded("matmul", tensor.layout, Shape<1>{axis});
 }
 
-Dims first_axes(const Dims& shape, int count) {
-  Dims first;
-  for (int axis = 0; axis < count; ++axis) first.push_back(shape[axis]);
-  return first;
-}
-
 /// Moves batch axes along which `b` repeats into the rows of `a` and `out`.
 void fold_into_rows(MatrixProduct& product) {
   Layout& out = product.out.layout;

@@ -1,7 +1,5 @@
 // Matrix products on the host: the choice of a back end, and the one that calls OpenBLAS.
 #include "core/context.hpp"
-#include "host/parallel.hpp"
-#include "kernels/core/tuple.hpp"
 #include "linalg/blas_threads.hpp"
 #include "linalg/product.hpp"
 #include "linalg/vendors.hpp"
@@ -55,9 +53,9 @@ class BlasCall {
       gram(out, a);
     } else {
       const T one(1);
-      routine<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(CblasRowMajor, a_.operation(), b_.operation(),
-                                                                     rows_, columns_, depth_, scalar(one), a, a_.pitch,
-                                                                     b, b_.pitch, scalar(beta), out, out_pitch_);
+      version_for<T>(cblas_sgemm, cblas_dgemm, cblas_cgemm, cblas_zgemm)(
+          CblasRowMajor, a_.operation(), b_.operation(), rows_, columns_, depth_, blas_scalar(one), a, a_.pitch, b,
+          b_.pitch, blas_scalar(beta), out, out_pitch_);
     }
   }
 
@@ -82,36 +80,21 @@ class BlasCall {
            a.layout.shape == b.layout.shape && a.layout.strides == b.layout.strides;
   }
 
-  template <class T, class... Routines>
-  static auto routine(Routines... routines) {
-    return get<2 * int{is_complex<T>} + int{sizeof(real_t<T>) == 8}>(Tuple<Routines...>{{routines}...});
-  }
-
-  /// CBLAS takes real scalars by value, and complex ones by address.
-  template <class T>
-  static auto scalar(const T& value) {
-    if constexpr (is_complex<T>) {
-      return &value;
-    } else {
-      return value;
-    }
-  }
-
   template <class T>
   void gemv(const BlasFactor& form, bool transposing, int length, const T* matrix, const T* x, int x_step,
             const T& beta, T* y, int y_step) const {
     const bool along_lines = form.by_columns == transposing;
     const T one(1);
-    routine<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
+    version_for<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
         CblasRowMajor, form.operation(transposing), along_lines ? length : depth_, along_lines ? depth_ : length,
-        scalar(one), matrix, form.pitch, x, x_step, scalar(beta), y, y_step);
+        blas_scalar(one), matrix, form.pitch, x, x_step, blas_scalar(beta), y, y_step);
   }
 
   template <class T>
   void gram(T* out, const T* a) const {
     const CBLAS_TRANSPOSE operation = !a_.by_columns ? CblasNoTrans : is_complex<T> ? CblasConjTrans : CblasTrans;
-    routine<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(CblasRowMajor, CblasLower, operation, rows_, depth_,
-                                                                   1, a, a_.pitch, 0, out, out_pitch_);
+    version_for<T>(cblas_ssyrk, cblas_dsyrk, cblas_cherk, cblas_zherk)(CblasRowMajor, CblasLower, operation, rows_,
+                                                                       depth_, 1, a, a_.pitch, 0, out, out_pitch_);
     // herk conjugates just when it transposes, so it may have found the conjugate.
     const bool is_reversed = a_.by_columns != a_.conjugated;
     constexpr index_t band = 16;
@@ -148,12 +131,9 @@ void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product
   const bool shares_batch =
       batch.count % threads == 0 || batch.count > index_t{8} * threads || work < 2 * work_per_thread;
   const double worthwhile = static_cast<double>(batch.count) * work / work_per_thread;
-  const int callers =
-      shares_batch ? static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads, max_blas_callers))) : 1;
-  const BlasThreads guard(shares_batch ? 1 : threads);
   with_full_type(product.type, [&]<class T>(T /*type*/) {
     if constexpr (!Whole<T>) {
-      parallel_ranges(callers, batch.count, [&](index_t first, index_t last) {
+      share_blas_calls(threads, !shares_batch, worthwhile, batch.count, [&](index_t first, index_t last) {
         for (index_t matrix = first; matrix < last; ++matrix) {
           const Batch::Offsets at = batch.offsets(matrix);
           call(reinterpret_cast<T*>(product.out.first()) + at.of[part_out],

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <memory>
-#include <tuple>
 
 #include "kernels/linalg/product.hpp"
 #include "linalg/stack.hpp"
+#include "linalg/vendors.hpp"
 
 namespace weft::detail::solvers {
 
@@ -52,12 +52,6 @@ struct Solver {
   void multiply(const Stack& out, const Stack& a, const Stack& b) const;
   Stack product(const Stack& a, const Stack& b) const;
 };
-
-/// Of a routine's versions for float, double, `cf32` and `cf64`, the one for `T`.
-template <class T, class... Versions>
-constexpr auto version_for(Versions... versions) {
-  return std::get<(is_complex<T> ? 2 : 0) + (sizeof(real_t<T>) == sizeof(double) ? 1 : 0)>(std::tuple(versions...));
-}
 
 /// A new `Implementation<T>` for the element's type.
 template <template <class> class Implementation>

@@ -12,7 +12,6 @@
 #include <lapacke.h>
 
 #include "core/context.hpp"
-#include "host/parallel.hpp"
 #include "host/scratch.hpp"
 #include "linalg/blas_threads.hpp"
 #include "linalg/vendors.hpp"
@@ -97,16 +96,10 @@ class LapackeRoutines final : public Routines {
 
   void solve_upper(const Stack& r, bool adjoint, const Stack& b) const override {
     const T one{1};
-    std::conditional_t<is_complex<T>, const T*, T> factor{};
-    if constexpr (is_complex<T>) {
-      factor = &one;
-    } else {
-      factor = one;
-    }
     for_each_matrix(b, b.rows, [&](index_t i) {
       version_for<T>(cblas_strsm, cblas_dtrsm, cblas_ctrsm, cblas_ztrsm)(
           CblasColMajor, CblasLeft, CblasUpper, adjoint ? CblasConjTrans : CblasNoTrans, CblasNonUnit, b.m(), b.n(),
-          factor, r.matrix<T>(i), r.ld(), b.matrix<T>(i), b.ld());
+          blas_scalar(one), r.matrix<T>(i), r.ld(), b.matrix<T>(i), b.ld());
     });
   }
 
@@ -162,9 +155,7 @@ class LapackeRoutines final : public Routines {
     const double work = static_cast<double>(a.rows * a.columns) * static_cast<double>(depth) + 1000;
     const bool within = work >= work_for_openblas && 2 * a.count() <= threads;
     const double worthwhile = work * static_cast<double>(a.count()) / work_per_thread;
-    const int team = static_cast<int>(std::clamp<double>(worthwhile, 1, lesser(threads, max_blas_callers)));
-    const BlasThreads limit(within ? threads : 1);
-    parallel_ranges(within ? 1 : team, a.count(), body);
+    share_blas_calls(threads, within, worthwhile, a.count(), body);
   }
 
   /// OpenBLAS's own routines take one lock for their work area, and on tiny matrices threads would only queue for it.

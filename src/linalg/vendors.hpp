@@ -1,11 +1,13 @@
 /// @file
-/// The limits of the libraries behind linear algebra, and what is said when one is missing.
+/// The limits and conventions of the libraries behind linear algebra, and what is said when one is missing.
 ///
 /// `WEFT_HAS_OPENBLAS` and `WEFT_HAS_LAPACKE` are defined for this folder's `.cpp` files; cuBLAS and cuSOLVER come with
 /// `WEFT_GPU_CUDA`.
 #pragma once
 
 #include "kernels/core/error.hpp"
+#include "kernels/core/tuple.hpp"
+#include "kernels/math/promotion.hpp"
 
 namespace weft::detail {
 
@@ -15,6 +17,23 @@ inline constexpr index_t max_vendor_int = INT32_MAX;
 inline int vendor_int(const char* function, index_t value) {
   if (value > max_vendor_int) fail(function, {"a size of ", value, " is past the limit of ", max_vendor_int});
   return static_cast<int>(value);
+}
+
+/// Of a routine's versions for float, double, `cf32` and `cf64`, the one for `T`.
+template <class T, class... Versions>
+auto version_for(Versions... versions) {
+  const Tuple<Versions...> all{{versions}...};
+  return get<2 * int{is_complex<T>} + int{sizeof(real_t<T>) == sizeof(double)}>(all);
+}
+
+/// CBLAS takes real scalars by value, and complex ones by address.
+template <class T>
+auto blas_scalar(const T& value) {
+  if constexpr (is_complex<T>) {
+    return &value;
+  } else {
+    return value;
+  }
 }
 
 enum class Vendor : std::uint8_t { openblas, lapacke, cublas, cusolver };
