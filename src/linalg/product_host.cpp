@@ -1,5 +1,6 @@
 // Matrix products on the host: the choice of a back end, and the one that calls OpenBLAS.
 #include "core/context.hpp"
+#include "host/scratch.hpp"
 #include "linalg/blas_threads.hpp"
 #include "linalg/product.hpp"
 #include "linalg/vendors.hpp"
@@ -28,6 +29,13 @@ struct BlasFactor {
   }
 };
 
+template <class T>
+struct Vector {
+  const T* data;
+  int step;
+  bool conjugated;
+};
+
 /// The arguments that every matrix of the batch shares.
 class BlasCall {
  public:
@@ -44,11 +52,11 @@ class BlasCall {
   template <class T>
   void operator()(T* out, const T* a, const T* b) const {
     const T beta = accumulates_ ? T(1) : T(0);
-    // OpenBLAS's gemm copies its factors, which doubles the time for a vector. But gemv cannot conjugate one.
-    if (columns_ == 1 && !b_.conjugated) {
-      gemv(a_, false, rows_, a, b, b_.by_columns ? 1 : b_.pitch, beta, out, out_pitch_);
-    } else if (rows_ == 1 && !a_.conjugated) {
-      gemv(b_, true, columns_, b, a, a_.by_columns ? a_.pitch : 1, beta, out, 1);
+    // OpenBLAS's gemm copies its factors, which doubles the time for a vector.
+    if (columns_ == 1) {
+      gemv(a_, false, rows_, a, Vector<T>{b, b_.by_columns ? 1 : b_.pitch, b_.conjugated}, beta, out, out_pitch_);
+    } else if (rows_ == 1) {
+      gemv(b_, true, columns_, b, Vector<T>{a, a_.by_columns ? a_.pitch : 1, a_.conjugated}, beta, out, 1);
     } else if (is_gram_) {
       gram(out, a);
     } else {
@@ -81,13 +89,23 @@ class BlasCall {
   }
 
   template <class T>
-  void gemv(const BlasFactor& form, bool transposing, int length, const T* matrix, const T* x, int x_step,
-            const T& beta, T* y, int y_step) const {
+  void gemv(const BlasFactor& form, bool transposing, int length, const T* matrix, Vector<T> x, const T& beta, T* y,
+            int y_step) const {
     const bool along_lines = form.by_columns == transposing;
+    Scratch scratch;
+    if constexpr (is_complex<T>) {
+      // gemv cannot conjugate the vector, and may read past its end: see vendors.hpp.
+      if (x.conjugated || !along_lines) {
+        T* const copy = scratch.take<T>(index_t{depth_} + 1);
+        const real_t<T> sign = x.conjugated ? -1 : 1;
+        for (index_t i = 0; i < depth_; ++i) copy[i] = {x.data[i * x.step].re, sign * x.data[i * x.step].im};
+        x = {copy, 1, false};
+      }
+    }
     const T one(1);
     version_for<T>(cblas_sgemv, cblas_dgemv, cblas_cgemv, cblas_zgemv)(
         CblasRowMajor, form.operation(transposing), along_lines ? length : depth_, along_lines ? depth_ : length,
-        blas_scalar(one), matrix, form.pitch, x, x_step, blas_scalar(beta), y, y_step);
+        blas_scalar(one), matrix, form.pitch, x.data, x.step, blas_scalar(beta), y, y_step);
   }
 
   template <class T>

@@ -31,7 +31,7 @@ struct WorkArray {
   T* data = &asked;
   int length = -1;
 
-  void allocate(Scratch& scratch, const char* function) {
+  void allocate(Scratch& scratch, const char* function, index_t spare = 0) {
     double wanted = 0;
     if constexpr (is_complex<T>) {
       wanted = asked.re;
@@ -40,7 +40,7 @@ struct WorkArray {
     }
     // A float may have rounded the length down.
     length = vendor_int(function, static_cast<index_t>(wanted * (1 + 0x1p-22)) + 1);
-    data = scratch.take<T>(length);
+    data = scratch.take<T>(length + spare);
   }
 };
 
@@ -178,7 +178,7 @@ class LapackeRoutines final : public Routines {
         w.real.asked = static_cast<Real>(reals);
         w.whole.asked = static_cast<int>(wholes);
       }
-      w.main.allocate(scratch, function_);
+      w.main.allocate(scratch, function_, greater(a.rows, a.columns));  // a spare column: see vendors.hpp
       w.real.allocate(scratch, function_);
       w.whole.allocate(scratch, function_);
       for (index_t i = first; i < last; ++i) call(i, w);

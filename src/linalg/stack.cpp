@@ -24,6 +24,16 @@ void copy_entries(const Evaluation& evaluation, const RawTensor& to, const RawTe
   analysis::share_among_threads(evaluation, batch.count, to.layout.size() / batch.count, copy);
 }
 
+/// OpenBLAS may read a column past complex matrices: see vendors.hpp.
+Handle<Buffer> room_for(const Evaluation& evaluation, const Extents& a, Element element, const char* purpose) {
+  const Dims shape = matrices_shape(a.batch, a.rows, a.columns);
+  if (!element.complex || evaluation.on_gpu() || evaluation.dry() || a.columns == 0) {
+    return evaluation.temporary(shape, element.size, purpose);
+  }
+  const auto entries = static_cast<index_t>(checked_bytes(evaluation.function(), shape, element.size)) / element.size;
+  return evaluation.temporary(Shape<1>{entries + a.rows}, element.size, purpose);
+}
+
 }  // namespace
 
 void copy_matrices(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element) {
@@ -93,7 +103,7 @@ Stack::Stack(const Evaluation& evaluation, const Extents& extents, Element type,
       element(type),
       pitch(rows),
       stride(rows * columns),
-      buffer(evaluation.temporary(matrices_shape(batch, rows, columns), type.size, purpose)) {
+      buffer(room_for(evaluation, extents, type, purpose)) {
   data = static_cast<char*>(buffer->data());
 }
 

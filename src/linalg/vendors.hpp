@@ -36,6 +36,10 @@ auto blas_scalar(const T& value) {
   }
 }
 
+// OpenBLAS's complex `gemv`, in 0.3.21 for one, reads a step past the end of its vector when it adds up columns, and so
+// crashes at the end of a page. LAPACK passes it rows, whose step is a column. So Weft leaves a step of spare memory
+// after each such vector, complex stack and work array.
+
 enum class Vendor : std::uint8_t { openblas, lapacke, cublas, cusolver };
 
 [[noreturn]] inline void fail_without(const char* function, Vendor vendor) {
