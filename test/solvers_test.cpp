@@ -310,6 +310,14 @@ TYPED_TEST(Solvers, NameTheFirstFailureAndWriteNothing) {
   }
 }
 
+TYPED_TEST(Solvers, FindEqualComplexRowsSingular) {
+  const auto& exec = this->exec();
+  const auto a = random_tensor<cf32>(exec, {50, 6, 6}, 1);
+  exec.assign(slice(a, range(), 4), slice(a, range(), 1));
+  EXPECT_THAT(values(exec, det(a)), testing::Each(cf32{0}));
+  EXPECT_ERROR("inv: the matrix at batch index 0 is singular", exec.eval(inv(a)));
+}
+
 TYPED_TEST(Solvers, RefuseBadShapes) {
   const auto a = this->exec().template empty<double>({2, 3, 4});
   const auto huge = broadcast_to(slice(a, 0, range(0, 1), range(0, 1)), {50'000, 50'000});

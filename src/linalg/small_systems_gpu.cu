@@ -20,6 +20,13 @@ WEFT_DEVICE unsigned leading_bits(T value) {
   }
 }
 
+/// A complex number over itself need not be exactly 1, and equal rows must cancel to be found.
+template <class T>
+WEFT_DEVICE T quotient(T entry, T pivot) {
+  const T rounded = entry / pivot;
+  return is_complex<T> && entry - pivot == T{0} ? T{1} : rounded;
+}
+
 template <class T, int N>
 struct Team {
   using Row = T[N + 1];  // padded, so that a column lies in different banks
@@ -68,7 +75,7 @@ struct Team {
       odd = odd != (__popc(unused & ((1U << chosen) - 1)) % 2 == 1);
       open = open && lane != chosen;
       singular = singular || pivot == T{0};
-      const T multiplier = open && pivot != T{0} ? row[0] / pivot : T{0};
+      const T multiplier = open && pivot != T{0} ? quotient(row[0], pivot) : T{0};
       tile[lane][k] = open ? multiplier : row[0];
       WEFT_UNROLL
       for (int first = 1; first < N; first += 4) {

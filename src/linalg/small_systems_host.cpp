@@ -103,6 +103,19 @@ class Tableau {
     }
   }
 
+  /// `entry / pivot`. A complex number times its reciprocal is not exactly 1, and equal rows must cancel to be found.
+  static WEFT_INLINE Entry multiplier(const Entry& entry, const Entry& pivot, const Entry& divisor) {
+    Entry quotient = divided(entry, divisor);
+    if constexpr (is_complex<T>) {
+      const auto re = entry.part[0].vector - pivot.part[0].vector;
+      const auto im = entry.part[1].vector - pivot.part[1].vector;
+      const auto difference = re == 0 ? im : re;
+      quotient.part[0].vector = difference == 0 ? Vector(1).vector : quotient.part[0].vector;
+      quotient.part[1].vector = difference == 0 ? Vector(0).vector : quotient.part[1].vector;
+    }
+    return quotient;
+  }
+
   WEFT_INLINE void load(const Job* jobs) const {
     const MatrixLayout layout = systems_.layout;
     const bool has_sides = systems_.goal == Goal::solutions;
@@ -159,8 +172,9 @@ class Tableau {
     for (int lane = 0; lane < lanes; ++lane) odd_[lane] = singular_[lane] = false;
     for (index_t k = 0; k < n_; ++k) {
       choose_pivots(k);
-      const Entry pivot = divisor(k);
-      for (index_t i = k + 1; i < n_; ++i) subtract_row(i, k, divided(read(at(i, k)), pivot), k + 1);
+      const Entry pivot = read(at(k, k));
+      const Entry by = divisor(k);
+      for (index_t i = k + 1; i < n_; ++i) subtract_row(i, k, multiplier(read(at(i, k)), pivot, by), k + 1);
     }
   }
 
