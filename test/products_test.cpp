@@ -143,6 +143,11 @@ TYPED_TEST(Products, CgSolvesEachSystem) {
   for (int system = 0; system < 4; ++system)
     EXPECT_TRUE(agrees(slice(x, system), slice(expected, system), 2e-5)) << system;
 
+  // Here the matrix times the right-hand side would vanish too.
+  const auto faint = exec.copy(scipy<cf32, 3>("a * 2.0**-80", a));
+  const auto magnified = scipy<cf64, 1>("a[2] * 2.0**80", expected);
+  EXPECT_TRUE(agrees(slice(exec.eval(cg(faint, b, tight)), 2), magnified, 2e-5));
+
   const auto times = [a](const auto& p) { return matvec(a, p); };
   exec.assign(b, cg(times, b, tight));
   EXPECT_TRUE(agrees(b, x, 0));

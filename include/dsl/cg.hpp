@@ -38,7 +38,7 @@ void conjugate_gradients(Run& evaluation, const CgOptions& options, const Tensor
   const Vectors r = temporary<Computed>(evaluation, out.shape(), "the residual");
   const Vectors p = temporary<Computed>(evaluation, out.shape(), "the search direction");
   const Vectors q = temporary<Computed>(evaluation, out.shape(), "the direction's product");
-  const CgScalars scalars(evaluation, out.shape(), options);
+  const CgScalars scalars(evaluation, out.shape(), sizeof(real_t<Computed>) == sizeof(float), options);
   Reduction<SumReducer<double>, double, Rank> totals{out.shape(), 1U << (Rank - 1), {}};
   totals.shape[Rank - 1] = 1;
   const auto dots = dense_tensor<double, Rank>(totals.shape, scalars.dots());
@@ -56,6 +56,8 @@ void conjugate_gradients(Run& evaluation, const CgOptions& options, const Tensor
 
   evaluation.clear(raw(x));
   evaluate(evaluation, r, b);
+  measure(CgScalars::Stage::size, r, r);
+  step(r, x, 1, r);
   evaluation.copy(raw(p), raw(r));
   measure(CgScalars::Stage::start, r, r);
   index_t iterations = 0;
@@ -67,6 +69,9 @@ void conjugate_gradients(Run& evaluation, const CgOptions& options, const Tensor
     measure(CgScalars::Stage::residual, r, r);
     step(p, r, 1, p);
   } while (!scalars.finished(++iterations));
+  scalars.advance(CgScalars::Stage::end);
+  evaluation.clear(raw(q));
+  step(x, q, 1, x);
   evaluate(evaluation, out, x);
 }
 

@@ -1,9 +1,11 @@
 // The scalars of conjugate gradients, on either executor.
+#include <cmath>
 #include <vector>
 
 #include "analysis/steps.hpp"
 #include "kernels/linalg/cg.hpp"
 #include "kernels/linalg/product.hpp"
+#include "kernels/math/real.hpp"
 #include "linalg/batch_index.hpp"
 #include "linalg/matrices.hpp"
 
@@ -15,16 +17,18 @@ constexpr index_t gpu_iterations_per_look = 4;
 
 enum class Status : std::uint8_t { running, solved, indefinite };
 
-/// Squared norms.
+/// Squared norms, in a system whose right-hand side is multiplied by `scale`.
 struct Residual {
   double now;
   double wanted;
+  double scale;
 };
 
 struct Advance {
   static constexpr const char* name = "the steps of conjugate gradients";
   CgScalars::Stage stage;
   CgOptions options;
+  double max_scale;
   const double* dots;
   double* steps;
   Residual* residuals;
@@ -37,8 +41,16 @@ struct Advance {
     Residual& residual = residuals[system];
     Status& status = statuses[system];
     steps[system] = 0;
-    if (stage == CgScalars::Stage::start) {
-      residual = {dot, greater(options.rtol * options.rtol * dot, options.atol * options.atol)};
+    if (stage == CgScalars::Stage::size) {
+      const double bounded = greater(1 / max_scale, lesser(1 / ::sqrt(dot), max_scale));
+      const auto exponent = bit_cast<std::uint64_t>(bounded) & bit_cast<std::uint64_t>(infinity<double>);
+      steps[system] = residual.scale = bit_cast<double>(exponent);
+    } else if (stage == CgScalars::Stage::end) {
+      steps[system] = 1 / residual.scale;
+    } else if (stage == CgScalars::Stage::start) {
+      const double atol = options.atol * residual.scale;
+      residual.now = dot;
+      residual.wanted = greater(options.rtol * options.rtol * dot, atol * atol);
       status = dot + poison <= residual.wanted ? Status::solved : Status::running;
     } else if (status != Status::running) {
       return;
@@ -67,8 +79,11 @@ Dims cg_shape(const Dims& a, const Dims& b) {
   return product_shape("cg", a, b, {false, true});
 }
 
-CgScalars::CgScalars(const Evaluation& evaluation, const Dims& shape, const CgOptions& options)
-    : evaluation_(evaluation), batch_(first_axes(shape, shape.rank() - 1)), options_(options) {
+CgScalars::CgScalars(const Evaluation& evaluation, const Dims& shape, bool single, const CgOptions& options)
+    : evaluation_(evaluation),
+      batch_(first_axes(shape, shape.rank() - 1)),
+      max_scale_(single ? 0x1p126 : 0x1p600),
+      options_(options) {
   if (options.maxiter == 0) options_.maxiter = 10 * shape[shape.rank() - 1];
   dots_ = evaluation.temporary(batch_, sizeof(double), "dot products");
   steps_ = evaluation.temporary(batch_, sizeof(double), "step lengths");
@@ -79,6 +94,7 @@ CgScalars::CgScalars(const Evaluation& evaluation, const Dims& shape, const CgOp
 void CgScalars::advance(Stage stage) const {
   const Advance step{stage,
                      options_,
+                     max_scale_,
                      static_cast<const double*>(dots_->data()),
                      static_cast<double*>(steps_->data()),
                      static_cast<Residual*>(residuals_->data()),

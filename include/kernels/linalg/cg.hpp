@@ -27,13 +27,15 @@ class CgScalars {
  public:
   /// What `dots` holds.
   enum class Stage : std::uint8_t {
-    start,      ///< b^H b.
+    size,       ///< b^H b, which gives the power of two that brings b near 1, so that products stay in range.
+    start,      ///< The same, once b is scaled.
     curvature,  ///< p^H A p, which gives the step along p.
     residual,   ///< r^H r, which gives the share of the old p in the new.
+    end,        ///< Nothing. The step undoes the scaling.
   };
 
-  /// For vectors of this shape, whose last axis runs through one system.
-  CgScalars(const Evaluation& evaluation, const Dims& shape, const CgOptions& options);
+  /// For vectors of this shape, whose last axis runs through one system, in single or double precision.
+  CgScalars(const Evaluation& evaluation, const Dims& shape, bool single, const CgOptions& options);
 
   /// Each is a double for each system.
   const Handle<Buffer>& dots() const { return dots_; }
@@ -47,6 +49,7 @@ class CgScalars {
  private:
   const Evaluation& evaluation_;
   Dims batch_;
+  double max_scale_;
   CgOptions options_;
   Handle<Buffer> dots_;
   Handle<Buffer> steps_;
