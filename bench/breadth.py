@@ -59,6 +59,8 @@ def eagerly(formula: str, constants: Names, arrays: Names) -> Callable[[], objec
 
 def modules_of(numpy: str, scipy: str, dense: Callable[[Any], Any]) -> Names:
     parts = {part: import_module(f"{scipy}.{part}") for part in ("fft", "linalg", "signal", "special")}
+    if scipy != "torch":
+        parts["iterative"] = import_module(f"{scipy}.sparse.linalg")
     return {"np": import_module(numpy), "dense": dense, **parts}
 
 
@@ -98,7 +100,7 @@ def gpu_peers() -> list[Peer]:
 
 
 def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
-    """The arrays of breadth/survey.hpp. JAX has no strides, so it gets them dense."""
+    """The arrays of breadth/survey.hpp and linalg.cpp. JAX has no strides, so it gets them dense."""
     import numpy as np
 
     random = np.random.default_rng(1)
@@ -106,6 +108,13 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
     def uniform(shape: tuple[int, ...], low: float = -1, high: float = 1) -> Any:
         return low + (high - low) * random.random(shape, np.float32)
 
+    def definite(dtype: type, count: int, order: int) -> Any:
+        noise = uniform((count, order, order))
+        matrices = np.where(np.eye(order), 2 * order, noise + noise.swapaxes(1, 2)).astype(dtype)
+        return peer.array(matrices.repeat(step, axis=2))[..., ::step]
+
+    a = definite(np.float64, 1, max(rows // 4, 4))[0]
+    s = definite(np.float32, rows * columns // 256, 8)
     wide = (rows, columns * step)
     matrices = {
         "x": uniform(wide, 0.05, 0.95),
@@ -121,6 +130,12 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
         "v": arrays["x"].reshape(-1),
         "row": arrays["x"][0],
         "picks": arrays["i"][0],
+        "a": a,
+        "side": a[0],
+        "tall": a[:, : len(a) // 2],
+        "s": s,
+        "triples": s[:, 0, :3],
+        "c": definite(np.complex64, len(s), 8),
         "h": peer.array(uniform((63,))),
         "k": peer.array(uniform((5, 5))),
         "table": peer.array(np.linspace(0, 1, 257, dtype=np.float32)),

@@ -13,6 +13,7 @@ void survey(const Exec& exec, index_t side, const std::regex& filter) {
     survey.views();
     survey.reductions();
     survey.signals();
+    survey.linalg();
   }
 }
 

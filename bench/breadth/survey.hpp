@@ -26,6 +26,7 @@ class Survey {
   void views() const;
   void reductions() const;
   void signals() const;
+  void linalg() const;
 
  private:
   template <class T>
