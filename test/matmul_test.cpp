@@ -2,6 +2,9 @@
 /// `matmul` and `matvec`: every back end against plain loops, and NumPy's rules against NumPy.
 #include "dsl/matmul.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <cmath>
 
 #include "support/layouts.hpp"
@@ -256,6 +259,16 @@ TYPED_TEST(Matmul, HandlesEmptyAxesAndRefusesBadShapes) {
   if (!multiplies_large(exec)) return;
   const auto deep = broadcast_to(of_shape(1, 1, 1), {1, 40, index_t{1} << 31});
   EXPECT_ERROR("past the limit", exec.eval(matmul(deep, swapaxes(deep, 1, 2))));
+}
+
+TEST(MatmulOnHost, ReadsNothingPastAVector) {
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  auto* const pages = static_cast<char*>(mmap(nullptr, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  ASSERT_EQ(mprotect(pages + page, page, PROT_NONE), 0);
+  const Host cpu{1};
+  const auto zeros = view(reinterpret_cast<cf32*>(pages + page) - 20, {20});
+  EXPECT_EQ(values(cpu, matmul(zeros, random_tensor<cf32>(cpu, {20, 6}, 1))), std::vector<cf32>(6, 0));
+  munmap(pages, 2 * page);
 }
 
 }  // namespace
