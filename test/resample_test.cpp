@@ -115,18 +115,40 @@ TYPED_TEST(Resample, DesignsScipysDefaultFilterAndTakesAnyAxis) {
   }
 }
 
-TYPED_TEST(Resample, TakesLongTapsThroughAnFft) {
+TYPED_TEST(Resample, DecimatesHeavilyInEveryType) {
   const auto& exec = this->exec();
+  const std::vector<Case> cases{{2, 120001, 8001, 1, 400}, {2, 130000, 7501, 3, 130}};
+  expect_as_scipy<cf32, cf32>(exec, cases);
+  expect_as_scipy<float, cf32>(exec, cases);
+  expect_as_scipy<double, double>(exec, cases);
+  expect_as_scipy<cf64, cf64>(exec, cases);
+  expect_as_scipy<std::int16_t, float>(exec, cases);
+}
+
+template <class Exec, class Sample, class Tap>
+void expect_by_fft(const Exec& exec, const Tensor<Sample, 2>& x, const Tensor<Tap, 1>& h, index_t up, index_t down) {
+  const Case sizes{x.shape()[0], x.shape()[1], h.size(), up, down};
+  SCOPED_TRACE(sizes);
+  using Out = typename decltype(upfirdn(h, x))::value_type;
   // By the definition, since SciPy's own sums would take long.
   const char* const call = "signal.fftconvolve(np.kron(a, np.eye(1, int(c))), b[None])[:, : int(e * d) : int(d)]";
+  const auto y = exec.eval(upfirdn(h, x, up, down));
+  EXPECT_THAT(exec.explain(y, upfirdn(h, x, up, down)), HasSubstr("overlap-save"));
+  EXPECT_TRUE(agrees(y, scipy<Out, 2>(call, x, h, up, down, y.shape()[1]), std::max(tolerance<Out> / 10, 1e-13)));
+}
+
+TYPED_TEST(Resample, TakesLongTapsThroughAnFft) {
+  const auto& exec = this->exec();
   for (const Case& c :
        {Case{2, 50000, 30001, 1, 1}, {2, 200000, 9002, 3, 2}, {1, 60000, 60001, 4, 6}, {1, 9000, 200000, 5, 1}}) {
-    const auto x = flip(random_tensor<cf32>(exec, {c.rows, c.samples}, 1), 1);
-    const auto h = flip(random_tensor<float>(exec, {c.taps}, 2), 0);
-    const auto y = exec.eval(upfirdn(h, x, c.up, c.down));
-    EXPECT_THAT(exec.explain(y, upfirdn(h, x, c.up, c.down)), HasSubstr("overlap-save")) << c;
-    EXPECT_TRUE(agrees(y, scipy<cf32, 2>(call, x, h, c.up, c.down, y.shape()[1]), 1e-6)) << c;
+    expect_by_fft(exec, flip(random_tensor<cf32>(exec, {c.rows, c.samples}, 1), 1),
+                  flip(random_tensor<float>(exec, {c.taps}, 2), 0), c.up, c.down);
   }
+  const auto x = random_tensor<double>(exec, {1, 100000}, 1);
+  const index_t taps = 90001;
+  expect_by_fft(exec, x, random_tensor<cf64>(exec, {taps}, 2), 3, 2);
+  // Every phase starts at the same address, and the first has one tap more.
+  expect_by_fft(exec, x, broadcast_to(vector_on<double>(exec, {1}), {taps}), 3, 2);
 }
 
 TYPED_TEST(Resample, DesignsOnlyTheTapsThatAShortSignalMeets) {

@@ -103,15 +103,12 @@ RawTensor spectra_of_taps(const Evaluation& evaluation, const Problem& problem, 
   shape[last] = plan.blocks.length;
   const bool in_parts = evaluation.on_gpu() && !plan.on_chip;
   const std::size_t real_size = real_size_of(problem);
+  const KeptSpectra::Key key{taps.first(), problem.tap_count(), shape[last], in_parts};
   const KeptSpectra* found = kept.get();
-  for (; found != nullptr; found = found->next.get()) {
-    if (found->first_tap == taps.first() && found->length == shape[last] && found->in_parts == in_parts) break;
-  }
+  while (found != nullptr && found->key != key) found = found->next.get();
   if (found == nullptr) {
     const Handle<KeptSpectra> made(new KeptSpectra);
-    made->first_tap = taps.first();
-    made->length = shape[last];
-    made->in_parts = in_parts;
+    made->key = key;
     made->bins = transform_taps(evaluation, taps, real_size, shape, in_parts);
     made->next = std::exchange(kept, made);
     found = kept.get();

@@ -47,9 +47,16 @@ using product_t = Either<is_complex<Tap>, Tap, Sample>;
 
 /// A list of the spectra that overlap-save has made, for later calls with taps that have not changed.
 struct KeptSpectra : Counted {
-  const void* first_tap = nullptr;
-  index_t length = 0;
-  bool in_parts = false;
+  struct Key {
+    const void* first_tap;
+    index_t tap_count;  ///< The phases of a filter that repeats one tap differ only in this.
+    index_t length;
+    bool in_parts;
+
+    bool operator==(const Key&) const = default;
+  };
+
+  Key key{};
   Handle<Buffer> bins;
   Handle<KeptSpectra> next;
 };
