@@ -48,6 +48,10 @@ TYPED_TEST(Signals, CosineTransformsMatchScipy) {
         check_dct(exec, random_tensor<float>(exec, {5, n}, n), {.type = type, .norm = norm});
       check_dct(exec, random_tensor<double>(exec, {2, n}, n), {.type = type, .norm = Norm::ortho});
     }
+    // On a GPU, the FFT has a prime factor above 7: alone, after other passes, and too large for a block.
+    for (const index_t half : {11, 127, 26, 242, 3520, 131})
+      check_dct(exec, random_tensor<float>(exec, {half < 1000 ? 19 : 2, type == 1 ? half + 1 : 2 * half}, 5),
+                {.type = type});
     const auto z = random_tensor<cf32>(exec, {12, 9}, 1);
     for (const index_t n : {7, 12, 20}) check_dct(exec, flip(z, 0), {.type = type, .n = n, .axis = 0});
     check_dct(exec, random_tensor<float>(exec, {66'000, type == 2 ? 18 : 3}, 2), {.type = type});

@@ -137,6 +137,17 @@ TYPED_TEST(Spectra, DefaultsAndAwkwardShapesMatchSciPy) {
   for (const index_t length : {64, 60, 61}) check_analyses(exec, spoilt, {.nperseg = length});
 }
 
+// On a GPU: radices 9 and 14, a matrix pass after others, the longest chirps, and parts that take either of those.
+TYPED_TEST(Spectra, LengthsWithOddFactorsMatchSciPy) {
+  const auto& exec = this->exec();
+  for (const index_t length : {63, 196, 7000, 26, 370, 3520, 4093, 8191, 14080, 32512}) {
+    check_analyses(exec, noise<float>({2, 3 * length + 1}), {.nperseg = length});
+    check_analyses(exec, noise<cf32>({2, 3 * length + 1}),
+                   {.nperseg = length - 3, .nfft = length, .detrend = Detrend::linear});
+    check_analyses(exec, noise<double>({1, 3 * length + 1}), {.nperseg = length});
+  }
+}
+
 TYPED_TEST(Spectra, TakesWindowsViewsAndIntegers) {
   const auto& exec = this->exec();
   const auto x = exec.copy(noise<cf32>({3, 700}));

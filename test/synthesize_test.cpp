@@ -47,9 +47,10 @@ void expect_formula(const Exec& exec, const BankCase& c) {
 WEFT_TEST_SUITE(SynthesizePoly);
 
 TYPED_TEST(SynthesizePoly, MatchesTheFormulaForEveryType) {
-  const BankCase cases[] = {{1, 1, 9, 5000},     {4, 2, 51, 40001, 2},   {13, 9, 40, 2000}, {64, 32, 500, 30000},
-                            {48, 36, 20, 300},   {6, 1, 300, 70},        {5, 5, 700, 2000}, {300, 150, 1501, 9000},
-                            {97, 96, 200, 9000}, {1031, 500, 1200, 1500}};
+  const BankCase cases[] = {
+      {1, 1, 9, 5000},     {4, 2, 51, 40001, 2},  {13, 9, 40, 2000},      {64, 32, 500, 30000}, {48, 36, 20, 300},
+      {6, 1, 300, 70},     {5, 5, 700, 2000},     {300, 150, 1501, 9000}, {97, 96, 200, 9000},  {1031, 500, 1200, 1500},
+      {74, 37, 300, 5000}, {127, 127, 300, 9000}, {660, 660, 1500, 20000}};
   for (const BankCase& c : cases) {
     expect_formula<cf32, float>(this->exec(), c);
     expect_formula<cf32, cf32>(this->exec(), c);
