@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE algorithms.cpp host.cpp)
+target_sources(weft PRIVATE algorithms.cpp host.cpp host_counting.cpp)
 if(WEFT_HAS_GPU)
   weft_sources(weft gpu.cu primitives.cu)
 endif()

@@ -1,8 +1,6 @@
-// Sorting, selection and counting on the host's threads.
+// Sorting on the host's threads.
 #include <array>
-#include <atomic>
 #include <bit>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -24,17 +22,6 @@ constexpr index_t elements_per_thread = index_t{1} << 14;
 constexpr index_t network_lanes = 8;
 constexpr index_t longest_network = 256;
 constexpr index_t network_length_per_row = 32;
-
-/// Calls `body(member, first, last)` for `team` parts of `[0, size)`, which are the same however many threads run.
-template <class Body>
-void for_each_part(int team, index_t size, const Body& body) {
-  const index_t share = ceil_div<index_t>(size, team);
-  parallel_ranges(team, team, [&](index_t first, index_t last) {
-    for (index_t member = first; member < last; ++member) {
-      body(member, std::min(member * share, size), std::min((member + 1) * share, size));
-    }
-  });
-}
 
 /// Sorts several short rows at once, one in each vector lane, with a network that no data makes branch.
 template <class Key, bool Indices>
@@ -137,14 +124,14 @@ class RadixSorter {
       : rows_(rows), team_(team), items_(work), spare_(work + rows.length), places_(team) {}
 
   void sort_row(index_t start) {
-    for_each_part(team_, rows_.length, [&](index_t /*member*/, index_t first, index_t last) {
+    parallel_ranges(team_, rows_.length, [&](index_t first, index_t last) {
       const Rows rows = rows_;
       for (index_t i = first; i < last; ++i) {
         items_[i] = Item::of(rows.key_of(rows.format.load<typename Item::Key>(rows.in, start + i)), i);
       }
     });
     for (int shift = 0; shift < 8 * rows_.format.bytes; shift += 8) sort_by_byte(shift);
-    for_each_part(team_, rows_.length, [&](index_t /*member*/, index_t first, index_t last) {
+    parallel_ranges(team_, rows_.length, [&](index_t first, index_t last) {
       const Rows rows = rows_;
       for (index_t i = first; i < last; ++i) rows.store(start + i, items_[i].key, items_[i].column);
     });
@@ -157,7 +144,7 @@ class RadixSorter {
     const auto digit = [shift](const Item& item) { return item.key >> shift & 0xFFU; };
     const Item* const from = items_;
     Item* const to = spare_;
-    for_each_part(team_, rows_.length, [&](index_t member, index_t first, index_t last) {
+    parallel_ranges(team_, rows_.length, [&](index_t first, index_t last, int member) {
       Places& counts = places_[member] = {};
       for (index_t i = first; i < last; ++i) ++counts[digit(from[i])];
     });
@@ -169,7 +156,7 @@ class RadixSorter {
     for (std::size_t value = 0; value < Places().size(); ++value) {
       for (Places& places : places_) next += std::exchange(places[value], next);
     }
-    for_each_part(team_, rows_.length, [&, digit](index_t member, index_t first, index_t last) {
+    parallel_ranges(team_, rows_.length, [&, digit](index_t first, index_t last, int member) {
       Places& places = places_[member];
       for (index_t i = first; i < last; ++i) {
         const Item item = from[i];
@@ -224,7 +211,7 @@ struct Quicksort {
     const Work<Word> work(evaluation, rows.length * team, "sort keys");
     evaluation.note({"kernel: quicksort of ", rows.count, " rows of ", rows.length});
     if (evaluation.dry()) return;
-    for_each_part(team, rows.count, [&](index_t member, index_t first, index_t last) {
+    parallel_ranges(team, rows.count, [&](index_t first, index_t last, int member) {
       const hwy::Sorter sorter;
       Word* const words = work.data() + rows.length * member;
       for (index_t row = first; row < last; ++row) {
@@ -250,7 +237,7 @@ void radix_sort(const Evaluation& evaluation, const Rows& rows) {
   const Work<Item> work(evaluation, 2 * rows.length * sorters, "sort keys");
   evaluation.note({"kernel: radix sort of ", rows.count, " rows of ", rows.length});
   if (evaluation.dry()) return;
-  for_each_part(sorters, rows.count, [&](index_t member, index_t first, index_t last) {
+  parallel_ranges(sorters, rows.count, [&](index_t first, index_t last, int member) {
     RadixSorter<Item> sorter(rows, sorters == 1 ? within_row : 1, work.data() + 2 * rows.length * member);
     for (index_t row = first; row < last; ++row) sorter.sort_row(row * rows.length);
   });
@@ -283,44 +270,6 @@ int team_for(const Evaluation& evaluation, index_t size) {
 void sort_on_host(const Evaluation& evaluation, const Rows& rows) {
   if (rows.format.bytes == 8) return sort_keys<std::uint64_t>(evaluation, rows);
   sort_keys<std::uint32_t>(evaluation, rows);
-}
-
-Found select_on_host(const Evaluation& evaluation, const bool* marks, index_t size) {
-  const int team = team_for(evaluation, size);
-  std::vector<index_t> starts(team + 1);
-  for_each_part(team, size, [&](index_t member, index_t first, index_t last) {
-    starts[member + 1] = std::accumulate(marks + first, marks + last, index_t{0});
-  });
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  Found found{evaluation.temporary(Shape<1>{starts.back()}, sizeof(index_t), "positions"), starts.back()};
-  auto* const positions = static_cast<index_t*>(found.buffer->data());
-  for_each_part(team, size, [&](index_t member, index_t first, index_t /*last*/) {
-    // Every position is stored, and the next overwrites it unless it is marked, which spares a branch.
-    for (index_t i = first, next = starts[member], end = starts[member + 1]; next < end; ++i) {
-      positions[next] = i;
-      next += marks[i] ? 1 : 0;
-    }
-  });
-  return found;
-}
-
-void count_on_host(const Evaluation& evaluation, const Binning& binning) {
-  // Counts of a thread's own pay only if they are few beside its elements.
-  const int team = team_for(evaluation, binning.size);
-  const bool own_counts = binning.bins <= std::min(binning.size / team, index_t{1} << 20);
-  const auto add = [&](index_t bin, index_t count) {
-    std::atomic_ref(binning.counts[bin]).fetch_add(count, std::memory_order_relaxed);
-  };
-  parallel_ranges(team, binning.size, [&](index_t first, index_t last) {
-    const Binning own = binning;
-    std::vector<index_t> counts(own_counts ? own.bins : 0);
-    for (index_t i = first; i < last; ++i) {
-      const index_t bin = own.bin_of(own.format.load(own.in, i));
-      if (bin >= 0 && own_counts) ++counts[bin];
-      if (bin >= 0 && !own_counts) add(bin, 1);
-    }
-    for (index_t bin = 0; bin < std::ssize(counts); ++bin) add(bin, counts[bin]);
-  });
 }
 
 }  // namespace weft::detail::sorting
