@@ -23,10 +23,10 @@ struct Matrices {
   detail::Layout layout;
   std::vector<cf64> array;
 
-  Matrices(Random& random, const Shape<4>& shape, bool complex) {
+  Matrices(Random& random, const Shape<4>& shape, bool complex, index_t largest) {
     const auto view = random_view<char>(Host{1}, random, shape);
     layout = {shape, view.tensor.strides(), view.tensor.data() - view.storage.data()};
-    const auto draw = [&] { return static_cast<double>(random() % 7) - 3; };
+    const auto draw = [&] { return static_cast<double>(between(random, -largest, largest)); };
     for (const char unused [[maybe_unused]] : view.mirror) array.emplace_back(draw(), complex ? draw() : 0);
   }
 
@@ -47,7 +47,7 @@ struct Case {
   bool accumulates;
 };
 
-Case random_case(Random& random, bool complex, bool only_small) {
+Case random_case(Random& random, bool complex, index_t largest, bool only_small) {
   const index_t usual[] = {1, 2, 4, 8, 16, 24, 32, 64, 300};
   const auto extent = [&] {
     return random() % 2 == 0 ? usual[random() % (only_small ? 7 : 9)] : between(random, 1, only_small ? 32 : 40);
@@ -60,7 +60,7 @@ Case random_case(Random& random, bool complex, bool only_small) {
   const index_t inner = between(random, 1, most + 1);
   const index_t outer = between(random, 1, std::min<index_t>(3, 1 + most / inner));
   const auto factor = [&](index_t height, index_t width, const Shape<2>& batch) {
-    return Matrices(random, {batch[0], batch[1], height, width}, complex);
+    return Matrices(random, {batch[0], batch[1], height, width}, complex, largest);
   };
   const Shape<2> a_batch = broadcastable<2>(random, {outer, inner});
   const Shape<2> b_batch = broadcastable<2>(random, {outer, inner});
@@ -108,7 +108,8 @@ template <class T, class Exec>
 void check_random_cases(const Exec& exec, int count, bool only_small) {
   Random random(sizeof(T));
   for (int trial = 0; trial < count; ++trial) {
-    const Case c = random_case(random, detail::is_complex<T>, only_small);
+    // A bf16 holds whole numbers only up to 256.
+    const Case c = random_case(random, detail::is_complex<T>, sizeof(T) == 2 ? 1 : 3, only_small);
     const Tensor<T, 1> arrays[] = {vector_on(exec, rounded<T>(c.out.array)), vector_on(exec, rounded<T>(c.a.array)),
                                    vector_on(exec, rounded<T>(c.b.array))};
     const auto viewed = [&](int k, const Matrices& matrices) {

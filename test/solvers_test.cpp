@@ -122,8 +122,10 @@ constexpr Size squares[] = {{5, 1, 1},   {37, 3, 3},  {1, 4, 4},   {19, 7, 7}, {
 constexpr Size rectangles[] = {{3, 1, 5},   {3, 5, 1},   {21, 4, 4}, {7, 9, 4},    {7, 4, 9},
                                {1, 50, 36}, {2, 35, 44}, {5, 90, 3}, {1, 135, 130}};
 
+template <bool Small>
 void check_square_functions(const Subject& s) {
   for (const Size& size : squares) {
+    if ((size.rows <= 32) != Small) continue;
     // Well conditioned, but only if the rows are exchanged.
     const Array a =
         s.make("np.roll(a + 2 * a.shape[1] ** 0.5 * np.eye(a.shape[1]), 2, 1) / a.shape[1] ** 0.5", {s.noise(size)});
@@ -241,7 +243,21 @@ void check_nan(const Subject& s) {
   }
 }
 
-WEFT_TEST_SUITE(Solvers);
+WEFT_TEST_SUITE(SmallSystems);
+
+/// The tests that need LAPACKE or cuSOLVER.
+template <class Exec>
+class Solvers : public OnExecutor<Exec> {
+ protected:
+  void SetUp() override {
+    OnExecutor<Exec>::SetUp();
+    if (this->IsSkipped()) return;
+    const auto a = vector_on<double>(this->exec(), {1});
+    const std::string error = error_from([&] { this->exec().eval(svdvals(view(a.data(), {1, 1}))); });
+    if (error.find(this->on_gpu ? "unavailable on HIP" : "liblapacke-dev") != std::string::npos) GTEST_SKIP() << error;
+  }
+};
+TYPED_TEST_SUITE(Solvers, Executors);
 
 template <class Exec>
 void for_each_type(const Exec& exec, std::initializer_list<void (*)(const Subject&)> checks) {
@@ -250,8 +266,10 @@ void for_each_type(const Exec& exec, std::initializer_list<void (*)(const Subjec
   }
 }
 
+TYPED_TEST(SmallSystems, MatchNumPy) { for_each_type(this->exec(), {check_square_functions<true>}); }
+
 TYPED_TEST(Solvers, MatchNumPy) {
-  for_each_type(this->exec(), {check_square_functions, check_hermitian_functions, check_rectangular_functions});
+  for_each_type(this->exec(), {check_square_functions<false>, check_hermitian_functions, check_rectangular_functions});
 }
 
 TYPED_TEST(Solvers, MatchNumPyOnAwkwardMatrices) {
@@ -310,7 +328,7 @@ TYPED_TEST(Solvers, NameTheFirstFailureAndWriteNothing) {
   }
 }
 
-TYPED_TEST(Solvers, FindEqualComplexRowsSingular) {
+TYPED_TEST(SmallSystems, FindEqualComplexRowsSingular) {
   const auto& exec = this->exec();
   const auto a = random_tensor<cf32>(exec, {50, 6, 6}, 1);
   exec.assign(slice(a, range(), 4), slice(a, range(), 1));

@@ -70,6 +70,7 @@ TEST_F(SynthesizePolyOnGpu, FusesWhenATileOutweighsItsHalo) {
       {{64, 32, 20000, 40000}, "synthesis filter"}, {{131, 131, 500, 5000}, "synthesis filter"}};
   for (const auto& [c, method] : branches) {
     expect_formula<cf32, float>(exec(), c);
+    if (!chooses_as_an_h100(exec())) continue;
     const auto y = exec().empty<cf32>({c.batch, c.rows(), c.channels});
     EXPECT_THAT(exec().explain(synthesize_poly(y, exec().empty<float>({c.taps}), c.channels, c.decimation)),
                 testing::HasSubstr(method))

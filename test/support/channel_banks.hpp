@@ -129,4 +129,9 @@ inline double analysis_error(const BankCase& c, const std::vector<Exact>& x, con
   return error.relative();
 }
 
+/// Whether a block has as much shared memory as on an H100, whose choices of kernel the tests name.
+inline bool chooses_as_an_h100(const Gpu& gpu) {
+  return detail::device_properties(gpu.start("test")).shared_per_block >= std::size_t{227} << 10U;
+}
+
 }  // namespace weft::test
