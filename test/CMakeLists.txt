@@ -3,6 +3,11 @@ include(GoogleTest)
 
 add_subdirectory(support)
 
+# Optimising the tests' own code costs a quarter of their build and saves little. Under -O1, the host's loops still
+# set their own level, and nvcc still optimises kernels.
+string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+string(REPLACE -Og -O0 CMAKE_CXX_FLAGS_SANITIZE "${CMAKE_CXX_FLAGS_SANITIZE}")
+
 # Each file is a program whose tests run on both executors.
 file(GLOB test_files CONFIGURE_DEPENDS *_test.cpp)
 foreach(file IN LISTS test_files)
