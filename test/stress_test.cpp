@@ -107,12 +107,13 @@ TYPED_TEST(LongRuns, AMillionEvaluationsUseFlatMemory) {
   EXPECT_THAT(elements(x), testing::Each(1e6F));
 }
 
-TYPED_TEST(LongRuns, TenThousandFftSizesUseFlatMemory) {
+TYPED_TEST(LongRuns, ThousandsOfFftSizesUseFlatMemory) {
   const auto& exec = this->exec();
   const auto x = vector_on(exec, std::vector(10'000, cf32(1)));
+  const index_t step = this->on_gpu ? 11 : 1;  // cuFFT is slow to plan
   // The longest come first, so that the plans that are kept only shrink.
   const auto heap_after = [&](index_t longest, index_t shortest) {
-    for (index_t length = longest; length >= shortest; --length) {
+    for (index_t length = longest; length >= shortest; length -= step) {
       const auto spectrum = exec.eval(fft(x, length));
       EXPECT_NEAR(exec.item(slice(spectrum, 0)).real(), static_cast<float>(length), 0.05);
     }

@@ -112,7 +112,7 @@ TEST_P(PulseDopplerExample, FindsEachPlantedTargetAndNothingElse) {
     EXPECT_NEAR(found[i].first, planted[i].first, 15);
     EXPECT_NEAR(found[i].second, planted[i].second, 0.94);
     const auto row = static_cast<int>(app::top_margin + 4 * (63.5 - found[i].second / 0.9375));
-    const auto column = static_cast<int>(app::left_margin + found[i].first / 14.99 + 0.5);
+    const auto column = static_cast<int>(std::lround(app::left_margin + found[i].first / 14.99));
     EXPECT_GT(picture.at(row, column), picture.at(row, column + 20) + 50) << i;
   }
 }
