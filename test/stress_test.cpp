@@ -120,8 +120,10 @@ TYPED_TEST(LongRuns, ThousandsOfFftSizesUseFlatMemory) {
     return heap_bytes();
   };
   const index_t first = heap_after(10'000, 9'900);
+  // The plans that cuFFT keeps take up to 6 MB, depending on their lengths.
+  const index_t allowance = index_t{this->on_gpu ? 8 : 2} << 20;
   for (index_t longest = 9'899; longest > 0; longest -= 1'000) {
-    EXPECT_LT(heap_after(longest, std::max<index_t>(longest - 999, 1)) - first, 2 << 20) << longest;
+    EXPECT_LT(heap_after(longest, std::max<index_t>(longest - 999, 1)) - first, allowance) << longest;
   }
 }
 
