@@ -12,7 +12,6 @@ import math
 import os
 import statistics
 import subprocess
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,6 +19,8 @@ from functools import partial
 from importlib import import_module
 from itertools import groupby
 from typing import Any
+
+from timing import seconds_per_call
 
 Names = dict[str, Any]
 
@@ -145,17 +146,9 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
 
 def best_seconds(call: Callable[[], object], wait: Callable[[Any], object]) -> float:
     """As breadth/survey.hpp times Weft."""
-
-    def batch(calls: int) -> float:
-        start = time.perf_counter()
-        for _ in range(calls):
-            result = call()
-        wait(result)
-        return (time.perf_counter() - start) / calls
-
-    best = batch(1)
+    best = seconds_per_call(call, wait, 1)
     for _ in range(3):
-        best = min(best, batch(int(min(max(2e-3 / best, 1), 100))))
+        best = min(best, seconds_per_call(call, wait, int(min(max(2e-3 / best, 1), 100))))
     return best
 
 
