@@ -62,3 +62,10 @@ add_subdirectory(sar)
 add_subdirectory(signal)
 add_subdirectory(sort)
 add_subdirectory(spectra)
+
+# The optional libraries are slow to load, matio brings in dozens more, and OpenBLAS starts threads. So only a program
+# that calls one may depend on it. They form one group, because CMake would merge equal flags.
+get_property(optional_libraries TARGET weft PROPERTY WEFT_AS_NEEDED)
+if(optional_libraries)
+  target_link_libraries(weft PRIVATE -Wl,--push-state,--as-needed ${optional_libraries} -Wl,--pop-state)
+endif()

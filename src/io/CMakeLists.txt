@@ -37,9 +37,4 @@ else()
   target_sources(weft PRIVATE no_matio.cpp)
 endif()
 set_target_properties(weft PROPERTIES WEFT_HAS_MATIO ${WEFT_HAS_MATIO})
-
-# matio brings in HDF5 and dozens more libraries, so only a program that calls it may depend on it. The flags have one
-# dash because CMake would merge them with equal ones elsewhere.
-if(libraries)
-  target_link_libraries(weft PRIVATE -Wl,-push-state,-as-needed ${libraries} -Wl,-pop-state)
-endif()
+set_property(TARGET weft APPEND PROPERTY WEFT_AS_NEEDED ${libraries})

@@ -39,10 +39,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 set_source_files_properties(${sources} TARGET_DIRECTORY weft
   PROPERTIES INCLUDE_DIRECTORIES "${folders}" COMPILE_DEFINITIONS "${definitions}")
 
-# These libraries are slow to load, and OpenBLAS starts threads, so only a program that calls them may depend on them.
-if(libraries)
-  target_link_libraries(weft PRIVATE -Wl,--push-state,--as-needed ${libraries} -Wl,--pop-state)
-endif()
+set_property(TARGET weft APPEND PROPERTY WEFT_AS_NEEDED ${libraries})
 set_target_properties(weft PROPERTIES WEFT_HAS_OPENBLAS "${WEFT_HAS_OPENBLAS}" WEFT_HAS_LAPACKE "${WEFT_HAS_LAPACKE}")
 
 # Products
