@@ -181,7 +181,7 @@ struct Quicksort {
   using Word = Either<Indices, Either<sizeof(Key) == 4, std::uint64_t, hwy::uint128_t>, Key>;
 
   static void pack(Rows rows, index_t start, Word* words) {
-    rows.indices = Indices;
+    rows.indices = Indices;  // as a constant, which takes its test out of the loop
     WEFT_SIMD
     for (index_t i = 0; i < rows.length; ++i) {
       const Key key = rows.key_of(rows.format.load<Key>(rows.in, start + i));
@@ -196,7 +196,7 @@ struct Quicksort {
   }
 
   static void unpack(Rows rows, index_t start, const Word* words) {
-    rows.indices = Indices;
+    rows.indices = Indices;  // as a constant, which takes its test out of the loop
     WEFT_SIMD
     for (index_t i = 0; i < rows.length; ++i) {
       if constexpr (sizeof(Word) == 16) {
