@@ -6,8 +6,6 @@ install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weft)
 install(EXPORT weft-targets NAMESPACE weft:: DESTINATION ${package_dir})
 
 set(WEFT_COMPILER ${CMAKE_${WEFT_LANGUAGE}_COMPILER})
-get_target_property(WEFT_HAS_OPENBLAS weft WEFT_HAS_OPENBLAS)
-get_target_property(WEFT_HAS_LAPACKE weft WEFT_HAS_LAPACKE)
 configure_file(cmake/weft-config.cmake.in weft-config.cmake @ONLY)
 write_basic_package_version_file(weft-config-version.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/weft-config.cmake ${PROJECT_BINARY_DIR}/weft-config-version.cmake
