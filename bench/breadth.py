@@ -1,28 +1,26 @@
 #!/usr/bin/env python3
 """Times every public function beside its peers, and lists the cases with the worst gap last.
 
-Usage: breadth.py PATH/TO/weft_breadth cpu|gpu [REGEX]
-
 On the CPU, one thread of Weft meets NumPy and SciPy. On the GPU it meets PyTorch, CuPy and JAX. Every call allocates
 its result. A peer that lacks a function sits that case out.
 """
 
 import argparse
 import math
+import multiprocessing
 import os
 import statistics
 import subprocess
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from importlib import import_module
-from itertools import groupby
+from multiprocessing.synchronize import Barrier, Lock
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any
 
+from breadth_peers import GPU_PEERS, HOST_PEERS, Peer, inputs
 from timing import seconds_per_call
-
-Names = dict[str, Any]
 
 
 @dataclass
@@ -35,113 +33,20 @@ class Case:
     seconds: float
     peers: dict[str, float] = field(default_factory=dict)
 
+    def formula(self, peer: str) -> str:
+        return self.torch if peer == "PyTorch" else self.numpy
+
+    def key(self, peer: str) -> str:
+        return f"{peer}\t{self.shape}\t{self.formula(peer)}"
+
     def speedup(self) -> float:
         return min(self.peers.values(), default=math.inf) / self.seconds
 
 
-@dataclass
-class Peer:
-    name: str
-    modules: Names
-    array: Callable[[Any], Any]  # from NumPy's
-    wait: Callable[[Any], object]
-    compile: Callable[[str, Names, Names], Callable[[], object]]  # from a formula, its constants and its arrays
-
-
-def parse(line: str) -> Case:
-    weft, numpy, torch, setting, *shape, seconds = line.split("\t")
-    return Case(weft, numpy, torch, setting, tuple(map(int, shape)), float(seconds))
-
-
-def eagerly(formula: str, constants: Names, arrays: Names) -> Callable[[], object]:
-    call: Callable[[], object] = eval(f"lambda: {formula}", constants | arrays)
-    return call
-
-
-def modules_of(numpy: str, scipy: str, dense: Callable[[Any], Any]) -> Names:
-    parts = {part: import_module(f"{scipy}.{part}") for part in ("fft", "linalg", "signal", "special")}
-    if scipy != "torch":
-        parts["iterative"] = import_module(f"{scipy}.sparse.linalg")
-    return {"np": import_module(numpy), "dense": dense, **parts}
-
-
-def generator_of(numpy: str) -> Names:
-    return {"random": import_module(f"{numpy}.random").default_rng(1)}
-
-
-def host_peers() -> list[Peer]:
-    in_numpy = modules_of("numpy", "scipy", lambda a: a.copy(order="C")) | generator_of("numpy")
-    return [Peer("NumPy", in_numpy, lambda a: a, id, eagerly)]
-
-
-def gpu_peers() -> list[Peer]:
-    os.environ.setdefault("XLA_PYTHON_CLIENT_MEM_FRACTION", "0.3")
-    import cupy
-    import jax
-    import torch
-
-    jax.config.update("jax_enable_x64", True)
-    torch.set_default_device("cuda")
-
-    def jitted(formula: str, constants: Names, arrays: Names) -> Callable[[], object]:
-        function = eval(f"lambda {', '.join(arrays)}: {formula}", constants)
-        return partial(jax.jit(function), *arrays.values())
-
-    def torch_dense(a: Any) -> Any:
-        return a.clone(memory_format=torch.contiguous_format)
-
-    in_torch = modules_of("torch", "torch", torch_dense)
-    in_cupy = modules_of("cupy", "cupyx.scipy", lambda a: a.copy(order="C")) | generator_of("cupy")
-    in_jax = modules_of("jax.numpy", "jax.scipy", lambda a: a.copy())
-    return [
-        Peer("PyTorch", in_torch, torch.as_tensor, lambda _: torch.cuda.synchronize(), eagerly),
-        Peer("CuPy", in_cupy, cupy.asarray, lambda _: cupy.cuda.runtime.deviceSynchronize(), eagerly),
-        Peer("JAX", in_jax | {"fft": jax.numpy.fft}, jax.numpy.asarray, jax.block_until_ready, jitted),
-    ]
-
-
-def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
-    """The arrays of breadth/survey.hpp and linalg.cpp. JAX has no strides, so it gets them dense."""
-    import numpy as np
-
-    random = np.random.default_rng(1)
-
-    def uniform(shape: tuple[int, ...], low: float = -1, high: float = 1) -> Any:
-        return low + (high - low) * random.random(shape, np.float32)
-
-    def definite(dtype: type, count: int, order: int) -> Any:
-        noise = uniform((count, order, order))
-        matrices = np.where(np.eye(order), 2 * order, noise + noise.swapaxes(1, 2)).astype(dtype)
-        return peer.array(matrices.repeat(step, axis=2))[..., ::step]
-
-    a = definite(np.float64, 1, max(rows // 4, 4))[0]
-    s = definite(np.float32, rows * columns // 256, 8)
-    wide = (rows, columns * step)
-    matrices = {
-        "x": uniform(wide, 0.05, 0.95),
-        "y": uniform(wide, 0.05, 0.95),
-        "z": uniform((rows, 2 * wide[1])).view(np.complex64),
-        "w": uniform((rows, 2 * wide[1])).view(np.complex64),
-        "i": random.integers(0, columns, wide, np.int32),
-        "j": random.integers(1, 16, wide, np.int32),
-        "b": uniform(wide) > 0,
-    }
-    arrays = {name: peer.array(matrix)[:, ::step] for name, matrix in matrices.items()}
-    return arrays | {
-        "v": arrays["x"].reshape(-1),
-        "row": arrays["x"][0],
-        "picks": arrays["i"][0],
-        "a": a,
-        "side": a[0],
-        "tall": a[:, : len(a) // 2],
-        "s": s,
-        "triples": s[:, 0, :3],
-        "c": definite(np.complex64, len(s), 8),
-        "h": peer.array(uniform((63,))),
-        "k": peer.array(uniform((5, 5))),
-        "table": peer.array(np.linspace(0, 1, 257, dtype=np.float32)),
-        "sos": peer.array(np.float32([[0.2, 0.4, 0.2, 1, -0.4, 0.2]] * 4)),
-    }
+def time_weft(program: str, device: str, regex: str) -> Iterator[Case]:
+    for line in subprocess.check_output([program, device, regex], text=True).splitlines():
+        weft, numpy, torch, setting, *shape, seconds = line.split("\t")
+        yield Case(weft, numpy, torch, setting, tuple(map(int, shape)), float(seconds))
 
 
 def best_seconds(call: Callable[[], object], wait: Callable[[Any], object]) -> float:
@@ -149,29 +54,61 @@ def best_seconds(call: Callable[[], object], wait: Callable[[Any], object]) -> f
     best = seconds_per_call(call, wait, 1)
     for _ in range(3):
         best = min(best, seconds_per_call(call, wait, int(min(max(2e-3 / best, 1), 100))))
+        if best > 0.05:
+            break
     return best
 
 
-def time_peer(peer: Peer, cases: list[Case]) -> None:
-    """The cases share one setting."""
-    rows, columns, _ = cases[0].shape
-    constants = peer.modules | {"rows": rows, "columns": columns, "n": rows * columns}
-    arrays = inputs(peer, *cases[0].shape)
+def time_share(name: str, cases: list[Case], log: Path, ready: Barrier, turn: Lock) -> None:
+    """Compiles beside the other processes, which is the slow part, and times alone. NaN marks a missing function."""
+    calls = {}
+    try:
+        peer: Peer = (HOST_PEERS | GPU_PEERS)[name]()
+        names = {shape: inputs(peer, *shape) for shape in {case.shape for case in cases}}
+        tiny = {step: inputs(peer, 4, 256, step) for _, _, step in names}
+        for case in cases:
+            with suppress(Exception):
+                calls[case.key(name)] = peer.compile(case.formula(name), names[case.shape])
+                if peer.compiles_on_first_call:
+                    peer.compile(case.formula(name), tiny[case.shape[-1]])()
+    finally:
+        ready.wait()
+    with turn, log.open("a", buffering=1) as lines:
+        for case in cases:
+            seconds = math.nan
+            with suppress(Exception):
+                seconds = best_seconds(calls[case.key(name)], peer.wait)
+            print(case.key(name), seconds, sep="\t", file=lines)
 
-    def warmed(case: Case) -> Callable[[], object] | None:
-        try:
-            call = peer.compile(case.torch if peer.name == "PyTorch" else case.numpy, constants, arrays)
-            peer.wait(call())
-        except Exception:
-            return None
-        return call
 
-    # Warming compiles the peer's kernels, which is slow, and ends before any timing starts.
-    with ThreadPoolExecutor(os.cpu_count() if peer.name in ("CuPy", "JAX") else 1) as pool:
-        calls = list(pool.map(warmed, cases))
-    for case, call in zip(cases, calls, strict=True):
-        if call is not None:
-            case.peers[peer.name] = best_seconds(call, peer.wait)
+def read_log(log: Path) -> dict[str, float]:
+    lines = log.read_text().splitlines() if log.exists() else []
+    return {key: float(seconds) for key, _, seconds in (line.rpartition("\t") for line in lines)}
+
+
+def time_peers(peers: list[str], shares: int, cases: list[Case], log: Path) -> None:
+    """Times what the log lacks. One process takes all the settings of a function, which share their kernels."""
+    known = read_log(log)
+    functions = {weft: number for number, weft in enumerate(dict.fromkeys(case.weft for case in cases))}
+    jobs: dict[tuple[str, int], list[Case]] = {}
+    for peer in peers:
+        for case in cases:
+            if case.key(peer) not in known:
+                jobs.setdefault((peer, functions[case.weft] % shares), []).append(case)
+    ready, turn = multiprocessing.Barrier(max(len(jobs), 1)), multiprocessing.Lock()
+    processes = [
+        multiprocessing.Process(target=time_share, args=(peer, share, log, ready, turn))
+        for (peer, _), share in jobs.items()
+    ]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+    if any(process.exitcode for process in processes):
+        raise SystemExit("a peer did not finish")
+    known = read_log(log)
+    for case in cases:
+        case.peers = {peer: known[case.key(peer)] for peer in peers if not math.isnan(known[case.key(peer)])}
 
 
 def report(cases: list[Case]) -> None:
@@ -185,18 +122,18 @@ def report(cases: list[Case]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("program")
+    parser.add_argument("program", help="the path of weft_breadth")
     parser.add_argument("device", choices=["cpu", "gpu"])
     parser.add_argument("regex", nargs="?", default="", help="times only the Weft expressions that match")
+    parser.add_argument("--peers", type=Path, help="a file that keeps the peers' times from one run to the next")
     arguments = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    lines = subprocess.check_output([arguments.program, arguments.device, arguments.regex], text=True).splitlines()
-    cases = [parse(line) for line in lines]
+    cases = list(time_weft(arguments.program, arguments.device, arguments.regex))
     if not cases:
         parser.error("no case matches")
-    for peer in gpu_peers() if arguments.device == "gpu" else host_peers():
-        for _, group in groupby(cases, key=lambda case: case.setting):
-            time_peer(peer, list(group))
+    peers, shares = (GPU_PEERS, 5) if arguments.device == "gpu" else (HOST_PEERS, 1)
+    with NamedTemporaryFile() as scratch:
+        time_peers(list(peers), shares, cases, arguments.peers or Path(scratch.name))
     report(cases)
 
 

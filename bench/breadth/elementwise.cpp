@@ -97,18 +97,19 @@ void Survey<Exec>::elementwise() const {
   WEFT_CASE("special.ndtr(x)", normcdf(x));
   WEFT_BOTH("x.astype(np.float16)", "x.half()", astype<f16>(x));
   WEFT_BOTH("x.astype(np.int32)", "x.int()", astype<int>(x));
-  WEFT_CASE("np.ones((rows, columns), dtype=np.float32)", ones<float>({rows, columns}));
-  WEFT_CASE("np.arange(n, dtype=np.float32)", arange<float>(static_cast<float>(n)));
-  WEFT_CASE("np.linspace(0, 1, n, dtype=np.float32)", linspace<float>(0, 1, n));
-  WEFT_CASE("np.eye(rows, columns, dtype=np.float32)", eye<float>(rows, columns));
+  WEFT_CASE("np.ones((rows, columns), dtype=np.float32, **here)", ones<float>({rows, columns}));
+  WEFT_CASE("np.arange(n, dtype=np.float32, **here)", arange<float>(static_cast<float>(n)));
+  WEFT_CASE("np.linspace(0, 1, n, dtype=np.float32, **here)", linspace<float>(0, 1, n));
+  WEFT_CASE("np.eye(rows, columns, dtype=np.float32, **here)", eye<float>(rows, columns));
   const Random random(1);
-  WEFT_BOTH("random.random((rows, columns), np.float32)", "np.rand(rows, columns)",
+  WEFT_BOTH("random.random((rows, columns), np.float32)", "np.rand(rows, columns, **here)",
             random.uniform<float>({rows, columns}));
-  WEFT_BOTH("random.standard_normal((rows, columns), np.float32)", "np.randn(rows, columns)",
+  WEFT_BOTH("random.standard_normal((rows, columns), np.float32)", "np.randn(rows, columns, **here)",
             random.normal<float>({rows, columns}));
   WEFT_BOTH("random.standard_normal((rows, 2 * columns), np.float32).view(np.complex64)",
-            "np.randn(rows, columns, dtype=np.complex64)", random.normal<cf32>({rows, columns}));
-  WEFT_BOTH("random.integers(0, 1000, (rows, columns), np.int32)", "np.randint(1000, (rows, columns), dtype=np.int32)",
+            "np.randn(rows, columns, dtype=np.complex64, **here)", random.normal<cf32>({rows, columns}));
+  WEFT_BOTH("random.integers(0, 1000, (rows, columns), np.int32)",
+            "np.randint(1000, (rows, columns), dtype=np.int32, **here)",
             random.integers<int>({rows, columns}, 0, 1000));
 }
 WEFT_ON_EACH_EXECUTOR(elementwise);

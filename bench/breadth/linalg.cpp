@@ -4,7 +4,7 @@
 namespace weft::bench {
 namespace {
 
-/// Positive definite matrices, whose rows have this step. `breadth.py` makes the same.
+/// Positive definite matrices, whose rows have this step. `breadth_peers.py` makes the same.
 template <class T, class Exec>
 Tensor<T, 3> definite(const Exec& exec, index_t count, index_t order, index_t step) {
   const Tensor<T, 3> matrices = downsample(exec.template empty<T>({count, order, order * step}), step);
@@ -22,9 +22,10 @@ template <class Exec>
 void Survey<Exec>::linalg() const {
   // One matrix in double, in which NumPy's solvers always compute, and batches of small real and complex ones.
   const index_t order = std::max<index_t>(rows / 4, 4);
+  const index_t count = std::min<index_t>(n / 256, 16384);
   const Tensor<double, 2> a = slice(definite<double>(exec, 1, order, setting_.step), 0);
-  const Tensor<float, 3> s = definite<float>(exec, n / 256, 8, setting_.step);
-  const Tensor<cf32, 3> c = definite<cf32>(exec, n / 256, 8, setting_.step);
+  const Tensor<float, 3> s = definite<float>(exec, count, 8, setting_.step);
+  const Tensor<cf32, 3> c = definite<cf32>(exec, count, 8, setting_.step);
   const Tensor<double, 1> side = slice(a, 0);
   const Tensor<double, 2> tall = slice(a, range(), range(0, order / 2));
   const Tensor<float, 2> triples = slice(s, range(), 0, range(0, 3));

@@ -1,5 +1,5 @@
 /// @file
-/// The inputs of the breadth survey, and how it times a case. `breadth.py` makes the same inputs for the peers.
+/// The inputs of the breadth survey, and how it times a case. `breadth_peers.py` makes the same inputs for the peers.
 #pragma once
 
 #include <iostream>
@@ -48,6 +48,7 @@ class Survey {
     double best = seconds_per_call(exec, 1, call);
     for (int batch = 0; batch < 3; ++batch) {
       best = std::min(best, seconds_per_call(exec, static_cast<int>(std::clamp(2e-3 / best, 1.0, 100.0)), call));
+      if (best > 0.05) break;
     }
     std::cout << name << '\t' << numpy << '\t' << torch << '\t' << setting_.name << '\t' << rows << '\t' << columns
               << '\t' << setting_.step << '\t' << best << std::endl;  // NOLINT(performance-avoid-endl)

@@ -1,0 +1,124 @@
+"""The libraries that breadth.py times beside Weft, and their inputs."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+Names = dict[str, Any]
+
+
+@dataclass
+class Peer:
+    modules: Names
+    array: Callable[[Any], Any]  # from NumPy's
+    wait: Callable[[Any], object]
+    compile: Callable[[str, Names], Callable[[], object]]  # from a formula, and the names in it
+    compiles_on_first_call: bool = False
+
+
+def eagerly(formula: str, names: Names) -> Callable[[], object]:
+    call: Callable[[], object] = eval(f"lambda: {formula}", names)
+    return call
+
+
+def modules_of(numpy: str, scipy: str, dense: Callable[[Any], Any]) -> Names:
+    parts = {part: import_module(f"{scipy}.{part}") for part in ("fft", "linalg", "signal", "special")}
+    if scipy != "torch":
+        parts["iterative"] = import_module(f"{scipy}.sparse.linalg")
+    return {"np": import_module(numpy), "dense": dense, "here": {}, **parts}
+
+
+def generator_of(numpy: str) -> Names:
+    return {"random": import_module(f"{numpy}.random").default_rng(1)}
+
+
+def numpy_peer() -> Peer:
+    modules = modules_of("numpy", "scipy", lambda a: a.copy(order="C")) | generator_of("numpy")
+    return Peer(modules, lambda a: a, id, eagerly)
+
+
+def torch_peer() -> Peer:
+    import torch
+
+    modules = modules_of("torch", "torch", lambda a: a.clone(memory_format=torch.contiguous_format))
+    # A default device would send every call through a Python hook, so the formulas that need one pass `**here`.
+    modules["here"] = {"device": "cuda"}
+    to_gpu = partial(torch.as_tensor, device="cuda")
+    return Peer(modules, to_gpu, lambda _: torch.cuda.synchronize(), eagerly, compiles_on_first_call=True)
+
+
+def cupy_peer() -> Peer:
+    import cupy
+
+    modules = modules_of("cupy", "cupyx.scipy", lambda a: a.copy(order="C")) | generator_of("cupy")
+    wait = cupy.cuda.runtime.deviceSynchronize
+    return Peer(modules, cupy.asarray, lambda _: wait(), eagerly, compiles_on_first_call=True)
+
+
+def jax_peer() -> Peer:
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    import jax
+
+    jax.config.update("jax_enable_x64", True)
+
+    def jitted(formula: str, names: Names) -> Callable[[], object]:
+        used = compile(formula, "formula", "eval").co_names
+        arrays = {name: names[name] for name in used if isinstance(names.get(name), jax.Array)}
+        function = eval(f"lambda {', '.join(arrays)}: {formula}", names)
+        return partial(jax.jit(function).lower(*arrays.values()).compile(), *arrays.values())
+
+    modules = modules_of("jax.numpy", "jax.scipy", lambda a: a.copy()) | {"fft": jax.numpy.fft}
+    return Peer(modules, jax.numpy.asarray, jax.block_until_ready, jitted)
+
+
+HOST_PEERS = {"NumPy": numpy_peer}
+GPU_PEERS = {"PyTorch": torch_peer, "CuPy": cupy_peer, "JAX": jax_peer}
+
+
+def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
+    """What a formula may name, with the arrays of breadth/survey.hpp and linalg.cpp. JAX's are all dense."""
+    import numpy as np
+
+    random = np.random.default_rng(1)
+
+    def uniform(shape: tuple[int, ...], low: float = -1, high: float = 1) -> Any:
+        return low + (high - low) * random.random(shape, np.float32)
+
+    def definite(dtype: type, count: int, order: int) -> Any:
+        noise = uniform((count, order, order))
+        matrices = np.where(np.eye(order), 2 * order, noise + noise.swapaxes(1, 2)).astype(dtype)
+        return peer.array(matrices.repeat(step, axis=2))[..., ::step]
+
+    a = definite(np.float64, 1, max(rows // 4, 4))[0]
+    s = definite(np.float32, min(rows * columns // 256, 16384), 8)
+    wide = (rows, columns * step)
+    matrices = {
+        "x": uniform(wide, 0.05, 0.95),
+        "y": uniform(wide, 0.05, 0.95),
+        "z": uniform((rows, 2 * wide[1])).view(np.complex64),
+        "w": uniform((rows, 2 * wide[1])).view(np.complex64),
+        "i": random.integers(0, columns, wide, np.int32),
+        "j": random.integers(1, 16, wide, np.int32),
+        "b": uniform(wide) > 0,
+    }
+    arrays = {name: peer.array(matrix)[:, ::step] for name, matrix in matrices.items()}
+    sizes = {"rows": rows, "columns": columns, "n": rows * columns}
+    arrays |= {
+        "v": arrays["x"].reshape(-1),
+        "row": arrays["x"][0],
+        "picks": arrays["i"][0],
+        "a": a,
+        "side": a[0],
+        "tall": a[:, : len(a) // 2],
+        "s": s,
+        "triples": s[:, 0, :3],
+        "c": definite(np.complex64, len(s), 8),
+        "h": peer.array(uniform((63,))),
+        "k": peer.array(uniform((5, 5))),
+        "table": peer.array(np.linspace(0, 1, 257, dtype=np.float32)),
+        "sos": peer.array(np.float32([[0.2, 0.4, 0.2, 1, -0.4, 0.2]] * 4)),
+    }
+    return peer.modules | sizes | arrays
