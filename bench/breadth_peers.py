@@ -7,6 +7,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
+import breadth_radar
+
 Names = dict[str, Any]
 
 
@@ -28,7 +30,7 @@ def modules_of(numpy: str, scipy: str, dense: Callable[[Any], Any]) -> Names:
     parts = {part: import_module(f"{scipy}.{part}") for part in ("fft", "linalg", "signal", "special")}
     if scipy != "torch":
         parts["iterative"] = import_module(f"{scipy}.sparse.linalg")
-    return {"np": import_module(numpy), "dense": dense, "here": {}, **parts}
+    return {"np": import_module(numpy), "dense": dense, "here": {}, "radar": breadth_radar, **parts}
 
 
 def generator_of(numpy: str) -> Names:
@@ -36,7 +38,10 @@ def generator_of(numpy: str) -> Names:
 
 
 def numpy_peer() -> Peer:
+    from breadth_files import Folder
+
     modules = modules_of("numpy", "scipy", lambda a: a.copy(order="C")) | generator_of("numpy")
+    modules |= {"io": import_module("scipy.io"), "folder": Folder()}
     return Peer(modules, lambda a: a, id, eagerly)
 
 
@@ -79,7 +84,7 @@ GPU_PEERS = {"PyTorch": torch_peer, "CuPy": cupy_peer, "JAX": jax_peer}
 
 
 def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
-    """What a formula may name, with the arrays of breadth/survey.hpp and linalg.cpp. JAX's are all dense."""
+    """What a formula may name, with the arrays of the files in breadth/. JAX's are all dense."""
     import numpy as np
 
     random = np.random.default_rng(1)
@@ -120,5 +125,9 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
         "k": peer.array(uniform((5, 5))),
         "table": peer.array(np.linspace(0, 1, 257, dtype=np.float32)),
         "sos": peer.array(np.float32([[0.2, 0.4, 0.2, 1, -0.4, 0.2]] * 4)),
+        "track": peer.array(np.float64([[7000, pulse, 7000] for pulse in range(min(rows, 64))])),
+        "north": peer.array(np.arange((rows + 7) // 8) / 2),
+        "east": peer.array(np.arange(columns // 8) / 2),
+        "wave": arrays["z"].reshape(-1)[: rows * columns // 16],
     }
     return peer.modules | sizes | arrays

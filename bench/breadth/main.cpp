@@ -14,6 +14,8 @@ void survey(const Exec& exec, index_t side, const std::regex& filter) {
     survey.reductions();
     survey.signals();
     survey.linalg();
+    survey.radar();
+    survey.files();
   }
 }
 

@@ -27,6 +27,8 @@ class Survey {
   void reductions() const;
   void signals() const;
   void linalg() const;
+  void radar() const;
+  void files() const;
 
  private:
   template <class T>
