@@ -83,6 +83,22 @@ HOST_PEERS = {"NumPy": numpy_peer}
 GPU_PEERS = {"PyTorch": torch_peer, "CuPy": cupy_peer, "JAX": jax_peer}
 
 
+def filter_branches(np: Any, rows: Any, taps: Any) -> Any:
+    """Filters each of the M columns with every M-th tap, from its own number on."""
+    count, channels = rows.shape
+    phases = np.concatenate([taps, 0 * taps[: -len(taps) % channels]]).reshape(-1, channels)
+    padded = np.concatenate([0 * rows[: len(phases)], rows])
+    return sum(padded[len(phases) - lag :][:count] * phases[lag] for lag in range(len(phases)))
+
+
+def channelize(np: Any, fft: Any, x: Any, h: Any, channels: int) -> Any:
+    return channels * fft.ifft(filter_branches(np, np.flip(x.reshape(-1, channels), (1,)), h))
+
+
+def synthesize(np: Any, fft: Any, y: Any, g: Any) -> Any:
+    return filter_branches(np, np.roll(fft.ifft(y), len(g) - 1, 1), y.shape[1] ** 2 * g).reshape(-1)
+
+
 def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
     """What a formula may name, with the arrays of the files in breadth/. JAX's are all dense."""
     import numpy as np
@@ -130,4 +146,4 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
         "east": peer.array(np.arange(columns // 8) / 2),
         "wave": arrays["z"].reshape(-1)[: rows * columns // 16],
     }
-    return peer.modules | sizes | arrays
+    return peer.modules | sizes | arrays | {"channelize": channelize, "synthesize": synthesize}
