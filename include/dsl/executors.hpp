@@ -12,6 +12,11 @@ namespace detail {
 
 Context& context_of(Counted& state);
 
+// A graph treats these two unlike the library's own `allocate` and `transfer`: between replays, the user may fill the
+// one's memory, and change what the other reads.
+Handle<Buffer> allocate_for_user(Context& context, const Dims& shape, std::size_t element_size);
+void copy_for_user(Context& context, const RawTensor& to, const RawTensor& from);
+
 /// The base of a struct of expressions. Its `each(change)` gives the same struct of `change(member)`.
 struct Several {};
 
@@ -39,7 +44,7 @@ class Executor {
   /// A dense tensor in this executor's memory, whose elements are not initialised.
   template <class T, detail::AnyShape S = Shape<0>>
   auto empty(const S& shape) const {
-    return allocate<T>("empty", shape, false);
+    return detail::dense_tensor<T, std::tuple_size_v<S>>(shape, detail::allocate_for_user(context(), shape, sizeof(T)));
   }
 
   /// The same, from a braced list.
@@ -105,7 +110,7 @@ class Executor {
                   "weft: copy(to, from) needs a writable tensor and a tensor of its type and rank; or use assign()");
     if constexpr (alike) {
       const auto source = detail::as_tensor(from, [&](const auto& input) { return copy(input); });
-      detail::transfer(context(), "copy", detail::raw(Tensor<T, E::rank>(to)), detail::raw(source));
+      detail::copy_for_user(context(), detail::raw(Tensor<T, E::rank>(to)), detail::raw(source));
     }
   }
 

@@ -5,6 +5,7 @@
 #include "core/context.hpp"
 #include "core/recording.hpp"
 #include "gpu/shared_buffer.hpp"
+#include "host/pool.hpp"
 
 namespace weft {
 namespace detail {
@@ -17,6 +18,11 @@ Handle<Counted> host_context(int threads) {
     fail("Host", {"the thread count must be from 1 to ", max_threads, ", not ", threads});
   }
   return Handle<Counted>(new Context(threads));
+}
+
+Recording* recording_of(const Context& context) {
+  Recording* const recording = Recording::current();
+  return recording != nullptr && recording->records(context) ? recording : nullptr;
 }
 
 }  // namespace
@@ -34,11 +40,18 @@ Context& context_of(Counted& state) {
 
 Handle<Buffer> allocate(Context& context, const char* function, std::size_t bytes, bool pinned) {
   const PhaseTimer timer(context, Phase::temporaries, bytes);
-  if (!context.on_gpu()) return allocate_on_host(function, bytes);
-  if (Recording* const recording = Recording::current(); recording != nullptr && recording->records(context)) {
-    return recording->allocate(function, bytes, pinned);
+  if (!context.on_gpu()) return allocate_from_pool(context, function, bytes);
+  if (Recording* const recording = recording_of(context)) {
+    return pinned ? recording->allocate_for_user(function, bytes, true) : recording->allocate(function, bytes);
   }
   return Handle<Buffer>(new SharedBuffer(function, context.stream(), bytes, pinned ? Memory::pinned : Memory::device));
+}
+
+Handle<Buffer> allocate_for_user(Context& context, const Dims& shape, std::size_t element_size) {
+  const std::size_t bytes = checked_bytes("empty", shape, element_size);
+  Recording* const recording = recording_of(context);
+  return recording != nullptr ? recording->allocate_for_user("empty", bytes, false)
+                              : allocate(context, "empty", bytes, false);
 }
 
 }  // namespace detail

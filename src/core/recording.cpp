@@ -1,12 +1,14 @@
 #include "core/recording.hpp"
 
-#include <string_view>
-
 #include "dsl/graph.hpp"
 #include "gpu/shared_buffer.hpp"
 
 namespace weft::detail {
 namespace {
+
+std::size_t bytes_of(const char* function, const RawTensor& tensor) {
+  return checked_bytes(function, tensor.layout.shape, tensor.element_size);
+}
 
 RawTensor dense_like(const char* function, const RawTensor& tensor, Buffer& buffer) {
   return {buffer.data(), tensor.element_size, dense_layout(function, tensor.layout.shape), &buffer};
@@ -51,17 +53,19 @@ void Recording::replay() {
   graph_->launch("replay", stream);
 }
 
-Handle<Buffer> Recording::allocate(const char* function, std::size_t bytes, bool pinned) {
-  bytes = greater<std::size_t>(bytes, 1);
-  // The graph's nodes run in order, so a call can have the memory that earlier ones are done with. But the user may
-  // fill an `empty` tensor between replays, and then no earlier node must write there.
-  const bool may_reuse = !pinned && std::string_view(function) != "empty";
+// The graph's nodes run in order, so a call can have the memory that earlier ones are done with.
+Handle<Buffer> Recording::allocate(const char* function, std::size_t bytes) {
   const Use* best = nullptr;
   for (const Use& use : uses_) {
-    const bool fits = may_reuse && use.reusable_bytes >= bytes && !use.buffer->is_shared();
+    const bool fits = use.reusable_bytes >= greater<std::size_t>(bytes, 1) && !use.buffer->is_shared();
     if (fits && (best == nullptr || use.reusable_bytes < best->reusable_bytes)) best = &use;
   }
-  if (best != nullptr) return best->buffer;
+  return best != nullptr ? best->buffer : allocate_for_user(function, bytes, false);
+}
+
+// The user may fill it between replays, so it is memory that no earlier node writes.
+Handle<Buffer> Recording::allocate_for_user(const char* function, std::size_t bytes, bool pinned) {
+  bytes = greater<std::size_t>(bytes, 1);
   const Handle<Buffer> buffer = detail::allocate(*executor_, function, bytes, pinned);
   use_of(*buffer) = {buffer, Access::write, pinned ? 0 : bytes};
   return buffer;
@@ -73,32 +77,38 @@ void Recording::use(const Context& context, const char* function, Buffer& buffer
   if (access == Access::write) use.access = access;
 }
 
-void Recording::transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
+// The user means the host's memory as it is at each replay.
+void Recording::copy_for_user(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
   check_executor(context, function);
-  // Only the user's own copies mean the host's memory as it is at each replay. The library's read an answer that
-  // decides what happens next, or send constants.
-  const bool by_user = std::string_view(function) == "copy";
-  if (by_user && (to.memory() == Memory::host || from.memory() == Memory::host)) {
+  if (to.memory() == Memory::host || from.memory() == Memory::host) {
     refuse(function, "a graph cannot reach ordinary host memory; use a pinned() tensor, or copy outside the capture");
   }
-  if (!by_user && to.memory() != Memory::device) {
+  copy_in_graph(context, function, to, from);
+}
+
+// The library reads an answer that decides what happens next, or sends constants.
+void Recording::transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
+  check_executor(context, function);
+  if (to.memory() != Memory::device) {
     refuse(function, "it reads values back from the GPU, as item() does, and calls that check or count their data");
   }
-  const Evaluation evaluation(context, function);
-  const std::size_t bytes = checked_bytes(function, from.layout.shape, from.element_size);
-  evaluation.use(to, Access::write);
-  Handle<Buffer> stage;
-  if (!by_user && from.memory() != Memory::device) {
+  if (from.memory() == Memory::device) return copy_in_graph(context, function, to, from);
+  Handle<Buffer> constants;
+  {
     const Pause pause;
-    stage = detail::allocate(*executor_, function, bytes, false);
-    detail::transfer(*executor_, function, dense_like(function, from, *stage), from);
-    use_of(*stage);
-  } else {
-    evaluation.use(from, Access::read);
-    if (!may_overlap(to, from)) return evaluation.copy(to, from);
-    stage = allocate(function, bytes, false);
-    evaluation.copy(dense_like(function, from, *stage), from);
+    constants = detail::allocate(*executor_, function, bytes_of(function, from), false);
+    detail::transfer(*executor_, function, dense_like(function, from, *constants), from);
   }
+  copy_in_graph(context, function, to, dense_like(function, from, *constants));
+}
+
+void Recording::copy_in_graph(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
+  const Evaluation evaluation(context, function);
+  evaluation.use(to, Access::write);
+  evaluation.use(from, Access::read);
+  if (!may_overlap(to, from)) return evaluation.copy(to, from);
+  const Handle<Buffer> stage = allocate(function, bytes_of(function, from));
+  evaluation.copy(dense_like(function, from, *stage), from);
   evaluation.copy(to, dense_like(function, from, *stage));
 }
 

@@ -36,8 +36,10 @@ class Recording : public Counted {
   bool records(const Context& context) const { return &context == stand_in_.get(); }
 
   // In place of the functions of the same names.
-  Handle<Buffer> allocate(const char* function, std::size_t bytes, bool pinned);
+  Handle<Buffer> allocate(const char* function, std::size_t bytes);
+  Handle<Buffer> allocate_for_user(const char* function, std::size_t bytes, bool pinned);
   void use(const Context& context, const char* function, Buffer& buffer, Access access);
+  void copy_for_user(Context& context, const char* function, const RawTensor& to, const RawTensor& from);
   void transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from);
 
   /// Keeps a plan for as long as the graph lives.
@@ -77,6 +79,7 @@ class Recording : public Counted {
   };
 
   void check_executor(const Context& context, const char* function) const;
+  void copy_in_graph(Context& context, const char* function, const RawTensor& to, const RawTensor& from);
   Use& use_of(Buffer& buffer);
 
   static inline thread_local Recording* on_this_thread = nullptr;

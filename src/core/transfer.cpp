@@ -3,6 +3,7 @@
 
 #include "core/context.hpp"
 #include "core/recording.hpp"
+#include "dsl/executors.hpp"
 #include "gpu/shared_buffer.hpp"
 
 namespace weft::detail {
@@ -61,16 +62,17 @@ class End {
   Handle<Buffer> stage_;
 };
 
-}  // namespace
-
-void transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
+/// The recording that is to take this copy, or null. Throws if the shapes differ.
+Recording* check_copy(const char* function, const RawTensor& to, const RawTensor& from) {
   if (to.layout.shape != from.layout.shape) {
     fail(function, {"the source has shape ", from.layout.shape, ", but the destination has shape ", to.layout.shape});
   }
+  const bool on_host = to.memory() == Memory::host && from.memory() == Memory::host;
+  return on_host || to.layout.size() == 0 ? nullptr : Recording::current();
+}
+
+void copy_now(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
   if (to.layout.size() == 0) return;
-  if (Recording::current() != nullptr && (to.memory() != Memory::host || from.memory() != Memory::host)) {
-    return Recording::current()->transfer(context, function, to, from);
-  }
   // A copy that one GPU makes by itself is a kernel, and waits for nothing.
   const bool timed =
       context.profiler().watched() && !(context.on_gpu() && context.can_reach(to) && context.can_reach(from));
@@ -106,6 +108,20 @@ void transfer(Context& context, const char* function, const RawTensor& to, const
   if (written.data == to.data) return;
   target.evaluation().copy(to, written);
   target.finish();
+}
+
+}  // namespace
+
+void transfer(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
+  if (Recording* const recording = check_copy(function, to, from))
+    return recording->transfer(context, function, to, from);
+  copy_now(context, function, to, from);
+}
+
+void copy_for_user(Context& context, const RawTensor& to, const RawTensor& from) {
+  if (Recording* const recording = check_copy("copy", to, from))
+    return recording->copy_for_user(context, "copy", to, from);
+  copy_now(context, "copy", to, from);
 }
 
 }  // namespace weft::detail

@@ -1,5 +1,7 @@
 #include "fft/steps.hpp"
 
+#include <utility>
+
 namespace weft::detail {
 namespace {
 
@@ -16,11 +18,12 @@ std::string FftProblem::describe() const {
 }
 
 FftSteps::~FftSteps() {
-  for (Step* const step : steps_) step->~Step();
+  while (first_ != nullptr) std::exchange(first_, first_->next)->~Step();
 }
 
 RawTensor FftSteps::temporary(const Dims& shape, index_t element_size, const char* purpose) {
-  const Handle<Buffer>& buffer = temporaries_.emplace_back(evaluation_->temporary(shape, element_size, purpose));
+  const Handle<Buffer> buffer = evaluation_->temporary(shape, element_size, purpose);
+  add([buffer] {});
   return {buffer->data(), element_size, dense_layout(evaluation_->function(), shape), buffer.get()};
 }
 
@@ -33,7 +36,7 @@ void FftSteps::add_clear(const RawTensor& tensor) {
 }
 
 void FftSteps::run() const {
-  for (Step* const step : steps_) step->run();
+  for (Step* step = first_; step != nullptr; step = step->next) step->run();
 }
 
 RawTensor part_of(RawTensor tensor, int axis, index_t first, index_t last) {

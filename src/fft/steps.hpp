@@ -3,9 +3,8 @@
 #pragma once
 
 #include <functional>
-#include <memory_resource>
-#include <vector>
 
+#include "host/scratch.hpp"
 #include "kernels/fft/problem.hpp"
 
 namespace weft::detail {
@@ -41,7 +40,8 @@ class FftSteps {
   /// A step runs in a dry evaluation too, where it must only note what it would do.
   template <class Body>
   void add(const Body& body) {
-    steps_.push_back(std::pmr::polymorphic_allocator<>(&arena_).new_object<StepOf<Body>>(body));
+    *end_ = new (scratch_.take<StepOf<Body>>(1)) StepOf<Body>(body);
+    end_ = &(*end_)->next;
   }
   void add_copy(const RawTensor& to, const RawTensor& from);
   void add_clear(const RawTensor& tensor);
@@ -53,6 +53,7 @@ class FftSteps {
   struct Step {
     virtual ~Step() = default;
     virtual void run() = 0;
+    Step* next = nullptr;
   };
 
   template <class Body>
@@ -63,10 +64,9 @@ class FftSteps {
   };
 
   const Evaluation* evaluation_;
-  char stack_[std::size_t{16} << 10U];
-  std::pmr::monotonic_buffer_resource arena_{stack_, sizeof(stack_), std::pmr::new_delete_resource()};
-  std::pmr::vector<Handle<Buffer>> temporaries_{&arena_};
-  std::pmr::vector<Step*> steps_{&arena_};
+  Step* first_ = nullptr;
+  Step** end_ = &first_;
+  Scratch scratch_;
 };
 
 using FftBackEnd = std::function<void(FftSteps&, const FftProblem&)>;

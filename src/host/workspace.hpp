@@ -1,30 +1,21 @@
 /// @file
-/// Working memory that an executor keeps between calls, so that a stream's steady state allocates nothing.
+/// Working memory that all the threads of one call share.
 #pragma once
 
 #include "kernels/core/evaluation.hpp"
 
 namespace weft::detail {
 
-/// Uninitialised host memory for one call, aligned to a cache line. It returns to the executor when it is destroyed.
+/// A temporary of plain bytes, aligned to a cache line. Only the calling thread may make one, and not in a dry run.
 class Workspace {
  public:
-  Workspace(const Evaluation& evaluation, index_t bytes);
-  Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
-  ~Workspace();
+  Workspace(const Evaluation& evaluation, index_t bytes)
+      : buffer_(evaluation.temporary(Shape<1>{bytes}, 1, "working memory")) {}
 
-  char* data() const { return static_cast<char*>(block_.buffer->data()); }
+  char* data() const { return static_cast<char*>(buffer_->data()); }
 
  private:
-  struct Block {
-    Handle<Buffer> buffer;
-    index_t bytes = 0;
-  };
-  struct Pool;
-
-  Pool& pool_;
-  Block block_;
+  Handle<Buffer> buffer_;
 };
 
 /// Lays arrays out one after another, before the memory for them exists.

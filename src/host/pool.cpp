@@ -1,0 +1,95 @@
+#include "host/pool.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/context.hpp"
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(data, bytes) static_cast<void>(0)
+#define ASAN_UNPOISON_MEMORY_REGION(data, bytes) static_cast<void>(0)
+#endif
+
+namespace weft::detail {
+namespace {
+
+constexpr std::size_t least_kept_bytes = std::size_t{128} << 10U;  // `malloc` keeps smaller blocks itself
+constexpr std::size_t most_kept_bytes = std::size_t{256} << 20U;   // in all
+constexpr int most_kept_blocks = 16;
+
+struct Block {
+  Handle<Buffer> buffer;
+  std::size_t bytes = 0;
+};
+
+class Pool : public Counted {
+ public:
+  /// The block that was used last of those that waste little, or an empty one.
+  Block take(std::size_t bytes) {
+    const std::lock_guard lock(mutex_);
+    const auto fits = [&](const Block& block) { return block.bytes >= bytes && block.bytes - bytes <= bytes / 4; };
+    Block* const found = std::ranges::find_if(blocks_, fits);
+    if (found == std::end(blocks_)) return {};
+    std::rotate(found, found + 1, std::end(blocks_));
+    return std::exchange(blocks_[most_kept_blocks - 1], {});
+  }
+
+  /// Frees the oldest blocks to make room.
+  void give(Block block) {
+    const std::lock_guard lock(mutex_);
+    std::size_t total = 0;
+    for (Block& place : blocks_) {
+      total += block.bytes;
+      std::swap(place, block);
+      if (total > limit_) place = {};
+    }
+  }
+
+  /// Tensors may outlive their executor, and then nothing would take their blocks.
+  void close() {
+    const std::lock_guard lock(mutex_);
+    limit_ = 0;
+    std::ranges::fill(blocks_, Block{});
+  }
+
+ private:
+  std::mutex mutex_;
+  std::size_t limit_ = most_kept_bytes;
+  Block blocks_[most_kept_blocks];  // the newest first
+};
+
+struct OwnedPool {
+  Handle<Pool> pool{new Pool};
+
+  ~OwnedPool() { pool->close(); }
+};
+
+class LentBuffer final : public Buffer {
+ public:
+  LentBuffer(Handle<Pool> pool, Block block)
+      : Buffer(block.buffer->data(), Memory::host, -1), pool_(std::move(pool)), block_(std::move(block)) {}
+
+  ~LentBuffer() override {
+    ASAN_POISON_MEMORY_REGION(data(), block_.bytes);
+    pool_->give(std::move(block_));
+  }
+
+ private:
+  Handle<Pool> pool_;
+  Block block_;
+};
+
+}  // namespace
+
+Handle<Buffer> allocate_from_pool(Context& context, const char* function, std::size_t bytes) {
+  if (bytes < least_kept_bytes || bytes > most_kept_bytes) return allocate_on_host(function, bytes);
+  const Handle<Pool>& pool = context.cache<OwnedPool>().pool;
+  Block block = pool->take(bytes);
+  if (!block.buffer) block = {allocate_on_host(function, bytes), bytes};
+  ASAN_UNPOISON_MEMORY_REGION(block.buffer->data(), bytes);
+  return Handle<Buffer>(new LentBuffer(pool, std::move(block)));
+}
+
+}  // namespace weft::detail
