@@ -32,6 +32,7 @@
 #include "dsl/joins.hpp"
 #include "dsl/map.hpp"
 #include "dsl/matmul.hpp"
+#include "dsl/mistaken_calls.hpp"
 #include "dsl/npy.hpp"
 #include "dsl/operators.hpp"
 #include "dsl/peaks.hpp"

@@ -102,5 +102,11 @@ TYPED_TEST(Printing, ShowsOnlyTheEndsOfALargeTensor) {
 
 TEST(PrintingAnExpression, EvaluatesIt) { EXPECT_EQ(text_of(vector_on<int>(Host{}, {1, 5}) > 2), "[false,  true]"); }
 
+TEST(PrintingAShape, IsATuple) {
+  std::ostringstream out;
+  out << Shape<2>{2, 3} << Shape<1>{4};
+  EXPECT_EQ(out.str(), "(2, 3)(4,)");
+}
+
 }  // namespace
 }  // namespace weft::test

@@ -17,13 +17,6 @@ auto* plain_pointer(const Pointer& pointer) {
   }
 }
 
-template <class C>
-concept Contiguous = requires(C& container) {
-  container.data();
-  container.size();
-  container.begin();
-};
-
 /// Spans name an `element_type`, and containers that own their elements do not.
 template <class C>
 concept Borrows = requires { typename C::element_type; };

@@ -39,6 +39,17 @@ class Executor {
   // For functions that take an executor as an argument.
   const detail::Handle<detail::Counted>& state() const { return state_; }
   Run start(const char* function) const { return Run{{context(), function}}; }
+
+  template <class T, class... Extents>
+    requires(sizeof...(Extents) > 0 && (std::is_integral_v<Extents> && ...))
+  auto empty(Extents... /*extents*/) const {
+    static_assert(detail::never<T>, "weft: a shape goes in braces, as in executor.empty<float>({2, 3})");
+  }
+
+  template <detail::Contiguous C>
+  auto copy(const C& /*container*/) const {
+    static_assert(detail::never<C>, "weft: a container is not a tensor; pass view(container)");
+  }
   /// @endcond
 
   /// A dense tensor in this executor's memory, whose elements are not initialised.
@@ -156,8 +167,9 @@ class Executor {
     using T = typename Destination::value_type;
     constexpr bool converts = detail::Convertible<T, detail::element_t<X>>;
     static_assert(detail::is_writable<Destination>,
-                  "weft: assign needs a writable destination: a view of a non-const tensor");
-    static_assert(converts,
+                  "weft: assign needs a writable tensor or view; zeros() and the like have no memory until eval()");
+    static_assert(converts || !detail::Contiguous<X>, "weft: a container is not a tensor; pass view(container)");
+    static_assert(converts || detail::Contiguous<X>,
                   "weft: assign cannot convert to the destination's type; for complex to real, use real() or abs()");
     if constexpr (detail::is_writable<Destination> && converts) {
       if constexpr (Expression<X>) {

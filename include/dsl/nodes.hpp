@@ -24,7 +24,7 @@ template <class T, int Rank>
 inline constexpr int transform_count<Tensor<T, Rank>> = 0;
 
 template <class Formula, int Rank, class... Leaves>
-struct Map : ExpressionBase {
+struct Map : mistaken::Members<Rank, false> {
   using value_type = typename Formula::value_type;
   static constexpr int rank = Rank;
   static constexpr int transforms = (transform_count<Leaves> + ... + 0);
@@ -34,6 +34,13 @@ struct Map : ExpressionBase {
 
   const Shape<Rank>& shape() const { return extents; }
   index_t size() const { return Dims(extents).product(); }
+
+  template <Expression Other>
+  Map& operator=(const Other& /*other*/) {
+    static_assert(never<Other>,
+                  "weft: each formula has a type of its own; use a new variable, or start from executor.eval(x)");
+    return *this;
+  }
 };
 
 template <class E>
@@ -122,7 +129,7 @@ template <class E>
 inline constexpr bool is_writable = is_writable_view<E>;
 
 template <class Base, int Rank>
-struct Strided : ExpressionBase {
+struct Strided : mistaken::Members<Rank, is_stored<Strided<Base, Rank>>> {
   static_assert(Rank <= max_rank, "weft: an expression has at most 8 axes");
   using value_type = typename Base::value_type;
   static constexpr int rank = Rank;
@@ -143,7 +150,7 @@ struct Strided : ExpressionBase {
 
   template <class E>
   Strided& operator=(E&& /*value*/) && {
-    static_assert(never<E>, "weft: `view = value` stores nothing; write executor.assign(view, value)");
+    static_assert(never<E>, "weft: assigning to a view with = stores nothing; write executor.assign(view, value)");
     return *this;
   }
 
@@ -176,8 +183,10 @@ struct Strided : ExpressionBase {
     return tensor().strides();
   }
 
+  using mistaken::Members<Rank, is_stored<Strided<Base, Rank>>>::operator();
+
   template <class... Index>
-    requires is_stored<Strided>
+    requires(is_stored<Strided> && (std::is_integral_v<Index> && ...))
   decltype(auto) operator()(Index... indices) const {
     static_assert(sizeof...(Index) == Rank, "weft: give one index for each axis; slice() takes fewer");
     const Shape<Rank> at{static_cast<index_t>(indices)...};

@@ -74,11 +74,11 @@ WEFT_UNARY_OPERATOR(!, logical_not, logical)
 /// @}
 
 /// @cond
-#define WEFT_NO_COMPOUND_ASSIGNMENT(symbol)                                                                   \
-  template <Expression E, class X>                                                                            \
-  void operator symbol(const E& /*to*/, const X& /*x*/) {                                                     \
-    static_assert(detail::never<E>,                                                                           \
-                  "weft: `x " #symbol " y` says no executor; write it out, as in executor.assign(x, x + y)"); \
+#define WEFT_NO_COMPOUND_ASSIGNMENT(symbol)                                                              \
+  template <Expression E, class X>                                                                       \
+  void operator symbol(const E& /*to*/, const X& /*x*/) {                                                \
+    static_assert(detail::never<E>,                                                                      \
+                  "weft: " #symbol " names no executor; write it out, as in executor.assign(x, x + y)"); \
   }
 WEFT_NO_COMPOUND_ASSIGNMENT(+=)
 WEFT_NO_COMPOUND_ASSIGNMENT(-=)

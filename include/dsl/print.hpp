@@ -36,6 +36,14 @@ std::ostream& operator<<(std::ostream& out, const Complex<T>& z) {
   return out;
 }
 
+/// Prints a shape or strides as NumPy does, such as `(2, 3)`.
+/// @ingroup tensors
+template <class Traits, std::size_t Rank>
+  requires(Rank <= max_rank)
+std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const Shape<Rank>& shape) {
+  return out << detail::join({detail::Dims(shape)});
+}
+
 /// Prints in nested brackets with the stream's number format. Past 1,000 elements only the ends of each axis appear.
 ///
 /// A tensor may be in any memory. Any other expression is evaluated on the host.

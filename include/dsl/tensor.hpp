@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "dsl/expression.hpp"
+#include "dsl/mistaken_members.hpp"
 #include "kernels/core/buffer.hpp"
 #include "kernels/core/sources.hpp"
 
@@ -26,6 +26,14 @@ concept ViewOf = requires(const From& from) { To(from.tensor()); };
 
 template <class From, class To>
 concept NeedsEvaluating = Expression<From> && !is_tensor<From> && !ViewOf<From, To>;
+
+/// A `std::vector`, a `std::span` or the like.
+template <class C>
+concept Contiguous = requires(C& container) {
+  container.data();
+  container.size();
+  container.begin();
+};
 
 /// The offset of an element that the host may now touch. Throws if there is no such element, or it is on a GPU.
 index_t element_offset(const void* data, Buffer* buffer, const index_t* shape, const index_t* strides,
@@ -51,7 +59,7 @@ struct Borrowed<T> {
 /// Executors make tensors (`empty`, `eval`, `copy`), and `view` borrows them. `T` may be `const`.
 /// @ingroup tensors
 template <class T, int Rank>
-class Tensor : public ExpressionBase {
+class Tensor : public detail::mistaken::Members<Rank, true> {
   static_assert(Rank >= 0 && Rank <= max_rank, "weft: a tensor has 0 to 8 axes");
   static_assert(std::is_trivially_copyable_v<T>, "weft: a tensor's elements must be trivially copyable");
   static_assert(!detail::ForeignComplex<T>, "weft: use cf32 or cf64 as the element type; view() converts std::complex");
@@ -74,16 +82,25 @@ class Tensor : public ExpressionBase {
     static_assert(detail::never<E>, "weft: an expression is lazy; make a tensor of it with executor.eval(expression)");
   }
 
-  template <detail::NeedsEvaluating<Tensor> E>
+  using detail::mistaken::Members<Rank, true>::operator();
+
+  template <std::size_t N>
+  explicit Tensor(const Extent (& /*shape*/)[N]) {
+    static_assert(detail::never<Shape<N>>, "weft: an executor makes tensors; write executor.empty<float>({2, 3})");
+  }
+
+  template <class E>
+    requires detail::NeedsEvaluating<E, Tensor> || detail::Number<E>
   Tensor& operator=(const E& /*expression*/) & {
     static_assert(detail::never<E>,
-                  "weft: `tensor = expression` runs nothing; write executor.assign(tensor, expression)");
+                  "weft: assigning an expression with = runs nothing; write executor.assign(tensor, expression)");
     return *this;
   }
 
   template <class E>
   Tensor& operator=(E&& /*value*/) && {
-    static_assert(detail::never<E>, "weft: `view = value` stores nothing; write executor.assign(view, value)");
+    static_assert(detail::never<E>,
+                  "weft: assigning to a view with = stores nothing; write executor.assign(view, value)");
     return *this;
   }
 
