@@ -8,14 +8,14 @@
 namespace weft {
 
 /// Asks `ambgfun` for one delay, at every Doppler shift.
-/// @ingroup signals
+/// @ingroup radar
 struct DelayCut {
   double delay = 0;  ///< In seconds. It may fall between samples.
   double fs = 1;     ///< The sample rate.
 };
 
 /// Asks `ambgfun` for one Doppler shift, at every delay.
-/// @ingroup signals
+/// @ingroup radar
 struct DopplerCut {
   double doppler = 0;  ///< In hertz.
   double fs = 1;       ///< The sample rate.
@@ -88,7 +88,7 @@ auto ambiguity(const X& x, const Y& y, const Cut&... cut) {
 /// The result has a row for each of `ambgfun_dopplers` and a column for each of `ambgfun_delays`. With a `DelayCut` or
 /// a `DopplerCut` it is one line of that surface. It is `double` if a waveform holds doubles or integers, and otherwise
 /// `float`.
-/// @ingroup signals
+/// @ingroup radar
 /// @{
 template <Expression X, Expression Y>
 auto ambgfun(const X& x, const Y& y) {
@@ -109,7 +109,7 @@ auto ambgfun(const X& x, const Cut& cut) {
 /// @}
 
 /// The delays of `ambgfun` in seconds, for waveforms of these lengths: `1 - y_length` to `x_length - 1` samples.
-/// @ingroup signals
+/// @ingroup radar
 template <class T = double>
 auto ambgfun_delays(index_t x_length, index_t y_length, double fs) {
   detail::specify_ambiguity("ambgfun_delays", x_length, y_length, fs);
@@ -118,7 +118,7 @@ auto ambgfun_delays(index_t x_length, index_t y_length, double fs) {
 
 /// Its Doppler shifts in hertz: steps of `fs / M` from `-fs / 2`. M is the number of delays, rounded up to a power
 /// of 2.
-/// @ingroup signals
+/// @ingroup radar
 template <class T = double>
 auto ambgfun_dopplers(index_t x_length, index_t y_length, double fs) {
   const index_t count = detail::specify_ambiguity("ambgfun_dopplers", x_length, y_length, fs).dopplers;

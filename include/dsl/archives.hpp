@@ -10,7 +10,7 @@
 
 namespace weft {
 
-/// @addtogroup tensors
+/// @addtogroup files
 /// @{
 
 /// What a file says of one of its arrays.

@@ -144,7 +144,7 @@ class ChannelizerFilter {
 /// - `channels` is M, from 1 to 2^24.
 /// - `decimation` is D, which may be below or above M. It defaults to M.
 /// - `which` can drop the redundant channels of a real signal and real taps.
-/// @ingroup transforms
+/// @ingroup filters
 /// @{
 template <Expression X, Expression H>
 auto channelize_poly(const X& x, const H& h, index_t channels, index_t decimation, Channels which = Channels::all) {

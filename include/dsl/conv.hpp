@@ -67,7 +67,7 @@ auto convolved(const char* function, const X& x, const H& h, Mode mode, index_t 
 /// - `mode` says which outputs are kept.
 /// - `axis` is the result's axis to convolve. An operand of rank 1 lies along it.
 /// - `method` forces a method.
-/// @ingroup transforms
+/// @ingroup filters
 /// @{
 template <Expression X, Expression H>
 auto conv(const X& x, const H& h, Mode mode = Mode::full, index_t axis = -1,
@@ -83,7 +83,7 @@ auto conv(const X& x, const H& h, Mode mode, ConvMethod method) {
 /// The cross-correlation: `conv` with the conjugate of `h` reversed, and with the same arguments.
 ///
 /// In mode `full`, for K taps, `y[n] = sum of conj(h[k]) x[n + k - (K - 1)]`.
-/// @ingroup transforms
+/// @ingroup filters
 /// @{
 template <Expression X, Expression H>
 auto corr(const X& x, const H& h, Mode mode = Mode::full, index_t axis = -1,
@@ -97,7 +97,7 @@ auto corr(const X& x, const H& h, Mode mode, ConvMethod method) {
 /// @}
 
 /// `conv` along the last two axes at once. In mode `valid`, one operand must be at least as large along both.
-/// @ingroup transforms
+/// @ingroup filters
 template <Expression X, Expression H>
 auto conv2d(const X& x, const H& h, Mode mode = Mode::full, ConvMethod method = ConvMethod::automatic) {
   return detail::convolved<2, false>("conv2d", x, h, mode, -1, method);

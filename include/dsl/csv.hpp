@@ -10,7 +10,7 @@
 namespace weft {
 
 /// What `load_csv` cannot, or should not, work out from the file.
-/// @ingroup tensors
+/// @ingroup files
 struct CsvOptions {
   /// The headings of the columns to read, in order and with commas between them. Other columns may then hold anything.
   std::string columns{};
@@ -22,7 +22,7 @@ struct CsvOptions {
 };
 
 /// How `save_csv` lays out a table.
-/// @ingroup tensors
+/// @ingroup files
 struct CsvFormat {
   std::string columns{};  ///< A heading for each column, with commas between them.
   char delimiter = ',';   ///< A comma, a semicolon, a bar, a tab or a space.
@@ -46,7 +46,7 @@ void save_table(Destination& to, const E& x, const CsvFormat& format) {
 ///
 /// It finds the delimiter and the decimal mark, and passes over titles, headings, comments and empty rows. Anything
 /// else that is not a value of type `T`, or could be read in two ways, throws with its line and column.
-/// @ingroup tensors
+/// @ingroup files
 template <class T, int Rank = 2>
 Tensor<T, Rank> load_csv(const std::string& path, const CsvOptions& options = {}) {
   static_assert(Rank == 1 || Rank == 2, "weft: load_csv reads a vector or a matrix");
@@ -55,14 +55,14 @@ Tensor<T, Rank> load_csv(const std::string& path, const CsvOptions& options = {}
 
 /// Writes a matrix, or a vector as a column, in the fewest digits that read back exactly.
 /// After a failure, the path is as it was.
-/// @ingroup tensors
+/// @ingroup files
 template <Expression E>
 void save_csv(const std::string& path, const E& x, const CsvFormat& format = {}) {
   detail::save_table(path, x, format);
 }
 
 /// The same, into a file that the caller commits.
-/// @ingroup tensors
+/// @ingroup files
 template <Expression E>
 void save_csv(OutputFile& file, const E& x, const CsvFormat& format = {}) {
   detail::save_table(file, x, format);

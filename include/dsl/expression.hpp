@@ -10,13 +10,16 @@
 namespace weft {
 
 /// The base of every tensor and expression, through which their operators are found.
+/// @ingroup tensors
 struct ExpressionBase {};
 
 /// A tensor or a lazy expression. Each has a `value_type`, a compile-time `rank`, `shape()` and `size()`.
+/// @ingroup tensors
 template <class E>
 concept Expression = std::is_base_of_v<ExpressionBase, E>;
 
 /// An extent, stride or axis in a braced list. Any integer type converts, so `{samples.size(), 3}` is a shape.
+/// @ingroup tensors
 struct Extent {
   index_t value;  ///< The number.
 

@@ -10,7 +10,7 @@
 namespace weft {
 
 /// A file, a pipe or a device, read once from start to end. Its errors start with its name.
-/// @ingroup tensors
+/// @ingroup files
 class InputStream {
  public:
   /// The path `-` is standard input. Throws if the path cannot be opened, or names a directory or a terminal.
@@ -58,7 +58,7 @@ class InputStream {
 };
 
 /// Reads the header of a `.npy` file, and leaves the stream at the first element. Throws as `load_npy` does.
-/// @ingroup tensors
+/// @ingroup files
 NpyHeader read_npy_header(InputStream& stream);
 
 namespace detail {
@@ -82,7 +82,7 @@ class RawNpyWriter {
 }  // namespace detail
 
 /// Writes a `.npy` file of `Rank` axes in pieces along the first, so that it need not fit in memory.
-/// @ingroup tensors
+/// @ingroup files
 template <class T, int Rank>
 class NpyWriter {
  public:

@@ -9,6 +9,7 @@
 namespace weft {
 
 /// A regular file, open for reading at any offset. Its errors start with its path.
+/// @ingroup files
 class InputFile {
  public:
   /// Throws if the path cannot be opened, or names a directory, a pipe, a device or an empty file.
@@ -45,6 +46,7 @@ class InputFile {
 ///
 /// A symbolic link is followed, and a replaced file keeps its permissions. Devices, pipes and `/dev/stdout` cannot be
 /// replaced, so they are written directly. To change several files or none, `finish` each and then `commit` each.
+/// @ingroup files
 class OutputFile {
  public:
   /// Throws if the path cannot be written, so that a program can find out before it computes.

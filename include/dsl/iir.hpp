@@ -178,7 +178,7 @@ class IirPolicy {
 /// - `x` is real or complex, with any strides.
 /// - `axis` is the axis of time. The others are a batch.
 /// - `zi` is SciPy's initial state: shaped like `x`, with the filter's order along `axis`. Its batch axes broadcast.
-/// @ingroup transforms
+/// @ingroup filters
 template <class B = detail::iir::List, class A = detail::iir::List, Expression X, class Z = detail::AtRest>
 auto lfilter(const B& b, const A& a, const X& x, index_t axis = -1, const Z& zi = {}) {
   const char* const name = "lfilter";
@@ -189,7 +189,7 @@ auto lfilter(const B& b, const A& a, const X& x, index_t axis = -1, const Z& zi 
 ///
 /// Each row of `sos` is `b0, b1, b2, a0, a1, a2`. `zi` has an axis of sections, and then the shape of `x` with 2 along
 /// `axis`.
-/// @ingroup transforms
+/// @ingroup filters
 template <class Sections = detail::iir::Table, Expression X, class Z = detail::AtRest>
 auto sosfilt(const Sections& sos, const X& x, index_t axis = -1, const Z& zi = {}) {
   return detail::recursed("sosfilt", x, axis, zi, detail::iir::as_expression("sosfilt", sos));

@@ -11,7 +11,7 @@
 namespace weft {
 
 /// What a `.npy` file says of its array.
-/// @ingroup tensors
+/// @ingroup files
 struct NpyHeader {
   std::string descriptor;      ///< NumPy's string for the element type, such as `<f4`.
   bool fortran_order = false;  ///< Whether the first axis varies fastest.
@@ -70,7 +70,7 @@ auto dense_on_host(const E& x) {
 /// Reads a `.npy` file of any version, byte order and memory order into a row-major tensor in host memory.
 ///
 /// Throws unless the file holds `Rank` axes of exactly the type `T`, and all the data that its header claims.
-/// @ingroup tensors
+/// @ingroup files
 template <class T, int Rank>
 Tensor<T, Rank> load_npy(const std::string& path) {
   const detail::NpyArray array = detail::read_npy(path, detail::npy_type<std::remove_const_t<T>>(), Rank);
@@ -78,14 +78,14 @@ Tensor<T, Rank> load_npy(const std::string& path) {
 }
 
 /// Writes a tensor of any strides, in any memory, as a `.npy` file. After a failure, the path is as it was.
-/// @ingroup tensors
+/// @ingroup files
 template <Expression E>
 void save_npy(const std::string& path, const E& x) {
   detail::write_npy(path, detail::npy_type<typename E::value_type>(), detail::raw(detail::dense_on_host(x)));
 }
 
 /// The same, into a file that the caller commits.
-/// @ingroup tensors
+/// @ingroup files
 template <Expression E>
 void save_npy(OutputFile& file, const E& x) {
   detail::write_npy(file, detail::npy_type<typename E::value_type>(), detail::raw(detail::dense_on_host(x)));

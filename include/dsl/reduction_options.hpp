@@ -9,6 +9,7 @@
 namespace weft {
 
 /// The type of `keepdims`.
+/// @ingroup reductions
 struct KeepDims {};
 /// Keeps each reduced axis with extent 1, so that the result broadcasts against the input.
 /// @ingroup reductions

@@ -133,7 +133,7 @@ class ResamplerPolicy {
 /// - `h` is real or complex. It defaults to SciPy's: `firwin` with a Kaiser window of `20 max(U, V) + 1` taps.
 /// - `up` and `down` are positive. U and V may be up to 2^30, or 2^22 with the default filter.
 /// - `axis` is the axis of time. The others are a batch.
-/// @ingroup transforms
+/// @ingroup filters
 /// @{
 template <Expression X, Expression H>
 auto resample_poly(const X& x, const H& h, index_t up, index_t down, index_t axis = -1) {
@@ -151,7 +151,7 @@ auto resample_poly(const X& x, index_t up, index_t down, index_t axis = -1) {
 ///
 /// The taps come first, as in SciPy. N samples and L taps give `ceil(((N - 1) up + L) / down)` outputs, and no samples
 /// give none. Types and limits are those of `resample_poly`, but the ratio is not reduced.
-/// @ingroup transforms
+/// @ingroup filters
 template <Expression H, Expression X>
 auto upfirdn(const H& h, const X& x, index_t up = 1, index_t down = 1, index_t axis = -1) {
   return detail::resampled(detail::resampling::upfirdn_rates("upfirdn", h.size(), up, down), axis, x, h);

@@ -12,7 +12,7 @@
 namespace weft {
 
 /// The two antennas of a collection. `bistatic` makes it.
-/// @ingroup transforms
+/// @ingroup radar
 template <Expression Transmitters, Expression Receivers>
 struct Bistatic {
   Transmitters transmitters;  ///< Pulses x 3.
@@ -20,14 +20,14 @@ struct Bistatic {
 };
 
 /// Positions for `sar_bp` when the echo is received elsewhere. A range is then half the path from one to the other.
-/// @ingroup transforms
+/// @ingroup radar
 template <Expression Transmitters, Expression Receivers>
 Bistatic<Transmitters, Receivers> bistatic(const Transmitters& transmitters, const Receivers& receivers) {
   return {transmitters, receivers};
 }
 
 /// A grid with a height for each pixel. `terrain` makes it.
-/// @ingroup transforms
+/// @ingroup radar
 template <Expression Heights>
 struct Terrain {
   PixelGrid grid;   ///< The pixels at height 0.
@@ -36,7 +36,7 @@ struct Terrain {
 };
 
 /// Pixels for `sar_bp` that follow the ground: pixel (i, j) of the grid moves by `heights(i, j) * up`.
-/// @ingroup transforms
+/// @ingroup radar
 template <Expression Heights>
 Terrain<Heights> terrain(const PixelGrid& grid, const Heights& heights, const Vec3& up = {0, 0, 1}) {
   return {grid, heights, up};
@@ -188,7 +188,7 @@ class Arguments {
 /// @param reference_ranges  In metres: a number, or a real expression with one value or one per pulse.
 /// @param pixels            A `PixelGrid`, a `terrain`, or real positions of shape rows x columns x 3.
 /// @param params            The carrier, the bins' ranges and the precision.
-/// @ingroup transforms
+/// @ingroup radar
 template <Expression Profiles, class Positions, class Ranges, class Pixels = PixelGrid>
 auto sar_bp(const Profiles& profiles, const Positions& positions, const Ranges& reference_ranges, const Pixels& pixels,
             const SarParams& params) {

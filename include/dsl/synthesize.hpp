@@ -42,7 +42,7 @@ struct Synthesize {
 /// - `g` is the prototype low-pass filter of L taps, real or complex.
 /// - `channels` is M, which must be the length of the last axis.
 /// - `decimation` is D, from 1 to M. It defaults to M.
-/// @ingroup transforms
+/// @ingroup filters
 /// @{
 template <Expression Y, Expression G>
 auto synthesize_poly(const Y& y, const G& g, index_t channels, index_t decimation) {

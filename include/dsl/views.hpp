@@ -10,12 +10,14 @@
 namespace weft {
 
 /// The type of `none`.
+/// @ingroup views
 struct None {};
 /// Leaves a bound of a `range` open, as Python's `None` does.
 /// @ingroup views
 inline constexpr None none{};
 
 /// A bound of a `range`: an integer, or `none`.
+/// @ingroup views
 struct Bound {
   index_t value = detail::Subscript::open;  ///< The number, unless the bound is open.
 
@@ -39,6 +41,7 @@ constexpr detail::Subscript range(Bound start, Bound stop, index_t step = 1) {
 constexpr detail::Subscript range() { return range(none, none); }
 
 /// The type of `newaxis`.
+/// @ingroup views
 struct NewAxis {};
 /// Inserts an axis of extent 1 in a `slice`.
 /// @ingroup views

@@ -8,7 +8,7 @@
 namespace weft {
 
 /// Which of M channels a channelizer returns.
-/// @ingroup transforms
+/// @ingroup filters
 enum class Channels : std::uint8_t {
   all,           ///< All M.
   non_negative,  ///< The first `M / 2 + 1`. For a real signal and real taps, the others are their conjugates.

@@ -7,6 +7,7 @@
 namespace weft {
 
 /// Which outputs of a convolution of N samples with K taps are kept.
+/// @ingroup filters
 enum class Mode : std::uint8_t {
   full,   ///< All N + K - 1.
   same,   ///< The N at the centre, from number (K - 1) / 2 on.
@@ -14,6 +15,7 @@ enum class Mode : std::uint8_t {
 };
 
 /// How a convolution is computed. The methods agree to rounding.
+/// @ingroup filters
 enum class ConvMethod : std::uint8_t {
   automatic,  ///< Whichever should be faster.
   direct,     ///< The sum as it is written.

@@ -8,6 +8,7 @@
 namespace weft {
 
 /// Where a tensor's elements live.
+/// @ingroup tensors
 enum class Memory : std::uint8_t {
   host,    ///< Ordinary memory, which only `Host` can use.
   pinned,  ///< Page-locked host memory, which both executors can use.

@@ -59,9 +59,11 @@
 namespace weft {
 
 /// Every extent, index and stride.
+/// @ingroup tensors
 using index_t = std::int64_t;
 
 /// The most axes that a tensor or an expression can have.
+/// @ingroup tensors
 inline constexpr int max_rank = 8;
 
 namespace detail {

@@ -12,6 +12,7 @@
 namespace weft {
 
 /// A run-time failure. The message starts with the function's name and gives the offending shapes or values.
+/// @ingroup executors
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

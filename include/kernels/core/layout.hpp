@@ -9,6 +9,7 @@
 namespace weft {
 
 /// One number per axis, outermost first: the extents of a tensor, or its strides.
+/// @ingroup tensors
 template <std::size_t Rank>
 using Shape = std::array<index_t, Rank>;
 

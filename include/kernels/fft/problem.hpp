@@ -7,6 +7,7 @@
 namespace weft {
 
 /// Which direction of a transform of n points is scaled, as NumPy's `norm`.
+/// @ingroup transforms
 enum class Norm : std::uint8_t {
   backward,  ///< The inverse by 1 / n.
   ortho,     ///< Both by 1 / sqrt(n), which keeps the energy.
@@ -14,6 +15,7 @@ enum class Norm : std::uint8_t {
 };
 
 /// A transform's length: a number, or `{}` for the length that the input implies.
+/// @ingroup transforms
 struct FftLength {
   bool given = false;  ///< Whether there is a number.
   index_t value = 0;   ///< The number.
@@ -27,6 +29,7 @@ struct FftLength {
 };
 
 /// The lengths of a 2-D transform: `{rows, columns}`, or `{}` for those that the input implies.
+/// @ingroup transforms
 struct FftShape {
   FftLength rows;     ///< Along the last axis but one.
   FftLength columns;  ///< Along the last axis.

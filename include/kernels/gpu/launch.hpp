@@ -12,6 +12,7 @@ struct ihipStream_t;
 namespace weft {
 
 /// `cudaStream_t` or `hipStream_t`, as Weft was built.
+/// @ingroup executors
 #ifdef __HIP_PLATFORM_AMD__
 using NativeStream = ihipStream_t*;
 #else

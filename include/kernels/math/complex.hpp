@@ -31,6 +31,7 @@ concept ForeignComplex = !is_complex<std::remove_cv_t<C>> && requires(const C& z
 /// A complex number with the layout of `std::complex<T>`, to and from which it converts.
 ///
 /// Products use the plain formula, as NumPy does: an infinite operand may give NaN.
+/// @ingroup numbers
 template <class T>
 struct Complex {
   using value_type = T;  ///< The type of each part.
@@ -116,10 +117,13 @@ struct Complex {
   /// @}
 };
 
+/// @addtogroup numbers
+/// @{
 using cf32 = Complex<float>;         ///< NumPy's `complex64`.
 using cf64 = Complex<double>;        ///< NumPy's `complex128`.
 using cf16 = Complex<f16>;           ///< Half-precision pairs, for storage: expressions compute in `cf32`.
 using ci16 = Complex<std::int16_t>;  ///< 16-bit IQ samples, for storage: expressions compute in `cf32`.
 using ci8 = Complex<std::int8_t>;    ///< 8-bit IQ samples, likewise.
+/// @}
 
 }  // namespace weft

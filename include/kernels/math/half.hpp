@@ -82,6 +82,7 @@ WEFT_INLINE float before_narrowing(Number value) {
 }  // namespace detail
 
 /// A 16-bit floating-point number, which converts to and from `float`. Use it as `f16` or `bf16`.
+/// @ingroup numbers
 template <class Format>
 struct Half {
   std::uint16_t bits;  ///< The stored representation.
@@ -98,9 +99,11 @@ struct Half {
 };
 
 /// IEEE half precision, NumPy's `float16`.
+/// @ingroup numbers
 using f16 = Half<detail::Binary16>;
 
 /// bfloat16: the range of `float` with 8 significant bits.
+/// @ingroup numbers
 using bf16 = Half<detail::Brain16>;
 
 }  // namespace weft

@@ -7,6 +7,7 @@
 namespace weft {
 
 /// A position or a displacement, in metres, in any Cartesian frame.
+/// @ingroup radar
 struct Vec3 {
   double x = 0;  ///< The first coordinate.
   double y = 0;  ///< The second coordinate.
@@ -14,6 +15,7 @@ struct Vec3 {
 };
 
 /// Evenly spaced pixels on any plane: pixel (i, j) lies at `origin + i * row_step + j * column_step`.
+/// @ingroup radar
 struct PixelGrid {
   index_t rows = 0;     ///< The image's first extent.
   index_t columns = 0;  ///< The image's second extent.
@@ -23,6 +25,7 @@ struct PixelGrid {
 };
 
 /// The arithmetic that `sar_bp` uses.
+/// @ingroup radar
 enum class SarPrecision : std::uint8_t {
   automatic,   ///< `no_double` on a GPU whose double arithmetic is slow, and otherwise `mixed`.
   mixed,       ///< Ranges in double, samples and phases in float: a signal-to-error ratio of 97 dB or better.
@@ -31,6 +34,7 @@ enum class SarPrecision : std::uint8_t {
 };
 
 /// What `sar_bp` needs to know about the radar and its range profiles.
+/// @ingroup radar
 struct SarParams {
   double center_frequency = 0;                       ///< The carrier, in hertz.
   double bin_step = 0;                               ///< The range from one bin to the next, in metres. Positive.
