@@ -21,7 +21,7 @@ target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--exten
 
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp
-    gpu/native_graph.cpp)
+    gpu/native_graph.cpp gpu/stream.cpp)
   weft_sources(weft gpu/copy.cu gpu/double_ratio.cu gpu/indices.cu)
   target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})
 else()
@@ -44,7 +44,7 @@ elseif(WEFT_BACKEND STREQUAL HIP)
   # On NVIDIA, HIP is a set of headers over CUDA, and only the runtime layer includes them.
   find_path(WEFT_HIP_INCLUDE_DIR hip/hip_runtime.h HINTS ENV HIP_PATH PATHS /opt/rocm PATH_SUFFIXES include REQUIRED)
   target_include_directories(weft SYSTEM PRIVATE ${WEFT_HIP_INCLUDE_DIR})
-  set_source_files_properties(gpu/runtime.cpp PROPERTIES COMPILE_DEFINITIONS __HIP_PLATFORM_NVIDIA__)
+  set_source_files_properties(gpu/runtime.cpp gpu/stream.cpp PROPERTIES COMPILE_DEFINITIONS __HIP_PLATFORM_NVIDIA__)
 endif()
 
 add_subdirectory(channelize)

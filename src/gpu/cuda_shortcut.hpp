@@ -1,5 +1,5 @@
 /// @file
-/// A quicker way to launch a CUDA kernel, for `runtime.cpp`.
+/// A quicker way to launch a CUDA kernel, for `stream.cpp`.
 #pragma once
 
 #include <cuda_runtime_api.h>
