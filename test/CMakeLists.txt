@@ -34,11 +34,12 @@ add_subdirectory(link_order)
 add_subdirectory(mpi)
 add_subdirectory(snippets)
 
-# Between them, these instantiate each kernel template of the headers. The library holds the other kernels.
+# Between them, these instantiate each kernel template of the headers, as scripts/build-hip checks. The library holds the
+# other kernels.
 add_custom_target(kernel_tests)
 add_dependencies(kernel_tests
-  channelize_dispatch_test elementwise_test gathers_test half_test math_test portability_test snippets_test
-  statistics_test traversal_test)
+  channelize_dispatch_test elementwise_test gathers_test half_test math_test portability_test random_test
+  snippets_test statistics_test traversal_test)
 
 if(WEFT_BUILD_EXAMPLES)
   find_package(PNG REQUIRED)
