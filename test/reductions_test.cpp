@@ -124,6 +124,7 @@ TYPED_TEST(Reductions, ExtremesHaveNoWrongIdentity) {
 
 TYPED_TEST(Reductions, ANanAnywhereReachesTheExtreme) {
   const auto& exec = this->exec();
+  EXPECT_TRUE(std::isnan(exec.item(max(vector_on<float>(exec, {1, NAN, 2})))));
   for (const index_t place : {0, 1, 777, 99'999}) {
     std::vector<float> numbers(100'000, 1);
     numbers[place] = NAN;

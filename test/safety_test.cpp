@@ -54,7 +54,7 @@ TYPED_TEST(Safety, ADestinationThatOverlapsItselfIsRefused) {
   const auto& exec = this->exec();
   const auto x = vector_on(exec, std::vector<float>(16, 1));
   const auto repeated = broadcast_to(slice(x, 0), {1 << 20});
-  EXPECT_ERROR("overlaps itself", exec.assign(repeated, repeated + x.size()));
+  EXPECT_ERROR("overlaps itself", exec.assign(repeated, repeated + 1));
   EXPECT_ERROR("overlaps itself", exec.assign(view(x.data(), {4, 3}, {2, 3}), 0));
   EXPECT_ERROR("overlaps itself", exec.assign(reshape(broadcast_to(x, {2, 16}), {32}), 0));
   EXPECT_THAT(elements(x), Each(1));

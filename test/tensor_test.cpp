@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "dsl/print.hpp"
+#include "support/heap.hpp"
 #include "support/layouts.hpp"
 
 namespace weft::test {
@@ -44,6 +45,38 @@ TEST(Tensor, AViewKeepsItsMemoryAlive) {
   owner = {};
   EXPECT_THAT(elements(tail), ElementsAre(2, 3));
   EXPECT_ERROR("empty handle", Host{}.eval(Tensor<int, 0>{}));
+}
+
+TEST(HostMemory, StartsOnACacheLine) {
+  for (const index_t bytes : {0, 1, 24, 100, 5000, 1 << 20}) {
+    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(Host{1}.empty<char>({bytes}).data()) % 64, 0) << bytes;
+  }
+}
+
+TEST(HostMemory, LargeBlocksReturnToTheirExecutor) {
+  const Host cpu;
+  const char* const dropped = cpu.empty<char>({1 << 20}).data();
+  EXPECT_NE(Host{}.empty<char>({1 << 20}).data(), dropped);
+  EXPECT_NE(cpu.empty<char>({(1 << 20) + 1}).data(), dropped);
+  EXPECT_NE(cpu.empty<char>({1 << 19}).data(), dropped);
+  const std::array again{cpu.empty<char>({1 << 20}), cpu.empty<char>({1 << 20})};
+  EXPECT_EQ(again[1].data(), dropped);
+  EXPECT_NE(again[0].data(), dropped);
+}
+
+TEST(HostMemory, WhatIsKeptIsBoundedAndGoesWithTheExecutor) {
+  const index_t before = heap_bytes();
+  Tensor<char, 1> survivor;
+  {
+    const Host cpu;
+    for (index_t megabytes = 1; megabytes < 400; megabytes += 1 + megabytes / 8) {
+      survivor = cpu.empty<char>({megabytes << 20});
+      EXPECT_LT(heap_bytes() - before - survivor.size(), 257 << 20);
+    }
+    survivor = cpu.empty<char>({1 << 20});
+  }
+  survivor = {};
+  EXPECT_LT(heap_bytes() - before, 65536);
 }
 
 WEFT_TEST_SUITE(Copies);

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <memory>
 
+#include "host/poison.hpp"
 #include "kernels/core/error.hpp"
 
 namespace weft::detail {
@@ -17,8 +18,11 @@ constexpr std::size_t huge_page = std::size_t{2} << 20U;
 
 class HostBuffer : public Buffer {
  public:
-  explicit HostBuffer(void* data) : Buffer(data, Memory::host, -1) {}
-  ~HostBuffer() override { std::free(data()); }
+  HostBuffer(void* block, void* data) : Buffer(data, Memory::host, -1), block_(block) {}
+  ~HostBuffer() override { std::free(block_); }
+
+ private:
+  void* block_;
 };
 
 /// Linux may promise memory that it does not have, and kill the process when it is touched.
@@ -50,12 +54,16 @@ std::size_t checked_bytes(const char* function, const Dims& shape, std::size_t e
 }
 
 Handle<Buffer> allocate_on_host(const char* function, std::size_t bytes) {
-  void* data = nullptr;
-  if (exceeds_the_machine(bytes) || posix_memalign(&data, cache_line, greater<std::size_t>(bytes, 1)) != 0) {
-    fail(function, {"out of memory: cannot allocate ", bytes, " bytes on the host"});
-  }
+  // Aligned here, since `posix_memalign` takes longer than a small call's whole loop.
+  std::size_t room = bytes + cache_line;
+  void* const block = exceeds_the_machine(bytes) ? nullptr : std::malloc(room);
+  if (block == nullptr) fail(function, {"out of memory: cannot allocate ", bytes, " bytes on the host"});
+  WEFT_POISON(block, room);
+  void* data = block;
+  std::align(cache_line, bytes, data, room);
+  WEFT_UNPOISON(data, bytes);
   ask_for_huge_pages(data, bytes);
-  return Handle<Buffer>(new HostBuffer(data));
+  return Handle<Buffer>(new HostBuffer(block, data));
 }
 
 }  // namespace weft::detail

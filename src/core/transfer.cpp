@@ -1,4 +1,5 @@
 // Copies between any two memories.
+#include <cstring>
 #include <optional>
 
 #include "core/context.hpp"
@@ -8,6 +9,8 @@
 
 namespace weft::detail {
 namespace {
+
+constexpr index_t small_bytes = index_t{32} << 10;
 
 /// An executor's stand-ins, for memory that it cannot reach itself.
 class Deputies {
@@ -72,12 +75,13 @@ Recording* check_copy(const char* function, const RawTensor& to, const RawTensor
 }
 
 void copy_now(Context& context, const char* function, const RawTensor& to, const RawTensor& from) {
-  if (to.layout.size() == 0) return;
+  const index_t bytes = to.layout.size() * to.element_size;
+  if (bytes == 0) return;
   // A copy that one GPU makes by itself is a kernel, and waits for nothing.
   const bool timed =
       context.profiler().watched() && !(context.on_gpu() && context.can_reach(to) && context.can_reach(from));
   std::optional<PhaseTimer> timer;
-  if (timed) timer.emplace(context, Phase::transfers, to.layout.size() * to.element_size);
+  if (timed) timer.emplace(context, Phase::transfers, bytes);
   End source(context, function, from, Access::read);
   End target(context, function, to, Access::write);
   const bool one_executor = &source.evaluation().context() == &target.evaluation().context();
@@ -86,6 +90,13 @@ void copy_now(Context& context, const char* function, const RawTensor& to, const
     const PhaseTimer waiting(context, Phase::waits);
     source.finish();
     target.finish();
+  }
+
+  // So little needs no plan and no threads.
+  if (one_executor && !source.evaluation().on_gpu() && bytes <= small_bytes && is_dense(to.layout) &&
+      is_dense(from.layout)) {
+    std::memmove(to.first(), from.first(), bytes);
+    return;
   }
 
   RawTensor read = from;
@@ -102,8 +113,7 @@ void copy_now(Context& context, const char* function, const RawTensor& to, const
   const RawTensor written = is_dense(to.layout) ? to : target.make_stage();
   const End& mover = target.evaluation().on_gpu() ? target : source;
   if (&mover != &source) source.finish();
-  mover.evaluation().context().stream().transfer(function, written.first(), read.first(),
-                                                 to.layout.size() * to.element_size);
+  mover.evaluation().context().stream().transfer(function, written.first(), read.first(), bytes);
   mover.finish();
   if (written.data == to.data) return;
   target.evaluation().copy(to, written);

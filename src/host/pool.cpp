@@ -4,13 +4,7 @@
 #include <utility>
 
 #include "core/context.hpp"
-
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/asan_interface.h>
-#else
-#define ASAN_POISON_MEMORY_REGION(data, bytes) static_cast<void>(0)
-#define ASAN_UNPOISON_MEMORY_REGION(data, bytes) static_cast<void>(0)
-#endif
+#include "host/poison.hpp"
 
 namespace weft::detail {
 namespace {
@@ -72,7 +66,7 @@ class LentBuffer final : public Buffer {
       : Buffer(block.buffer->data(), Memory::host, -1), pool_(std::move(pool)), block_(std::move(block)) {}
 
   ~LentBuffer() override {
-    ASAN_POISON_MEMORY_REGION(data(), block_.bytes);
+    WEFT_POISON(data(), block_.bytes);
     pool_->give(std::move(block_));
   }
 
@@ -88,7 +82,7 @@ Handle<Buffer> allocate_from_pool(Context& context, const char* function, std::s
   const Handle<Pool>& pool = context.cache<OwnedPool>().pool;
   Block block = pool->take(bytes);
   if (!block.buffer) block = {allocate_on_host(function, bytes), bytes};
-  ASAN_UNPOISON_MEMORY_REGION(block.buffer->data(), bytes);
+  WEFT_UNPOISON(block.buffer->data(), bytes);
   return Handle<Buffer>(new LentBuffer(pool, std::move(block)));
 }
 
