@@ -64,11 +64,11 @@ def time_share(name: str, cases: list[Case], log: Path, ready: Barrier, turn: Lo
     calls = {}
     try:
         peer: Peer = (HOST_PEERS | GPU_PEERS)[name]()
-        names = {shape: inputs(peer, *shape) for shape in {case.shape for case in cases}}
-        tiny = {step: inputs(peer, 4, 256, step) for _, _, step in names}
+        given = {shape: inputs(peer, *shape) for shape in {case.shape for case in cases}}
+        tiny = {step: inputs(peer, 4, 256, step) for _, _, step in given}
         for case in cases:
             with suppress(Exception):
-                calls[case.key(name)] = peer.compile(case.formula(name), names[case.shape])
+                calls[case.key(name)] = peer.compile(case.formula(name), given[case.shape])
                 if peer.compiles_on_first_call:
                     peer.compile(case.formula(name), tiny[case.shape[-1]])()
     finally:

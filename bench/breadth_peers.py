@@ -1,5 +1,7 @@
 """The libraries that breadth.py times beside Weft, and their inputs."""
 
+import ast
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,17 +14,51 @@ import breadth_radar
 Names = dict[str, Any]
 
 
+STRIDED = ("x", "y", "z", "w", "i", "j", "b", "a", "s", "c")
+PARTS: dict[str, tuple[str, Callable[[Any], Any]]] = {
+    "v": ("x", lambda x: x.reshape(-1)),
+    "row": ("x", lambda x: x[0]),
+    "picks": ("i", lambda i: i[0]),
+    "side": ("a", lambda a: a[0]),
+    "tall": ("a", lambda a: a[:, : len(a) // 2]),
+    "triples": ("s", lambda s: s[:, 0, :3]),
+    "wave": ("z", lambda z: z.reshape(-1)[: math.prod(z.shape) // 16]),
+}
+
+
+@dataclass
+class Inputs:
+    """What a formula may name. Its arrays are views of the stored ones."""
+
+    constants: Names
+    stored: Names
+    step: int
+
+    def sources(self, formula: str) -> dict[str, str]:
+        """The stored array behind each array of the formula."""
+        sources = {name: name for name in self.stored} | {name: whole for name, (whole, _) in PARTS.items()}
+        used = ast.walk(ast.parse(formula))
+        return {node.id: sources[node.id] for node in used if isinstance(node, ast.Name) and node.id in sources}
+
+    def names(self, formula: str, stored: Names) -> Names:
+        def view(name: str, source: str) -> Any:
+            whole = stored[source][..., :: self.step] if source in STRIDED else stored[source]
+            return PARTS[name][1](whole) if name in PARTS else whole
+
+        return self.constants | {name: view(name, source) for name, source in self.sources(formula).items()}
+
+
 @dataclass
 class Peer:
     modules: Names
     array: Callable[[Any], Any]  # from NumPy's
     wait: Callable[[Any], object]
-    compile: Callable[[str, Names], Callable[[], object]]  # from a formula, and the names in it
+    compile: Callable[[str, Inputs], Callable[[], object]]  # from a formula
     compiles_on_first_call: bool = False
 
 
-def eagerly(formula: str, names: Names) -> Callable[[], object]:
-    call: Callable[[], object] = eval(f"lambda: {formula}", names)
+def eagerly(formula: str, given: Inputs) -> Callable[[], object]:
+    call: Callable[[], object] = eval(f"lambda: {formula}", given.names(formula, given.stored))
     return call
 
 
@@ -68,12 +104,14 @@ def jax_peer() -> Peer:
     import jax
 
     jax.config.update("jax_enable_x64", True)
+    # By default it rounds floats to 10 bits before it multiplies matrices.
+    jax.config.update("jax_default_matmul_precision", "highest")
 
-    def jitted(formula: str, names: Names) -> Callable[[], object]:
-        used = compile(formula, "formula", "eval").co_names
-        arrays = {name: names[name] for name in used if isinstance(names.get(name), jax.Array)}
-        function = eval(f"lambda {', '.join(arrays)}: {formula}", names)
-        return partial(jax.jit(function).lower(*arrays.values()).compile(), *arrays.values())
+    def jitted(formula: str, given: Inputs) -> Callable[[], object]:
+        """JAX has no views, so they are part of what it compiles and fuses."""
+        stored = {source: given.stored[source] for source in given.sources(formula).values()}
+        function = jax.jit(lambda *arrays: eval(formula, given.names(formula, dict(zip(stored, arrays, strict=True)))))
+        return partial(function.lower(*stored.values()).compile(), *stored.values())
 
     modules = modules_of("jax.numpy", "jax.scipy", lambda a: a.copy()) | {"fft": jax.numpy.fft}
     return Peer(modules, jax.numpy.asarray, jax.block_until_ready, jitted)
@@ -99,8 +137,8 @@ def synthesize(np: Any, fft: Any, y: Any, g: Any) -> Any:
     return filter_branches(np, np.roll(fft.ifft(y), len(g) - 1, 1), y.shape[1] ** 2 * g).reshape(-1)
 
 
-def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
-    """What a formula may name, with the arrays of the files in breadth/. JAX's are all dense."""
+def inputs(peer: Peer, rows: int, columns: int, step: int) -> Inputs:
+    """The arrays of the files in breadth/."""
     import numpy as np
 
     random = np.random.default_rng(1)
@@ -111,12 +149,13 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
     def definite(dtype: type, count: int, order: int) -> Any:
         noise = uniform((count, order, order))
         matrices = np.where(np.eye(order), 2 * order, noise + noise.swapaxes(1, 2)).astype(dtype)
-        return peer.array(matrices.repeat(step, axis=2))[..., ::step]
+        return matrices.repeat(step, axis=2)
 
-    a = definite(np.float64, 1, max(rows // 4, 4))[0]
-    s = definite(np.float32, min(rows * columns // 256, 16384), 8)
+    count = min(rows * columns // 256, 16384)
     wide = (rows, columns * step)
-    matrices = {
+    stored = {
+        "a": definite(np.float64, 1, max(rows // 4, 4))[0],
+        "s": definite(np.float32, count, 8),
         "x": uniform(wide, 0.05, 0.95),
         "y": uniform(wide, 0.05, 0.95),
         "z": uniform((rows, 2 * wide[1])).view(np.complex64),
@@ -124,26 +163,15 @@ def inputs(peer: Peer, rows: int, columns: int, step: int) -> Names:
         "i": random.integers(0, columns, wide, np.int32),
         "j": random.integers(1, 16, wide, np.int32),
         "b": uniform(wide) > 0,
+        "c": definite(np.complex64, count, 8),
+        "h": uniform((63,)),
+        "k": uniform((5, 5)),
+        "table": np.linspace(0, 1, 257, dtype=np.float32),
+        "sos": np.float32([[0.2, 0.4, 0.2, 1, -0.4, 0.2]] * 4),
+        "track": np.float64([[7000, pulse, 7000] for pulse in range(min(rows, 64))]),
+        "north": np.arange((rows + 7) // 8) / 2,
+        "east": np.arange(columns // 8) / 2,
     }
-    arrays = {name: peer.array(matrix)[:, ::step] for name, matrix in matrices.items()}
     sizes = {"rows": rows, "columns": columns, "n": rows * columns}
-    arrays |= {
-        "v": arrays["x"].reshape(-1),
-        "row": arrays["x"][0],
-        "picks": arrays["i"][0],
-        "a": a,
-        "side": a[0],
-        "tall": a[:, : len(a) // 2],
-        "s": s,
-        "triples": s[:, 0, :3],
-        "c": definite(np.complex64, len(s), 8),
-        "h": peer.array(uniform((63,))),
-        "k": peer.array(uniform((5, 5))),
-        "table": peer.array(np.linspace(0, 1, 257, dtype=np.float32)),
-        "sos": peer.array(np.float32([[0.2, 0.4, 0.2, 1, -0.4, 0.2]] * 4)),
-        "track": peer.array(np.float64([[7000, pulse, 7000] for pulse in range(min(rows, 64))])),
-        "north": peer.array(np.arange((rows + 7) // 8) / 2),
-        "east": peer.array(np.arange(columns // 8) / 2),
-        "wave": arrays["z"].reshape(-1)[: rows * columns // 16],
-    }
-    return peer.modules | sizes | arrays | {"channelize": channelize, "synthesize": synthesize}
+    constants = peer.modules | sizes | {"channelize": channelize, "synthesize": synthesize}
+    return Inputs(constants, {name: peer.array(array) for name, array in stored.items()}, step)
