@@ -158,6 +158,44 @@ TYPED_TEST(Rearranging, ConcatAndStackMatchALoop) {
   }
 }
 
+TYPED_TEST(Rearranging, LargeAndTransposedInputsMatchALoop) {
+  const auto& exec = this->exec();
+  Random random(4);
+  for (int trial = 0; trial < 24 && !this->HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    const Index3 shape{between(random, 1, 12), between(random, 8, 50), between(random, 8, 90)};
+    auto x = random_view<int>(exec, random, shape);
+    // Each axis in turn is the one that lies along memory.
+    const auto stored = exec.copy(swapaxes(x.tensor, trial % 3, 2));
+    const auto turned = swapaxes(stored, trial % 3, 2);
+    const int axis = trial / 3 % 3;
+    expect_elements(exec, pad(turned, 9, PadMode::symmetric), [&](Index3 i) {
+      for (int k = 0; k < 3; ++k) i[k] = padded_index(PadMode::symmetric, i[k] - 9, shape[k]);
+      return x.at(i);
+    });
+    expect_elements(exec, repeat(turned, 2 + trial % 4, axis), [&](Index3 i) {
+      i[axis] /= 2 + trial % 4;
+      return x.at(i);
+    });
+    const auto other = swapaxes(exec.copy(stored), trial % 3, 2);
+    const auto joined = concat(turned, other, axis);
+    expect_elements(exec, joined, [&](const Index3& i) { return x.at(i); });
+    exec.assign(joined, exec.eval(flip(joined)));
+    ASSERT_EQ(elements(other), elements(flip(x.tensor)));
+  }
+}
+
+TYPED_TEST(Rearranging, OverlappingViewsOfARuleMatchALoop) {
+  const auto& exec = this->exec();
+  Random random(5);
+  for (int trial = 0; trial < 20; ++trial) {
+    auto column = random_view<int>(exec, random, random_shape<1>(random, 300));
+    auto row = random_view<int>(exec, random, random_shape<1>(random, 300));
+    expect_elements(exec, toeplitz(column.tensor, row.tensor),
+                    [&](const Shape<2>& i) { return i[0] >= i[1] ? column.at({i[0] - i[1]}) : row.at({i[1] - i[0]}); });
+  }
+}
+
 TYPED_TEST(Rearranging, AConcatOfTensorsIsWritable) {
   const auto& exec = this->exec();
   const auto x = two_by_three(exec);

@@ -73,6 +73,10 @@ TYPED_TEST(Views, ReshapeReadsAndWritesInRowMajorOrder) {
     const auto reshaped = reshape(x.tensor, {shape[trial % 3], -1, 1});
     ASSERT_EQ(values(exec, reshaped), elements(x.tensor)) << "trial " << trial;
     ASSERT_EQ(elements(reshape(flip(reshaped), {-1})), elements(flip(x.tensor))) << "trial " << trial;
+    const auto part = [&](const auto& whole) {
+      return slice(whole, range(trial % 2, none), range(trial % 5, none, 1 + trial / 50));
+    };
+    ASSERT_EQ(values(exec, part(reshaped)), elements(part(exec.eval(reshaped)))) << "trial " << trial;
 
     exec.assign(reshaped, reshape(counting(exec, {x.tensor.size()}), reshaped.shape()));
     int next = 0;
@@ -125,6 +129,7 @@ TYPED_TEST(Views, AReshapeOfEvenStridesIsATensorAndCostsNothing) {
   EXPECT_EQ(halves.data(), x.data());
   EXPECT_THAT(halves.strides(), ElementsAre(128, 32, 1));
   EXPECT_THAT(this->exec().explain(reshape(x, {-1}) * 2), HasSubstr(this->on_gpu ? "256, packed" : "256, unit stride"));
+  EXPECT_THAT(this->exec().explain(reshape(transpose(x), {-1}) * 2), HasSubstr("tiles"));
   EXPECT_ERROR("not evenly spaced", Tensor<int, 1>(reshape(transpose(x), {-1})));
   EXPECT_ERROR("the 256 elements of shape (4, 64) do not fill shape (3, -1)", reshape(x, {3, -1}));
   EXPECT_ERROR("negative extent", reshape(x, {-1, -1}));

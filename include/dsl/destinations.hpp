@@ -77,6 +77,7 @@ template <class... T>
 struct Unzip {
   using value_type = Values<T...>;
   static constexpr int checks = 0;
+  static constexpr int fastest = last_axis;
 
   template <class... Tensors>
   ZippedSource<value_type, T...> lower(const Tensors&... tensors) const {

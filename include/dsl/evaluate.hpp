@@ -87,11 +87,15 @@ void run_kernel(Run& evaluation, const Destination& to, const E& x) {
     evaluation.copy(raw(to), raw(x));
   } else {
     const auto& map = as_map(x);
-    const auto program = program_of(map);
+    auto program = program_of(map);
+    auto destination = source_of(to);
+    Dims shape = to.shape();
     Operand operands[1 + decltype(program)::count];
     list_operand(to, Destination::rank, operands[0]);
     list_operands(map, Destination::rank, operands + 1);
-    run_elementwise(evaluation, to.shape(), operands, source_of(to), program);
+    if constexpr (is_reshape<Destination>) unflatten(destination, shape, operands, operands[0]);
+    if constexpr (has_reshape<E>) unflatten(program.sources, shape, operands);
+    run_elementwise(evaluation, shape, operands, destination, program);
   }
 }
 

@@ -17,6 +17,7 @@ struct GatherShape {
   Dims input_shape;
   int axis;    ///< Of the input. The indices' axes replace it.
   bool along;  ///< Whether the indices have all the result's axes.
+  int fastest = last_axis;
 
   /// Turns the input's rows of the table, and then fills in one for the indices, so that they walk the result.
   Plan plan(std::span<Operand> rows, Layout indices) const;
@@ -25,7 +26,8 @@ struct GatherShape {
   IndexLanes lanes(const char* function, const Dims& indices) const;
 };
 
-GatherShape take_shape(const Dims& input, const Dims& indices, index_t axis);
+/// `fastest` is the input's.
+GatherShape take_shape(const Dims& input, int fastest, const Dims& indices, index_t axis);
 GatherShape take_along_shape(const Dims& input, const Dims& indices, index_t axis);
 
 enum class GatherStage : std::uint8_t { unchecked, reading, writing };
@@ -94,7 +96,7 @@ void write_to(Run& evaluation, const Strided<UncheckedGather<T, Rank, M, Indices
   const GatherShape& shape = to.base.rule;
   const M& target = get<0>(to.base.inputs);
   const Indices& given = get<1>(to.base.inputs);
-  check_whole(evaluation, shape.name, to);
+  check_whole(evaluation, shape.name, to.layout, shape.shape, shape.fastest);
   const IndexLanes lanes = shape.lanes(evaluation.function(), given.shape());
   declare_writes(evaluation, get<0>(target.leaves));
   const auto indices = temporary<index_t>(evaluation, given.shape(), "the indices");
@@ -119,7 +121,8 @@ template <Expression E, Expression Indices>
 auto take(const E& x, const Indices& indices, index_t axis) {
   constexpr int rank = E::rank + Indices::rank - 1;
   static_assert(E::rank > 0 && rank <= max_rank, "weft: take needs an axis to take from, and gives at most 8 axes");
-  return detail::gathered<rank>(detail::take_shape(x.shape(), indices.shape(), axis), x, indices);
+  const int fastest = detail::fastest_axis(detail::as_map(x));
+  return detail::gathered<rank>(detail::take_shape(x.shape(), fastest, indices.shape(), axis), x, indices);
 }
 
 /// The same for the flattened elements, as in NumPy.

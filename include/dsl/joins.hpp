@@ -13,7 +13,7 @@ namespace detail {
 Dims joined_shape(const char* function, std::span<const Dims> parts, int axis);
 
 /// The layout of `JoinRule::position`.
-Layout join_position(const Dims& shape, int axis);
+Layout join_position(const Dims& shape, int axis, int fastest);
 
 template <class T, int Rank>
 struct Join {
@@ -22,11 +22,12 @@ struct Join {
   const char* name;
   Dims shape;
   int axis;
+  int fastest;
 
   template <class... Maps>
   auto lower(const Maps&... maps) const {
     Operand rows[1 + (decltype(program_of(maps))::count + ...)];
-    const Layout position = join_position(shape, axis);
+    const Layout position = join_position(shape, axis, fastest);
     rows[0].set(position, Rank, 0, nullptr);
     Array<index_t, sizeof...(Maps)> ends;
     Operand* row = rows + 1;
@@ -40,7 +41,7 @@ struct Join {
     };
     (list(maps), ...);
 
-    const Plan plan = plan_loops(shape, rows, all_axes, keep_order);
+    const Plan plan = plan_numbered(shape, fastest, rows);
     row = rows + 1;
     const auto input = [&](const auto& map) {
       return rule_input<Rank>(map, std::exchange(row, row + decltype(program_of(map))::count));
@@ -59,7 +60,8 @@ auto joined(const char* name, index_t axis, const First& first, const Rest&... r
   using T = Either<(std::is_same_v<Element, typename Rest::value_type> && ...), Element, strong_t<First, Rest...>>;
   const Dims shapes[] = {first.shape(), rest.shape()...};
   const int chosen = checked_axis(name, axis, shapes[0]);
-  const Join<T, First::rank> rule{name, joined_shape(name, shapes, chosen), chosen};
+  const Join<T, First::rank> rule{name, joined_shape(name, shapes, chosen), chosen,
+                                  fastest_axis(as_map(first), as_map(rest)...)};
   return reindexed<First::rank>(name, rule.shape, rule, as_map(astype<T>(first)), as_map(astype<T>(rest))...);
 }
 
@@ -82,7 +84,7 @@ inline constexpr bool is_writable<Strided<Reindexed<Join<T, Rank>, Maps...>, Ran
 template <class Run, class T, int Rank, class... Maps, class E>
 void write_to(Run& evaluation, const Strided<Reindexed<Join<T, Rank>, Maps...>, Rank>& to, const E& x) {
   const auto& rule = to.base.rule;
-  check_whole(evaluation, rule.name, to);
+  check_whole(evaluation, rule.name, to.layout, rule.shape, rule.fastest);
   unpack(to.base.inputs, [&](const auto&... parts) { (declare_writes(evaluation, get<0>(parts.leaves)), ...); });
   write_unclobbered(evaluation, to, resolve(evaluation, x), [&](const auto& values) {
     index_t end = 0;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dsl/transform.hpp"
+#include "kernels/core/sources.hpp"
 
 namespace weft::detail {
 
@@ -94,6 +95,34 @@ template <class Rule, class... Inputs, int Rank>
 auto source_of(const Strided<Reindexed<Rule, Inputs...>, Rank>& leaf) {
   return unpack(leaf.base.inputs, [&](const auto&... inputs) { return leaf.base.rule.lower(inputs...); });
 }
+
+/// Splits axes of `shape`, for all the `operands`, until `row` steps evenly through what `loops` and `steps` flatten.
+/// It then restates `row` in that array, or returns false if that is not possible.
+bool unflatten_row(Dims& shape, std::span<Operand> operands, Operand& row, const Loops<index_t>& loops,
+                   const Steps<index_t>& steps);
+
+/// Makes a reshape transparent where finer loops allow it, so that the planner sees how its memory lies.
+template <class Source>
+void unflatten(Source& /*source*/, Dims& /*shape*/, std::span<Operand> /*operands*/, Operand& /*row*/) {}
+
+template <class Inner>
+void unflatten(FlattenedSource<Inner>& source, Dims& shape, std::span<Operand> operands, Operand& row) {
+  if (!source.transparent() && !unflatten_row(shape, operands, row, source.loops, source.steps)) return;
+  source.loops.rank = 0;
+  if constexpr (is_plain_memory<Inner>) row.address = reinterpret_cast<std::uintptr_t>(source.inner.data);
+  unflatten(source.inner, shape, operands, row);
+}
+
+/// The same for the sources of a program, whose rows follow the destination's.
+template <std::size_t... I, class... Sources>
+void unflatten(Slots<Indices<I...>, Sources...>& sources, Dims& shape, std::span<Operand> operands) {
+  (unflatten(static_cast<Slot<I, Sources>&>(sources).value, shape, operands, operands[I + 1]), ...);
+}
+
+template <class E>
+inline constexpr bool has_reshape = is_reshape<E>;
+template <class Formula, int Rank, class... Leaves>
+inline constexpr bool has_reshape<Map<Formula, Rank, Leaves...>> = (is_reshape<Leaves> || ...);
 
 /// Checks that the executor can read what `x` reads, and orders it after earlier writes.
 template <class E>

@@ -91,6 +91,7 @@ struct Flattened {
 
 /// A dense array whose elements `rule` finds in `inputs`. A `Rule` holds parameters only, and has:
 /// - `value_type`;
+/// - `fastest`, the axis that is innermost in the array (reindexed.hpp);
 /// - `lower(inputs...)`, which gives the source that kernels read;
 /// - `checks`, which is 1 if it has work to do before that, in an overload of `resolve_leaf`.
 template <class Rule, class... Inputs>

@@ -10,9 +10,37 @@
 
 namespace weft::detail {
 
+// A rule numbers the elements of its result in row-major order, except that its `fastest` axis comes innermost. That
+// follows the inputs' memory, so the planner sees a rule over a transposed tensor as transposed, and turns it in tiles.
+
+/// The usual `fastest`, which counts from the end.
+inline constexpr int last_axis = -1;
+
+/// Finds the axis along which the largest of some inputs lies, if that is much better than the last.
+struct FastestAxis {
+  int axis = last_axis;
+  index_t largest = 0;
+
+  void consider(const Layout& input);
+};
+
+template <class... Maps>
+int fastest_axis(const Maps&... maps) {
+  FastestAxis fastest;
+  (unpack(maps.leaves, [&](const auto&... leaves) { (fastest.consider(layout_of(leaves)), ...); }), ...);
+  return fastest.axis;
+}
+
+/// Where each element of `shape` is in that numbering. Throws as `checked_size` does.
+Layout numbered_layout(const char* function, const Dims& shape, int fastest);
+
+/// The loops that count through that numbering.
+Plan plan_numbered(Dims shape, int fastest, std::span<Operand> rows);
+
 template <int Rank, class Rule, class... Inputs>
 auto reindexed(const char* name, const Dims& shape, const Rule& rule, const Inputs&... inputs) {
-  return dense_leaf<Rank>(name, Reindexed<Rule, Inputs...>{rule, {{inputs}...}}, shape);
+  return Strided<Reindexed<Rule, Inputs...>, Rank>{
+      {}, {rule, {{inputs}...}}, numbered_layout(name, shape, rule.fastest)};
 }
 
 template <class T, int Rank, class Rule>
@@ -36,11 +64,7 @@ inline constexpr bool is_writable_input = false;
 template <class T, int Rank, class Leaf>
 inline constexpr bool is_writable_input<Map<Argument<T>, Rank, Leaf>> = is_writable_view<Leaf>;
 
-/// Throws unless `to` is the result of the function `name` as it comes.
-template <class Destination>
-void check_whole(const Evaluation& evaluation, const char* name, const Destination& to) {
-  if (to.layout.shape == to.base.rule.shape && is_dense(to.layout)) return;
-  fail(evaluation.function(), {"a view of ", name, "() is not writable; apply the view to its arguments instead"});
-}
+/// Throws unless `layout` is that of the result of the function `name` as it comes.
+void check_whole(const Evaluation& evaluation, const char* name, const Layout& layout, const Dims& shape, int fastest);
 
 }  // namespace weft::detail

@@ -44,6 +44,7 @@ struct Move {
   using value_type = T;
   static constexpr int checks = 0;
   Shape<Rank> shape;
+  int fastest;
   Array<Axis, Rank> axes;
   T fill;
 
@@ -56,7 +57,8 @@ struct Move {
     Array<Axis, Rank> loops;
     Shape<Rank> extents;
     for (int k = 0; k < Input::count; ++k) rows[k].offset = given[k].offset;
-    for (int loop = 0, axis = Rank - 1; axis >= 0; ++loop, --axis) {
+    for (int loop = 0; loop < Rank; ++loop) {
+      const int axis = Rank + (loop == 0 ? fastest : -loop > fastest ? -loop : -loop - 1);
       extents[loop] = shape[axis];
       loops[loop] = axes[axis];
       for (int k = 0; k < Input::count; ++k) rows[k].strides[loop] = given[k].strides[axis];
@@ -72,8 +74,9 @@ auto moved(const char* name, const E& x, const Dims& shape, const Array<Axis, E:
   if constexpr (E::rank == 0) {
     return as_map(x);
   } else {
-    const Move<typename E::value_type, Axis, E::rank> rule{shape.fixed<E::rank>(), axes, fill};
-    return reindexed<E::rank>(name, shape, rule, as_map(x));
+    const auto& input = as_map(x);
+    const Move<typename E::value_type, Axis, E::rank> rule{shape.fixed<E::rank>(), fastest_axis(input), axes, fill};
+    return reindexed<E::rank>(name, shape, rule, input);
   }
 }
 

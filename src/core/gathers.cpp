@@ -5,11 +5,14 @@
 
 namespace weft::detail {
 
-GatherShape take_shape(const Dims& input, const Dims& indices, index_t axis) {
+GatherShape take_shape(const Dims& input, int fastest, const Dims& indices, index_t axis) {
   GatherShape gather{"take", {}, input, checked_axis("take", axis, input), false};
   for (int k = 0; k < gather.axis; ++k) gather.shape.push_back(input[k]);
   for (const index_t extent : indices) gather.shape.push_back(extent);
   for (int k = gather.axis + 1; k < input.rank(); ++k) gather.shape.push_back(input[k]);
+  // The last axis of the indices takes the place of the one that they index.
+  const int taken = gather.axis - input.rank();
+  if (fastest != taken || indices.rank() > 0) gather.fastest = fastest < taken ? fastest + 1 - indices.rank() : fastest;
   return gather;
 }
 
@@ -36,7 +39,7 @@ Plan GatherShape::plan(std::span<Operand> rows, Layout indices) const {
     indices.strides.push_back(0);
   }
   rows.back().set(indices, shape.rank(), 0, nullptr);
-  return plan_loops(shape, rows, all_axes, keep_order);
+  return plan_numbered(shape, fastest, rows);
 }
 
 IndexLanes GatherShape::lanes(const char* function, const Dims& indices) const {

@@ -5,9 +5,25 @@
 #include "core/context.hpp"
 #include "host/parallel.hpp"
 #include "kernels/core/reindexing_rules.hpp"
+#include "kernels/host/isa.hpp"
 
 namespace weft::detail {
 namespace {
+
+/// The position of the first stray index, or `count`.
+template <class Index>
+index_t first_stray(const Index* values, index_t count, index_t extent) {
+  constexpr index_t piece = 1024;
+  for (index_t first = 0; first < count; first += piece) {
+    const index_t last = std::min(first + piece, count);
+    // The complement of a negative index has the same range as the others.
+    Index highest = 0;
+    for (index_t i = first; i < last; ++i) highest = std::max<Index>(highest, values[i] < 0 ? ~values[i] : values[i]);
+    if (highest >= extent)
+      return std::find_if(values + first, values + last, [&](Index i) { return is_stray(i, extent); }) - values;
+  }
+  return count;
+}
 
 template <class Index>
 index_t find_stray_on_host(const Evaluation& evaluation, const RawTensor& indices, index_t extent) {
@@ -17,8 +33,7 @@ index_t find_stray_on_host(const Evaluation& evaluation, const RawTensor& indice
   index_t earliest = count;
   std::mutex mutex;
   parallel_ranges(threads, count, [&](index_t first, index_t last) {
-    const index_t found =
-        std::find_if(values + first, values + last, [&](Index i) { return is_stray(i, extent); }) - values;
+    const index_t found = first + Multiversioned<first_stray<Index>>::best()(values + first, last - first, extent);
     const std::lock_guard lock(mutex);
     if (found < last) earliest = std::min(earliest, found);
   });

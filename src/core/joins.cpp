@@ -17,9 +17,11 @@ Dims joined_shape(const char* function, std::span<const Dims> parts, int axis) {
   return shape;
 }
 
-Layout join_position(const Dims& shape, int axis) {
-  Layout position = dense_layout("concat", shape);
-  for (int outer = 0; outer < axis; ++outer) position.strides[outer] = 0;
+Layout join_position(const Dims& shape, int axis, int fastest) {
+  Layout position = numbered_layout("concat", shape, fastest);
+  for (int other = 0; other < shape.rank(); ++other) {
+    if (other != axis && position.strides[other] >= position.strides[axis]) position.strides[other] = 0;
+  }
   return position;
 }
 

@@ -28,11 +28,29 @@ struct Words {
     if (to_step == 1 && from_step == 0) return gather<0>(to, from, count);
     if (to_step == 1 && from_step == -1) return gather<-1>(to, from, count);
     if (to_step == 1 && from_step == 2) return gather<2>(to, from, count);
+    if (to_step == 1 && from_step == 3) return gather<3>(to, from, count);
+    if (to_step == 1 && from_step == 4) return gather<4>(to, from, count);
 #pragma GCC unroll 4
     for (index_t i = 0; i < count; ++i) to[i * to_step] = from[i * from_step];
   }
 
+  /// The opposite of `Lines` gathers.
+  template <index_t Lines>
+  static void interleave(Loose* to, const Loose* from, index_t pitch, index_t count) {
+    WEFT_SIMD
+    for (index_t i = 0; i < count; ++i) {
+      for (index_t line = 0; line < Lines; ++line) to[i * Lines + line] = from[i + line * pitch];
+    }
+  }
+
   static void block(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size) {
+    if (to_steps.row == 1 && to_steps.column == size.rows && from_steps.column == 1) {
+      auto* const out = reinterpret_cast<Loose*>(to);
+      const auto* const in = reinterpret_cast<const Loose*>(from);
+      if (size.rows == 2) return interleave<2>(out, in, from_steps.row, size.columns);
+      if (size.rows == 3) return interleave<3>(out, in, from_steps.row, size.columns);
+      if (size.rows == 4) return interleave<4>(out, in, from_steps.row, size.columns);
+    }
     for (index_t row = 0; row < size.rows; ++row) {
       line(reinterpret_cast<Loose*>(to) + row * to_steps.row, to_steps.column,
            reinterpret_cast<const Loose*>(from) + row * from_steps.row, from_steps.column, size.columns);

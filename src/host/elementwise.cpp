@@ -38,7 +38,9 @@ class Assignment {
                       static_cast<int>(std::max_element(plan_.extents + 1, plan_.extents + max_rank) - plan_.extents));
     }
     tile_ = tile_of(elements_per_thread);
-    if (staged_count() > 0) tile_ = tile_of(staged_tile_elements(program));
+    // A computed source that is only copied writes straight to the destination.
+    const bool direct = program.loop == nullptr && !program.sources[0].is_memory() && staged_count() == 1;
+    if (staged_count() > 0 && !direct) tile_ = tile_of(staged_tile_elements(program));
     streams_ = is_worth_streaming(plan_, destination, program);
   }
 

@@ -1,12 +1,22 @@
 #include "host/tile_reader.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 namespace weft::detail {
 namespace {
 
 bool joins_rows(BlockSize size) { return size.rows > 1 && size.columns < short_row; }
+
+/// Calls the source's `read` for each row, or once if the rows continue each other on both sides.
+void read_lines(const HostSource& source, index_t offset, BlockSteps steps, BlockSize size, char* to, index_t pitch) {
+  if (pitch == size.columns && steps.row == size.columns * steps.column) size = {size.columns * size.rows, 1};
+  for (index_t row = 0; row < size.rows; ++row) {
+    source.read(source.object, offset + row * steps.row, steps.column, size.columns,
+                to + row * pitch * source.element_size);
+  }
+}
 
 }  // namespace
 
@@ -30,7 +40,7 @@ TileReader::TileReader(const HostProgram& program, index_t capacity, Scratch& sc
   std::uninitialized_default_construct_n(sources_, program.sources.size());
 }
 
-void TileReader::gather(std::size_t k, char* to, index_t pitch, BlockSize size) const {
+void TileReader::gather(std::size_t k, char* to, index_t pitch, BlockSize size) {
   const HostSource& source = program_.sources[k];
   const auto [column_step, row_step] = sources_[k].steps;
   const index_t offset = sources_[k].offset;
@@ -38,11 +48,26 @@ void TileReader::gather(std::size_t k, char* to, index_t pitch, BlockSize size) 
     const char* const from = static_cast<const char*>(source.object) + offset * source.element_size;
     return copy_block(to, {1, pitch}, from, {column_step, row_step}, size, source.element_size);
   }
-  if (pitch == size.columns && row_step == size.columns * column_step) size = {size.columns * size.rows, 1};
-  for (index_t row = 0; row < size.rows; ++row) {
-    source.read(source.object, offset + row * row_step, column_step, size.columns,
-                to + row * pitch * source.element_size);
+  // A computed source is quick only forwards along its own array, and each element should be computed once.
+  const bool down =
+      std::abs(column_step) > 1 && std::abs(row_step) == 1 && size.rows >= std::min<index_t>(std::abs(column_step), 8);
+  const BlockSteps steps = down ? BlockSteps{row_step, column_step} : sources_[k].steps;
+  const BlockSize lines = down ? BlockSize{size.rows, size.columns} : size;
+  const bool overlap = lines.rows > 1 && std::abs(steps.row) < lines.columns;
+  if (std::abs(steps.column) != 1 || (steps.column == 1 && !down && !overlap)) {
+    return read_lines(source, offset, sources_[k].steps, size, to, pitch);
   }
+  if (unturned_ == nullptr) {
+    const auto widest = std::ranges::max(program_.sources, {}, &HostSource::element_size).element_size;
+    unturned_ = scratch_.take<char>(capacity_ * widest);
+  }
+  const index_t back = steps.column < 0 ? lines.columns - 1 : 0;
+  const index_t up = overlap && steps.row < 0 ? (lines.rows - 1) * -steps.row : 0;
+  const BlockSize read = overlap ? BlockSize{lines.columns + (lines.rows - 1) * std::abs(steps.row)} : lines;
+  read_lines(source, offset - back - up, {1, steps.row}, read, unturned_, read.columns);
+  const index_t next = overlap ? steps.row : lines.columns;
+  copy_block(to, {1, pitch}, unturned_ + (back + up) * source.element_size,
+             down ? BlockSteps{next, steps.column} : BlockSteps{steps.column, next}, size, source.element_size);
 }
 
 void TileReader::prepare(std::size_t k, BlockSize size) {
@@ -83,20 +108,6 @@ const char* TileReader::read_row(index_t count) {
   if (result_ == nullptr) result_ = scratch_.take<char>(capacity_ * program_.element_size);
   read_into(result_, count, {count});
   return result_;
-}
-
-void evaluate_run(const HostProgram& program, const index_t* offsets, const Steps<index_t>* steps, index_t count,
-                  void* to) {
-  const index_t capacity = std::min(count, staged_tile_elements(program));
-  Scratch scratch;
-  TileReader reader(program, capacity, scratch);
-  for (index_t done = 0; done < count; done += capacity) {
-    for (std::size_t k = 0; k < program.sources.size(); ++k) {
-      reader.steps(k) = {steps[k].strides[0]};
-      reader.offset(k) = offsets[k] + done * steps[k].strides[0];
-    }
-    reader.read_into(static_cast<char*>(to) + done * program.element_size, 0, {std::min(capacity, count - done)});
-  }
 }
 
 }  // namespace weft::detail

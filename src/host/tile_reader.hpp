@@ -46,7 +46,7 @@ class TileReader {
     BlockSize staged_size;
   };
 
-  void gather(std::size_t k, char* to, index_t pitch, BlockSize size) const;
+  void gather(std::size_t k, char* to, index_t pitch, BlockSize size);
   void prepare(std::size_t k, BlockSize size);
 
   HostProgram program_;
@@ -55,6 +55,7 @@ class TileReader {
   Source* sources_;
   const void** rows_;
   char* result_ = nullptr;
+  char* unturned_ = nullptr;  ///< A tile of a computed source, in the source's own order.
 };
 
 }  // namespace weft::detail

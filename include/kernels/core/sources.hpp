@@ -44,6 +44,11 @@ struct MemorySource {
   };
 };
 
+template <class Source>
+inline constexpr bool is_plain_memory = false;
+template <class T>
+inline constexpr bool is_plain_memory<MemorySource<T>> = true;
+
 /// The array 0, 1, 2, ..., from which generators are made.
 struct CounterSource {
   using value_type = index_t;

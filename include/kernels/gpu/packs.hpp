@@ -13,11 +13,6 @@ namespace weft::detail {
 /// The widest access, in bytes.
 inline constexpr int access_bytes = 16;
 
-template <class Source>
-inline constexpr bool is_plain_memory = false;
-template <class T>
-inline constexpr bool is_plain_memory<MemorySource<T>> = true;
-
 /// The size of what is loaded or stored for an element.
 template <class T>
 inline constexpr int moved_bytes = sizeof(T);

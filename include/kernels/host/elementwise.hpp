@@ -35,10 +35,6 @@ struct HostProgram {
 void assign_on_host(const Evaluation& evaluation, const Dims& shape, std::span<Operand> operands,
                     const HostSource& destination, const HostProgram& program);
 
-/// Evaluates `count` elements from `offsets` on, along each operand's innermost loop.
-void evaluate_run(const HostProgram& program, const index_t* offsets, const Steps<index_t>* steps, index_t count,
-                  void* to);
-
 template <class Source>
 HostSource erase_source(const Source& source);
 

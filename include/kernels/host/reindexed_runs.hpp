@@ -1,5 +1,11 @@
 /// @file
 /// Runs of the sources in `kernels/core/reindexing.hpp`, for the host's loops.
+///
+/// A run is cut into blocks of lines that a rule treats alike, and a block into patches: rectangles that are evenly
+/// spaced in one input. A line is a row, or one period of a pattern that repeats along the row:
+///
+///     pad(x, 1)    . | x00 x01 x02 | .        repeat(x, 2)    x0 x0
+///                  . | x10 x11 x12 | .                        x1 x1
 #pragma once
 
 #include "kernels/core/reindexing_rules.hpp"
@@ -7,8 +13,21 @@
 
 namespace weft::detail {
 
-/// A shorter streak does not pay for setting up a vectorised loop.
-inline constexpr index_t long_streak = 32;
+/// Fewer elements than this do not pay for setting up a vectorised loop.
+inline constexpr index_t large_patch = 32;
+
+/// Where a rectangle of results goes. Columns come first, then rows.
+struct Patch {
+  void* to;
+  index_t extents[2];
+  index_t steps[2];
+};
+
+void copy_patch(const Patch& patch, const void* from, index_t column_step, index_t row_step, index_t element_size);
+
+/// The three arrays have an entry for each of the program's sources.
+void evaluate_patch(const Patch& patch, const HostProgram& program, const index_t* offsets, const index_t* column_steps,
+                    const index_t* row_steps);
 
 /// Rules are for both sides, and nvcc lets them call only visitors that are too.
 template <class Visit>
@@ -25,112 +44,172 @@ struct HostVisitor {
   }
 };
 
-/// Covers `count` elements from `offset` on. `whole(input, offsets, streak, done)` takes each long streak, cut to
-/// what is wanted, and `single(index, done)` each other element.
-template <class Source, class Whole, class Single>
-void walk_streaks(const Source& source, index_t offset, index_t count, const Whole& whole, const Single& single) {
-  auto index = source.index_of(offset);
-  for (index_t done = 0, length = 0; done < count; done += length, source.skip(index, length)) {
-    length = lesser(count - done, source.left_in_row(index));
-    const auto try_whole = [&](const auto& input, const auto& offsets, Streak streak) {
-      if (streak.length < long_streak) return false;
-      length = streak.length = lesser(length, streak.length);
-      whole(input, offsets, streak, done);
-      return true;
-    };
-    if (length >= long_streak && source.rule.follow(index, HostVisitor<decltype(try_whole)>{try_whole})) continue;
-    length = lesser(length, 2 * long_streak);
-    auto place = index;
-    for (index_t i = 0; i < length; ++i, ++place[0]) single(place, done + i);
-  }
-}
-
-/// Where streaks are short, elements `spacing` apart may still step evenly along one loop of one input:
-///
-///     repeat(x, 3)    x0 x0 x0 x1 x1 x1 x2 x2 x2
-///     a comb           ^        ^        ^
-struct Comb {
-  index_t spacing = 0;  ///< 0 if there is no such pattern.
-  int loop = 0;         ///< The pattern holds to the end of this loop.
-  int direction = 1;
+/// `count` lines of `width` elements. Each reads its inputs `direction` further along `loop` than the one before.
+struct Lines {
+  index_t width = 0;
+  index_t count = 1;
+  int loop = 0;
+  int direction = 0;
 };
 
+/// The period along a row, as one line. Its width is 0 if there is none.
 template <class Rule>
-Comb comb_of(const Rule& /*rule*/, index_t /*row*/) {
+Lines period_of(const Rule& /*rule*/) {
   return {};
 }
 
 template <class Program, int Rank>
-Comb comb_of(const AxisRules<AxisStretch, Program, Rank>& rule, index_t /*row*/) {
-  return {static_cast<index_t>(rule.axes[0].factor.divisor)};
+Lines period_of(const AxisRules<AxisStretch, Program, Rank>& rule) {
+  return {static_cast<index_t>(rule.axes[0].factor.divisor), 1, 0, 1};
 }
 
 template <class Program, int Rank>
-Comb comb_of(const AxisRules<AxisFold, Program, Rank>& rule, index_t /*row*/) {
-  return {static_cast<index_t>(rule.axes[0].period.divisor), 0, 0};
+Lines period_of(const AxisRules<AxisFold, Program, Rank>& rule) {
+  return {static_cast<index_t>(rule.axes[0].period.divisor)};
+}
+
+/// The streak along loop 1.
+template <class Axis, class Program, int Rank>
+Streak streak_of_rows(const AxisRules<Axis, Program, Rank>& rule, Coordinates<Rank> index) {
+  return rule.axes[1].move(index[1]);
 }
 
 template <int Rank, class... Programs>
-  requires(Rank > 1)
-Comb comb_of(const JoinRule<Rank, Programs...>& rule, index_t row) {
-  return {rule.position.strides[1][0] == 0 ? row : 0, 1};
+Streak streak_of_rows(const JoinRule<Rank, Programs...>& rule, const Coordinates<Rank>& index) {
+  const index_t step = rule.position.strides[1][0];
+  if (step == 0) return {Streak::endless};
+  const index_t place = rule.position.at(index)[0];
+  const index_t* end = rule.ends.values;
+  while (*end <= place) ++end;
+  return {ceil_div(*end - place, step)};
 }
 
-template <class Program, class Index, int Rank>
-  requires(Rank > 1)
-Comb comb_of(const GatherRule<Program, Index, Rank, false>& rule, index_t row) {
-  return {rule.index_addressing.strides[1][0] == 0 ? row : 0, 1};
+template <class Program, class Index, int Rank, bool Scatters>
+Streak streak_of_rows(const GatherRule<Program, Index, Rank, Scatters>& rule, const Coordinates<Rank>& /*index*/) {
+  return {rule.index_addressing.strides[1][0] == 0 ? Streak::endless : 1};
 }
 
-/// Reads a run as interleaved combs, if they are long enough to pay.
+/// Each patch of a block crosses all its lines, so they should stay in the first-level cache.
+inline constexpr index_t block_bytes = 16384;
+
+/// The first block of the `count` elements from `index` on.
 template <class T, class Rule, int Rank>
-bool read_combs(const ReindexedSource<T, Rule, Rank>& source, index_t offset, index_t count, T* to) {
-  const auto row = static_cast<index_t>(source.extents[0].divisor);
-  const Comb comb = comb_of(source.rule, row);
-  const index_t span = comb.loop == 0 ? row : row * static_cast<index_t>(source.extents[comb.loop].divisor);
-  if (comb.spacing < 2 || comb.spacing >= long_streak || lesser(span, count) < 4 * comb.spacing) return false;
-  // Each comb crosses the whole piece, which must stay in the first-level cache.
-  constexpr auto piece = static_cast<index_t>(greater<std::size_t>(16384 / sizeof(T), 4 * long_streak));
-  for (index_t done = 0, end = 0; done < count; done = end) {
-    end = lesser(lesser(count, done + piece), done + span - (offset + done) % span);
-    for (index_t first = done; first < lesser(end, done + comb.spacing); ++first) {
-      const auto read = [&](const auto& input, auto offsets, const Streak& streak) {
-        for (index_t i = first; i < end; i += comb.spacing) {
-          to[i] = streak.inside ? input.program(offsets.values) : source.fill;
-          for (int k = 0; k < input.program.count; ++k) {
-            offsets[k] += input.addressing.strides[comb.loop][k] * comb.direction;
-          }
+Lines first_block(const ReindexedSource<T, Rule, Rank>& source, const Coordinates<Rank>& index, index_t count) {
+  Lines lines{lesser(count, source.left_in_row(index))};
+  const auto fitting = [](index_t elements, index_t width) {
+    return lesser(elements / width, greater<index_t>(block_bytes / index_t{sizeof(T)} / width, 16));
+  };
+  if constexpr (Rank > 1) {
+    if (index[0] == 0 && count / 2 >= lines.width) {
+      const Streak down = streak_of_rows(source.rule, index);
+      const index_t rows = lesser(down.length, static_cast<index_t>(source.extents[1].divisor) - index[1]);
+      if (rows > 1) lines = {lines.width, lesser(rows, fitting(count, lines.width)), 1, down.direction};
+    }
+  }
+  Lines periods = period_of(source.rule);
+  if (periods.width < 2 || lines.width / 4 < periods.width) return lines;
+  periods.count = fitting(lines.width, periods.width);
+  return periods.count > lines.count ? periods : lines;
+}
+
+/// Writes a block that starts at `index`, with `to_steps` between its columns and between its lines.
+template <class T, class Rule, int Rank>
+void read_patches(const ReindexedSource<T, Rule, Rank>& source, Coordinates<Rank> index, const Lines& lines, T* to,
+                  index_t column_step, index_t line_step) {
+  index_t left = lines.width;
+  const auto read = [&]<class Program>(const RuleInput<Program, Rank>& input, auto offsets, const Streak& streak) {
+    const index_t width = lesser(left, streak.length);
+    auto across = input.addressing.strides[0];
+    auto down = input.addressing.strides[lines.loop];
+    for (int k = 0; k < Program::count; ++k) {
+      across[k] *= streak.direction;
+      down[k] *= lines.direction;
+    }
+    const Patch patch{to, {width, lines.count}, {column_step, line_step}};
+    if (width * lines.count < large_patch) {
+      for (index_t line = 0; line < lines.count; ++line) {
+        auto at = offsets;
+        for (index_t column = 0; column < width; ++column) {
+          to[line * line_step + column * column_step] = streak.inside ? input.program(at.values) : source.fill;
+          for (int k = 0; k < Program::count; ++k) at[k] += across[k];
         }
-        return true;
-      };
-      source.rule.follow(source.index_of(offset + first), HostVisitor<decltype(read)>{read});
+        for (int k = 0; k < Program::count; ++k) offsets[k] += down[k];
+      }
+    } else if (streak.inside) {
+      evaluate_patch(patch, ErasedProgram<Program>(input.program).view(), offsets.values, across.values, down.values);
+    } else {
+      copy_patch(patch, &source.fill, 0, 0, sizeof(T));
+    }
+    left -= width;
+    index[0] += width;
+    to += width * column_step;
+    return true;
+  };
+  while (left > 0) source.rule.follow(index, HostVisitor<decltype(read)>{read});
+}
+
+/// Reads lines whose elements each have an index of their own. Returns false for any other block.
+template <class Rule, class Index, class T>
+bool read_scattered(const Rule& /*rule*/, const Index& /*index*/, const Lines& /*lines*/, T* /*to*/) {
+  return false;
+}
+
+template <class Program, class Index, int Rank, class T>
+bool read_scattered(const GatherRule<Program, Index, Rank, false>& shared, const Coordinates<Rank>& index,
+                    const Lines& lines, T* to) {
+  if (shared.index_addressing.strides[0][0] == 0 || (lines.width < 8 && lines.count >= large_patch)) return false;
+  // A local copy tells the compiler that stores cannot change the rule.
+  const GatherRule<Program, Index, Rank, false> rule = shared;
+  const index_t step = rule.index_addressing.strides[0][0];
+  const Index* indices = rule.indices + rule.index_addressing.at(index)[0];
+  auto column = rule.input.addressing.at(index);
+  // The lines share their indices, so a piece of them becomes offsets once.
+  constexpr index_t piece = greater(1024 / greater(Program::count, 1), 1);
+  Array<index_t, Program::count> table[piece];
+  for (index_t done = 0; done < lines.width; done += piece) {
+    const index_t width = lesser(piece, lines.width - done);
+    for (index_t i = 0; i < width; ++i, indices += step) {
+      const index_t chosen = *indices < 0 ? *indices + rule.axis_extent : *indices;
+      for (int k = 0; k < Program::count; ++k) {
+        table[i][k] = column[k] + chosen * rule.axis_strides[k];
+        column[k] += rule.input.addressing.strides[0][k];
+      }
+    }
+    for (index_t line = 0; line < lines.count; ++line) {
+      T* const out = to + line * lines.width + done;
+      for (index_t i = 0; i < width; ++i) {
+        auto at = table[i];
+        for (int k = 0; k < Program::count; ++k) at[k] += line * rule.input.addressing.strides[lines.loop][k];
+        out[i] = rule.input.program(at.values);
+      }
     }
   }
   return true;
 }
 
 template <class T, class Rule, int Rank>
-void read_run(const ReindexedSource<T, Rule, Rank>& shared, index_t offset, index_t step, index_t count, T* to) {
-  // A local copy tells the compiler that stores cannot change the rule.
-  const ReindexedSource<T, Rule, Rank> source = shared;
+void read_run(const ReindexedSource<T, Rule, Rank>& source, index_t offset, index_t step, index_t count, T* to) {
   if (step != 1) {
     for (index_t i = 0; i < count; ++i) to[i] = source.load(offset + i * step);
     return;
   }
-  if (read_combs(source, offset, count, to)) return;
-  const auto whole = [&]<class Program>(const RuleInput<Program, Rank>& input, const auto& offsets,
-                                        const Streak& streak, index_t done) {
-    if (!streak.inside || streak.direction == 0) {
-      const T value = streak.inside ? input.program(offsets.values) : source.fill;
-      for (index_t i = 0; i < streak.length; ++i) to[done + i] = value;
-      return;
+  auto index = source.index_of(offset);
+  for (T* const end = to + count; to != end;) {
+    const Lines lines = first_block(source, index, end - to);
+    const index_t size = lines.width * lines.count;
+    if (!read_scattered(source.rule, index, lines, to)) {
+      // Vectors can store a few narrow columns only together, so each is first gathered on its own.
+      const bool interleaves = sizeof(T) <= 8 && lines.width <= 4 && lines.width > 1 && lines.count >= large_patch;
+      alignas(64) char columns[block_bytes];
+      read_patches(source, index, lines, interleaves ? reinterpret_cast<T*>(columns) : to,
+                   interleaves ? lines.count : 1, interleaves ? 1 : lines.width);
+      if (interleaves)
+        copy_patch({to, {lines.width, lines.count}, {1, lines.width}}, columns, lines.count, 1, sizeof(T));
     }
-    const Program program = input.program;
-    Array<Steps<index_t>, Program::count> steps;
-    for (int k = 0; k < Program::count; ++k) steps[k].strides[0] = input.addressing.strides[0][k] * streak.direction;
-    evaluate_run(ErasedProgram<Program>(program).view(), offsets.values, steps.values, streak.length, to + done);
-  };
-  walk_streaks(source, offset, count, whole, [&](const auto& index, index_t i) { to[i] = source.load_at(index); });
+    to += size;
+    if (lines.loop == 1) index[lines.loop] += lines.count - 1;
+    source.skip(index, lines.loop == 1 ? lines.width : size);
+  }
 }
 
 template <class T, class Rule, int Rank>
@@ -140,12 +219,20 @@ void write_run(const ReindexedSource<T, Rule, Rank>& destination, index_t offset
     for (index_t i = 0; i < count; ++i) destination.store(offset + i * step, from[i]);
     return;
   }
-  const auto whole = [&](const auto& input, const auto& offsets, const Streak& streak, index_t done) {
-    if (!streak.inside) return;
-    write_run(get<0>(input.program.sources), offsets[0], input.addressing.strides[0][0], streak.length, from + done);
-  };
-  walk_streaks(destination, offset, count, whole,
-               [&](const auto& index, index_t i) { destination.store_at(index, from[i]); });
+  auto index = destination.index_of(offset);
+  for (index_t length = 0; count > 0; count -= length, from += length, destination.skip(index, length)) {
+    length = lesser(count, destination.left_in_row(index));
+    const auto write_whole = [&](const auto& input, const auto& offsets, const Streak& streak) {
+      if (streak.length < length) return false;
+      if (streak.inside) {
+        write_run(get<0>(input.program.sources), offsets[0], input.addressing.strides[0][0], length, from);
+      }
+      return true;
+    };
+    if (destination.rule.follow(index, HostVisitor<decltype(write_whole)>{write_whole})) continue;
+    auto place = index;
+    for (index_t i = 0; i < length; ++i, ++place[0]) destination.store_at(place, from[i]);
+  }
 }
 
 template <class T, class... Members>
