@@ -122,6 +122,25 @@ TEST_P(RealFunctions, AreAccurateInFloat) { expect_all_accurate<float WEFT_REAL_
 
 TEST_P(RealFunctions, AreAccurateInDouble) { expect_all_accurate<double WEFT_REAL_CASES(WEFT_LIST)>(GetParam()); }
 
+/// Exponents that span the range of results, which magnify any error of the logarithm, after a run of squares.
+template <class T>
+void expect_hard_powers(Target target) {
+  Arguments<T> in;
+  std::mt19937_64 random(2);
+  const auto within = [&](double end) { return std::uniform_real_distribution<>(-end, end)(random); };
+  for (int i = 0; i < 20000; ++i) {
+    in.x.push_back(static_cast<T>(std::exp2(within(i % 2 == 0 ? 1 : 0.1))));
+    in.y.push_back(static_cast<T>(within(1.2 * std::numeric_limits<T>::max_exponent) / std::log2(in.x.back())));
+  }
+  std::fill_n(in.y.begin(), 100, T{2});
+  expect_accurate<T, Pow WEFT_REAL_CASES(WEFT_LIST)>(target, in);
+}
+
+TEST_P(RealFunctions, PowersAreAccurateOverTheirRange) {
+  expect_hard_powers<float>(GetParam());
+  expect_hard_powers<double>(GetParam());
+}
+
 template <class T>
 concept HasFloor = requires(T x) { math::floor(x); };
 static_assert(HasFloor<float> && HasFloor<double> && !HasFloor<cf32>);

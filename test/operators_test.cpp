@@ -74,6 +74,8 @@ TEST(Scalars, AreComputedAtOnceWithoutChangingStandardCalls) {
   EXPECT_NEAR(normcdf(1.0), 0.8413447460685429, 1e-15);
   EXPECT_EQ(abs2(cf32(3, 4)), 25);
   EXPECT_EQ(conj(cf64(1, 2)), cf64(1, -2));
+  EXPECT_EQ(sign(cf64(3, -HUGE_VAL)), cf64(0, -1));
+  EXPECT_TRUE(isnan(sign(cf64(HUGE_VAL, HUGE_VAL))));
   using std::pow, std::round, weft::pow, weft::round;
   EXPECT_EQ(pow(2, -1), 0.5);
   EXPECT_EQ(pow(2.0, 3), 8);

@@ -51,6 +51,10 @@ TYPED_TEST(Rearranging, AxesFollowNumPy) {
   EXPECT_THAT(elements(second), ElementsAre(0, 3, 0, 3, 0, 3));
   EXPECT_THAT(values(this->exec(), eye<int>(2, 3, 1)), ElementsAre(0, 1, 0, 0, 0, 1));
   EXPECT_THAT(values(this->exec(), eye<int>(2)), ElementsAre(1, 0, 0, 1));
+  EXPECT_THAT(values(this->exec(), eye<int>(2, 1, INT64_MIN)), ElementsAre(0, 0));
+  EXPECT_THAT(values(this->exec(), diagonal(eye<int>(3))), ElementsAre(1, 1, 1));
+  EXPECT_THAT(values(this->exec(), slice(eye<int>(3, 5, -1), range(), range(none, none, -2))),
+              ElementsAre(0, 0, 0, 0, 0, 1, 0, 0, 0));
 
   this->exec().copy(diagonal(x), vector_on<int>(this->exec(), {8, 9}));
   EXPECT_THAT(elements(x), ElementsAre(8, 1, 2, 3, 9, 5));

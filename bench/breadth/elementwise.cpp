@@ -87,6 +87,7 @@ void Survey<Exec>::elementwise() const {
   WEFT_CASE("b | b", b || b);
   WEFT_CASE("~b", !b);
   WEFT_CASE("x ** y", pow(x, y));
+  WEFT_CASE("x ** 2", pow(x, 2));
   WEFT_BOTH("np.conj(z)", "np.conj_physical(z)", conj(z));
   WEFT_CASE("z.real ** 2 + z.imag ** 2", abs2(z));
   WEFT_BOTH("x + 1j * y", "np.complex(x, y)", make_complex(x, y));

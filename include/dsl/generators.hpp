@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dsl/ufunc.hpp"
+#include "kernels/core/impulse.hpp"
 
 namespace weft {
 
@@ -49,12 +50,10 @@ struct Linspace {
   }
 };
 
-template <class T>
-struct OneAt {
-  index_t place;
-
-  WEFT_INLINE T operator()(index_t i) const { return convert<T>(i == place); }
-};
+template <class T, int Rank>
+Impulse<T> source_of(const Strided<Impulse<T>, Rank>& leaf) {
+  return leaf.base;
+}
 
 /// The length of `arange(start, stop, step)`. Throws for a step of 0, or a length that is not finite.
 index_t range_length(double start, double stop, double step);
@@ -132,9 +131,10 @@ auto linspace(double start, double stop, index_t count, bool endpoint = true) {
 /// A matrix of zeros, with ones where the column exceeds the row by `offset`.
 template <class T = double>
 auto eye(index_t rows, index_t columns, index_t offset = 0) {
-  const detail::Layout column_less_row{Shape<2>{rows, columns}, Shape<2>{-1, 1}};
+  detail::Layout column_less_row{Shape<2>{rows, columns}, Shape<2>{-1, 1}};
   detail::checked_size("eye", column_less_row.shape);
-  return detail::apply("eye", detail::OneAt<T>{offset}, detail::Strided<detail::Counter, 2>{{}, {}, column_less_row});
+  column_less_row.offset = -detail::lesser(detail::greater(offset, -rows), columns);
+  return detail::Strided<detail::Impulse<T>, 2>{{}, {}, column_less_row};
 }
 
 /// The identity matrix.

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "kernels/host/elementwise.hpp"
+
 namespace weft::detail {
 namespace {
 
@@ -13,7 +15,15 @@ index_t checked_length(Number start, Number stop, Number step, double length) {
   return length > 0 ? static_cast<index_t>(length) : 0;
 }
 
+void count_from(index_t first, index_t step, index_t count, index_t* to) {
+  for (index_t i = 0; i < count; ++i) to[i] = first + i * step;
+}
+
 }  // namespace
+
+void read_run(CounterSource /*source*/, index_t offset, index_t step, index_t count, index_t* to) {
+  Multiversioned<count_from>::best()(offset, step, count, to);
+}
 
 index_t range_length(double start, double stop, double step) {
   return checked_length(start, stop, step, std::ceil((stop - start) / step));

@@ -120,6 +120,8 @@ void read_run(const Source& source, index_t offset, index_t step, index_t count,
   for (index_t i = 0; i < count; ++i) to[i] = source.load(offset + i * step);
 }
 
+void read_run(CounterSource source, index_t offset, index_t step, index_t count, index_t* to);
+
 template <class Source>
 void write_run(const Source& destination, index_t offset, index_t step, index_t count,
                const typename Source::value_type* from) {

@@ -29,8 +29,10 @@ WEFT_INLINE T log_abs(Complex<T> z) {
   const bool tiny = large < by_precision<T>(0x1p-50F, 0x1p-500);
   const T scale = huge ? by_precision<T>(0x1p-90F, 0x1p-600) : tiny ? by_precision<T>(0x1p90F, 0x1p600) : T{1};
   const T square = (large * scale) * (large * scale) + (small * scale) * (small * scale);
-  const T lost = ((large - 1) * (large + 1) + small * small - (square - 1)) / square;
-  const T offset = huge ? step : tiny ? -step : math::abs(square - 1) < T{0.5} ? lost / 2 : T{0};
+  // Near the circle, what the square lost to rounding is divided by it. Three terms of 1 / (1 + excess) are enough.
+  const T excess = square - 1;
+  const T lost = ((large - 1) * (large + 1) + small * small - excess) * (T{0.5} + excess * (excess / 2 - T{0.5}));
+  const T offset = huge ? step : tiny ? -step : math::abs(excess) < T{0.5} ? lost : T{0};
   const T finite = math::log(square) / 2 + offset;
   return math::isinf(z.re) || math::isinf(z.im) ? infinity<T> : finite;
 }

@@ -1,17 +1,22 @@
 /// @file
-/// Branch-free `float` functions that inline into a vectorised loop, where a call would spill every register.
+/// Branch-free functions that inline into a vectorised loop, where a call would spill every register.
 ///
-/// The coefficients are minimax fits of the relative error, rounded to `float` one at a time with the rest refitted.
-/// Nothing relies on fused multiply-add.
+/// The coefficients are minimax fits of the relative error. Those in `float` are rounded one at a time, with the rest
+/// refitted. Nothing relies on fused multiply-add.
 #pragma once
 
 #include "kernels/math/libm.hpp"
 
 namespace weft::detail::fitted {
 
+/// Whether these replace the platform's functions, for those that let the compiler reorder their sums and for the rest.
+/// A GPU's own are inline already.
+inline constexpr bool used_in_any_order = !WEFT_DEVICE_PASS;
+inline constexpr bool used_in_order = used_in_any_order && !may_reassociate;
+
 /// c0 + c1 x + c2 x^2 + ..., in pairs, which halves the chain of dependent operations.
-template <class... Rest>
-WEFT_INLINE float polynomial(float x, float c0, float c1, Rest... rest) {
+template <Real T, class... Rest>
+WEFT_INLINE T polynomial(T x, T c0, T c1, Rest... rest) {
   if constexpr (sizeof...(Rest) == 0) {
     return c0 + x * c1;
   } else if constexpr (sizeof...(Rest) == 1) {
@@ -21,47 +26,67 @@ WEFT_INLINE float polynomial(float x, float c0, float c1, Rest... rest) {
   }
 }
 
-/// ln 2 in two parts. The first has 9 bits, so its product with an exponent is exact.
-inline constexpr float ln2_high = 0x1.63p-1F;
-inline constexpr float ln2_low = static_cast<float>(ln2<double> - 0x1.63p-1);
-inline constexpr float log2_e = static_cast<float>(1 / ln2<double>);
+/// ln 2 in two parts. The first is short, so its product with an exponent is exact.
+template <Real T>
+inline constexpr T ln2_high = by_precision<T>(0x1.63p-1F, 0x1.62e42feep-1);
+template <Real T>
+inline constexpr T ln2_low = by_precision<T>(-2.12194440e-4F, 0x1.a39ef35793c76p-33);
+template <Real T>
+inline constexpr T log2_e = static_cast<T>(1 / ln2<double>);
 
-/// An integer n, and a word whose lowest 22 bits hold n + bias.
+/// An integer n, and a word whose lowest bits hold n + bias.
+template <Real T>
 struct Exponent {
-  float n;
-  std::uint32_t biased;
+  T n;
+  WordOf<T> biased;
 };
 
-/// Rounds by adding 1.5 * 2^23, which leaves no room for a fraction.
-WEFT_INLINE Exponent nearest_exponent(float x, float bias) {
-  const float shift = 0x1.8p23F + bias;
-  const float sum = x + shift;
-  const auto word = bit_cast<std::uint32_t>(sum);
-  if constexpr (may_reassociate)
-    return {static_cast<float>(static_cast<int>(word - bit_cast<std::uint32_t>(shift))), word};
+/// Rounds by adding a number so large that it leaves no room for a fraction.
+template <Real T>
+WEFT_INLINE Exponent<T> nearest_exponent(T x, int bias) {
+  const T shift = by_precision<T>(0x1.8p23F, 0x1.8p52) + static_cast<T>(bias);
+  const T sum = x + shift;
+  const auto word = bit_cast<WordOf<T>>(sum);
+  if constexpr (may_reassociate) return {static_cast<T>(static_cast<int>(word - bit_cast<WordOf<T>>(shift))), word};
   return {sum - shift, word};
 }
 
-/// e^(rate r) - 1 for |rate r| < 0.35 and a rate that is a power of two, which scales the coefficients exactly.
-WEFT_INLINE float expm1_near_zero(float r, float rate) {
-  const float rate2 = rate * rate;
-  const float rate4 = rate2 * rate2;
-  return r * polynomial(r, rate, 0.49999994F * rate2, 0.16666521F * rate2 * rate, 0.04166828F * rate4,
-                        0.0083686905F * rate4 * rate, 0.0013819512F * rate4 * rate2);
+/// e^x - 1 for |x| < 0.35.
+WEFT_INLINE float expm1_near_zero(float x) {
+  return x + x * x * polynomial(x, 0.49999994F, 0.16666521F, 0.04166828F, 0.0083686905F, 0.0013819512F);
+}
+
+WEFT_INLINE double expm1_near_zero(double x) {
+  return x + x * x *
+                 polynomial(x, 0.5000000000000006, 0.1666666666666659, 0.04166666666657672, 0.008333333333389344,
+                            0.0013888888931569822, 0.00019841269719480734, 2.4801505270767414e-05,
+                            2.755740710209428e-06, 2.762603840105191e-07, 2.505392097486367e-08);
 }
 
 // Arguments out of range are not clamped first, which would delay every lane: their results are replaced at the end.
 
 /// e^x.
-WEFT_INLINE float exp(float x) {
-  const auto [n, biased] = nearest_exponent(x * log2_e, 2 * 127);
+template <Real T>
+WEFT_INLINE T exp(T x) {
+  const auto [n, biased] = nearest_exponent(x * log2_e<T>, 2 * exponent_bias<T>);
   // Two factors of about 2^(n / 2) reach both the subnormals and infinity.
-  const std::uint32_t half = biased >> 1U << 23U;
-  const auto first = bit_cast<float>(half);
-  const auto second = bit_cast<float>((biased << 23U) - half);
-  const float power = (first + first * expm1_near_zero(x - n * ln2_high - n * ln2_low, 1)) * second;
-  const float unless_huge = x < -104 ? 0 : power;
-  return x > 89 ? infinity<float> : unless_huge;
+  const WordOf<T> half = biased >> 1U << fraction_width<T>;
+  const auto first = bit_cast<T>(half);
+  const auto second = bit_cast<T>((biased << fraction_width<T>)-half);
+  const T power = (first + first * expm1_near_zero(x - n * ln2_high<T> - n * ln2_low<T>)) * second;
+  const T unless_huge = x < by_precision<T>(-104, -746) ? 0 : power;
+  return x > by_precision<T>(89, 710) ? infinity<T> : unless_huge;
+}
+
+/// The hyperbolic tangent, as (e^2x - 1) / (e^2x + 1).
+template <Real T>
+WEFT_INLINE T tanh(T x) {
+  const T twice = 2 * libm::fabs(x);
+  const auto [n, biased] = nearest_exponent(twice * log2_e<T>, exponent_bias<T>);
+  const auto scale = bit_cast<T>(biased << fraction_width<T>);
+  const T rise = (scale - 1) + scale * expm1_near_zero(twice - n * ln2_high<T> - n * ln2_low<T>);
+  const T ratio = rise / (rise + 2);
+  return libm::copysign(twice > 40 ? T{1} : ratio, x);
 }
 
 /// The natural logarithm.
@@ -81,6 +106,20 @@ WEFT_INLINE float log(float x) {
   return static_cast<std::uint32_t>(bits) - 1U < 0x7F7FFFFFU ? ordinary : special;
 }
 
+/// log(1 + x). The second term restores what the sum rounds away.
+WEFT_INLINE float log1p(float x) {
+  const float sum = 1 + x;
+  const float lost = (x - (sum - 1)) / sum;
+  return libm::copysign(log(sum) + (lost == lost ? lost : 0), x);  // NOLINT(misc-redundant-expression): not NaN
+}
+
+/// The inverse hyperbolic cosine, which is log(2 x) for large x.
+WEFT_INLINE float arccosh(float x) {
+  const bool far = x > 0x1p28F;
+  const float near = (x - 1) + libm::sqrt((x - 1) * libm::fabs(x + 1));
+  return log1p(far ? x : near) + (far ? ln2<float> : 0);
+}
+
 /// n / d for a d of moderate size. A GPU's exact division branches to handle the other sizes.
 WEFT_INLINE float quotient(float n, float d) {
 #if WEFT_DEVICE_PASS
@@ -98,10 +137,10 @@ inline constexpr float tiny = 0x1p-32F;
 /// e^(-rate a^2) factor / tiny, for a rate of 1 or 1/2 and rate a^2 < 105. Rounding a^2 would cost up to 100 ulp.
 WEFT_INLINE float gaussian(float a, float rate, float factor) {
   const auto [exact, rest] = split_square(a);
-  const auto [n, biased] = nearest_exponent(a * a * (-rate * log2_e), 127 + 32);
-  const float r = (exact + n * (ln2_high / rate)) + (rest + n * (ln2_low / rate));
+  const auto [n, biased] = nearest_exponent(a * a * (-rate * log2_e<float>), 127 + 32);
+  const float r = (exact + n * (ln2_high<float> / rate)) + (rest + n * (ln2_low<float> / rate));
   const float scaled = factor * bit_cast<float>(biased << 23U);
-  return scaled + scaled * expm1_near_zero(r, -rate);
+  return scaled + scaled * expm1_near_zero(-rate * r);
 }
 
 /// The standard normal distribution function. The ratio fits its tail times e^(a^2 / 2).

@@ -16,6 +16,11 @@ concept Real = std::is_same_v<T, float> || std::is_same_v<T, double>;
 template <Real T>
 using WordOf = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
 
+template <Real T>
+inline constexpr unsigned fraction_width = sizeof(T) == 4 ? 23 : 52;
+template <Real T>
+inline constexpr int exponent_bias = sizeof(T) == 4 ? 127 : 1023;
+
 template <class T>
 inline constexpr T infinity = static_cast<T>(__builtin_huge_val());
 template <class T>

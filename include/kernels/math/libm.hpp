@@ -6,7 +6,13 @@
 
 // glibc's libmvec holds vector forms of these functions, but <math.h> announces them only under -ffast-math. A second
 // name for each symbol announces them to GCC for our calls alone. libm's linker script brings in libmvec.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__) && !defined(__UCLIBC__)
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__UCLIBC__) && __GLIBC_MINOR__ >= 22
+#define WEFT_HAS_LIBMVEC 1
+#else
+/// Whether the C library has libmvec.
+#define WEFT_HAS_LIBMVEC 0
+#endif
+#if WEFT_HAS_LIBMVEC && !defined(__clang__)
 #define WEFT_LIBMVEC __GLIBC_MINOR__
 #else
 #define WEFT_LIBMVEC 0
@@ -59,7 +65,6 @@ WEFT_LIBM_SINCE_22(1, cos)
 WEFT_LIBM_SINCE_22(1, exp)
 WEFT_LIBM_SINCE_22(1, log)
 WEFT_LIBM_SINCE_22(1, sin)
-WEFT_LIBM_SINCE_22(2, pow)
 WEFT_LIBM_SINCE_35(1, acos)
 WEFT_LIBM_SINCE_35(1, acosh)
 WEFT_LIBM_SINCE_35(1, asin)
@@ -84,6 +89,16 @@ WEFT_LIBM_PLAIN_1(floor)
 WEFT_LIBM_PLAIN_1(rint)
 WEFT_LIBM_PLAIN_2(copysign)
 WEFT_LIBM_PLAIN_2(fmod)
+
+#if WEFT_LIBMVEC && !WEFT_DEVICE_PASS
+// Its vector forms are in src/host/vector_pow.cpp.
+WEFT_LIBM_ALIAS(float, weft_powf, float, float)
+WEFT_LIBM_ALIAS(double, weft_pow, double, double)
+WEFT_INLINE float pow(float x, float y) { return weft_vector_weft_powf(x, y); }
+WEFT_INLINE double pow(double x, double y) { return weft_vector_weft_pow(x, y); }
+#else
+WEFT_LIBM_PLAIN_2(pow)
+#endif
 
 // The duty to set errno keeps a square root scalar, and no function attribute lifts it.
 #if WEFT_DEVICE_PASS

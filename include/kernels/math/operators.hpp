@@ -31,6 +31,16 @@ WEFT_INLINE bool is_negative(T x) {
   }
 }
 
+/// The result of a bit operation. A GPU's compiler would test each byte of a `bool` for 0, at twice the cost.
+template <class T, class Bits>
+WEFT_INLINE T from_bits(Bits bits) {
+  if constexpr (std::is_same_v<T, bool> && WEFT_DEVICE_PASS) {
+    return bit_cast<bool>(static_cast<std::uint8_t>(bits));
+  } else {
+    return static_cast<T>(bits);
+  }
+}
+
 /// No built-in type holds both.
 template <class A, class B>
 concept MixedSigns = Integer<A> && Integer<B> && std::is_signed_v<A> != std::is_signed_v<B>;
@@ -55,9 +65,9 @@ template <detail::Integer T> WEFT_INLINE T subtract(T a, T b) { return T(detail:
 template <detail::Integer T> WEFT_INLINE T multiply(T a, T b) { return T(detail::wrapping(a) * detail::wrapping(b)); }
 template <detail::Integer T> WEFT_INLINE T negative(T x) { return subtract(T{0}, x); }
 
-template <detail::Whole T> WEFT_INLINE T bitwise_and(T a, T b) { return T(a & b); }
-template <detail::Whole T> WEFT_INLINE T bitwise_or(T a, T b) { return T(a | b); }
-template <detail::Whole T> WEFT_INLINE T bitwise_xor(T a, T b) { return T(a ^ b); }
+template <detail::Whole T> WEFT_INLINE T bitwise_and(T a, T b) { return detail::from_bits<T>(a & b); }
+template <detail::Whole T> WEFT_INLINE T bitwise_or(T a, T b) { return detail::from_bits<T>(a | b); }
+template <detail::Whole T> WEFT_INLINE T bitwise_xor(T a, T b) { return detail::from_bits<T>(a ^ b); }
 template <detail::Whole T> WEFT_INLINE T invert(T x) { return bitwise_xor(x, T(-1)); }
 WEFT_INLINE bool logical_not(bool x) { return !x; }
 
@@ -88,7 +98,13 @@ WEFT_INLINE T sign(T x) {
 template <class T>
 WEFT_INLINE Complex<T> sign(Complex<T> z) {
   const T magnitude = abs(z);
-  return z / (magnitude == 0 ? T{1} : magnitude);
+  const T divisor = magnitude == 0 ? T{1} : magnitude;
+  const T re = z.re / divisor;
+  const T im = z.im / divisor;
+  // An infinite part gives the direction. Two give none, since their quotients are NaN.
+  const T far_re = isinf(z.im) ? re : copysign(T{1}, z.re);
+  const T far_im = isinf(z.re) ? im : copysign(T{1}, z.im);
+  return {isinf(z.re) ? far_re : re, isinf(z.im) ? far_im : im};
 }
 
 template <detail::Ordered T>

@@ -7,14 +7,6 @@
 #include "kernels/math/complex.hpp"
 #include "kernels/math/fitted.hpp"
 
-namespace weft::detail {
-
-/// Whether the polynomials of `fitted.hpp` replace the platform's functions. A GPU's own are inline already.
-template <class T>
-inline constexpr bool is_fitted = std::is_same_v<T, float> && !WEFT_DEVICE_PASS;
-
-}  // namespace weft::detail
-
 namespace weft::math {
 
 /// The magnitude.
@@ -140,35 +132,27 @@ WEFT_INLINE T hypot(T x, T y) {
   return isinf(x) || isinf(y) ? detail::infinity<T> : length;
 }
 
-/// e^x.
-template <detail::Real T>
-WEFT_INLINE T exp(T x) {
-  if constexpr (detail::is_fitted<T>) {
-    return detail::fitted::exp(x);
-  } else {
-    return detail::libm::exp(x);
+#define WEFT_FITTED(name, c_name, condition) \
+  template <detail::Real T>                  \
+  WEFT_INLINE T name(T x) {                  \
+    if constexpr (condition) {               \
+      return detail::fitted::name(x);        \
+    } else {                                 \
+      return detail::libm::c_name(x);        \
+    }                                        \
   }
-}
 
-/// The natural logarithm.
-template <detail::Real T>
-WEFT_INLINE T log(T x) {
-  if constexpr (detail::is_fitted<T>) {
-    return detail::fitted::log(x);
-  } else {
-    return detail::libm::log(x);
-  }
-}
+/// @name Weft's own functions where they are faster, under NumPy's names
+/// @{
+WEFT_FITTED(exp, exp, sizeof(T) == 4 ? detail::fitted::used_in_any_order : detail::fitted::used_in_order)
+WEFT_FITTED(log, log, sizeof(T) == 4 && detail::fitted::used_in_any_order)
+WEFT_FITTED(erfc, erfc, sizeof(T) == 4 && detail::fitted::used_in_any_order)
+WEFT_FITTED(log1p, log1p, sizeof(T) == 4 && detail::fitted::used_in_order)
+WEFT_FITTED(arccosh, acosh, sizeof(T) == 4 && detail::fitted::used_in_order)
+WEFT_FITTED(tanh, tanh, detail::fitted::used_in_order)
+/// @}
 
-/// 1 - erf(x), accurate where it is tiny.
-template <detail::Real T>
-WEFT_INLINE T erfc(T x) {
-  if constexpr (detail::is_fitted<T>) {
-    return detail::fitted::erfc(x);
-  } else {
-    return detail::libm::erfc(x);
-  }
-}
+#undef WEFT_FITTED
 
 #define WEFT_FROM_LIBM(name, c_name) \
   template <detail::Real T>          \
@@ -184,7 +168,6 @@ WEFT_FROM_LIBM(exp2, exp2)
 WEFT_FROM_LIBM(expm1, expm1)
 WEFT_FROM_LIBM(log2, log2)
 WEFT_FROM_LIBM(log10, log10)
-WEFT_FROM_LIBM(log1p, log1p)
 WEFT_FROM_LIBM(sin, sin)
 WEFT_FROM_LIBM(cos, cos)
 WEFT_FROM_LIBM(tan, tan)
@@ -193,9 +176,7 @@ WEFT_FROM_LIBM(arccos, acos)
 WEFT_FROM_LIBM(arctan, atan)
 WEFT_FROM_LIBM(sinh, sinh)
 WEFT_FROM_LIBM(cosh, cosh)
-WEFT_FROM_LIBM(tanh, tanh)
 WEFT_FROM_LIBM(arcsinh, asinh)
-WEFT_FROM_LIBM(arccosh, acosh)
 WEFT_FROM_LIBM(arctanh, atanh)
 /// @}
 

@@ -37,10 +37,9 @@ template <Real T>
 WEFT_INLINE T half_negative_log(T u) {
   // u = m 2^n with m between sqrt(1/2) and sqrt(2), and ln m = 2 atanh((m - 1) / (m + 1)).
   using Word = WordOf<T>;
-  constexpr unsigned fraction_bits = sizeof(T) == 4 ? 23 : 52;
   const auto root_two = bit_cast<Word>(static_cast<T>(1.4142135623730951));
-  const Word halvings = (root_two - bit_cast<Word>(u)) >> fraction_bits;
-  const T m = bit_cast<T>(bit_cast<Word>(u) + (halvings << fraction_bits));
+  const Word halvings = (root_two - bit_cast<Word>(u)) >> fraction_width<T>;
+  const T m = bit_cast<T>(bit_cast<Word>(u) + (halvings << fraction_width<T>));
   const T s = (1 - m) / (1 + m);
   return fused(static_cast<T>(static_cast<int>(halvings)), ln2<T> / 2, s * fused_series<AtanhNearZero>(s * s));
 }
