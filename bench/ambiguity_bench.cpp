@@ -7,9 +7,7 @@ namespace {
 
 template <class Exec, class... Cut>
 auto ambiguity_of(const Exec& exec, index_t length, const Cut&... cut) {
-  const auto waveform = exec.template empty<cf32>({length});
-  exec.copy(view(reinterpret_cast<float*>(waveform.data()), {2 * length}), uniform(exec, {2 * length}, 1));
-  return ambgfun(waveform, cut...);
+  return ambgfun(uniform<cf32>(exec, {length}, 1), cut...);
 }
 
 WEFT_GPU_CASE("ambgfun_512", ambiguity_of(gpu, 512));

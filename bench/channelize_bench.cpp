@@ -18,12 +18,7 @@ struct Bank {
 
 template <class T>
 Tensor<T, 2> random_signals(const Gpu& gpu, index_t signals, index_t samples) {
-  using Part = detail::real_t<T>;
-  constexpr index_t parts = detail::is_complex<T> ? 2 : 1;
-  const auto x = gpu.empty<T>({signals, samples});
-  const index_t count = x.size() * parts;
-  gpu.assign(view(reinterpret_cast<Part*>(x.data()), {count}), map(Uniform{1, -100, 100}, arange(count)));
-  return x;
+  return uniform<T>(gpu, {signals, samples}, 1, -100, 100);
 }
 
 struct Unchanged {

@@ -19,18 +19,11 @@ struct Case {
   ConvMethod method = ConvMethod::automatic;
 };
 
-template <class T, class Exec>
-Tensor<T, 2> random_matrix(const Exec& exec, index_t rows, index_t columns, std::uint64_t seed) {
-  constexpr index_t parts = detail::is_complex<T> ? 2 : 1;
-  const auto floats = uniform(exec, {rows * columns * parts}, seed);
-  return {reinterpret_cast<T*>(floats.data()), {rows, columns}, {columns, 1}, floats.buffer()};
-}
-
 template <class Exec, class X, class H>
 void time_case(benchmark::State& state, const Case& what) {
   const auto expression = [&](const Exec& exec) {
-    const auto x = random_matrix<X>(exec, what.rows, what.length, 1);
-    const auto h = random_matrix<H>(exec, what.two_axes ? what.taps : 1, what.taps, 2);
+    const auto x = uniform<X>(exec, {what.rows, what.length}, 1);
+    const auto h = uniform<H>(exec, {what.two_axes ? what.taps : 1, what.taps}, 2);
     return what.two_axes ? conv2d(x, h, Mode::same, what.method) : conv(x, h, Mode::same, what.method);
   };
   if constexpr (std::is_same_v<Exec, Gpu>) {

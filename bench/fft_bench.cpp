@@ -9,11 +9,6 @@ namespace {
 
 constexpr index_t gpu_values = index_t{1} << 26;
 
-template <class Exec>
-Tensor<cf32, 2> random_rows(const Exec& exec, index_t rows, index_t length) {
-  return exec.eval(make_complex(uniform(exec, {rows, length}, 1), uniform(exec, {rows, length}, 2)));
-}
-
 /// `fft` through block FFTs alone, as it runs under HIP.
 struct ComposedRows : detail::Fourier<cf32, cf32, 2> {
   void run(detail::GpuEvaluation& evaluation, const Tensor<cf32, 2>& out, const Tensor<cf32, 2>& in) const {
@@ -29,7 +24,7 @@ struct ComposedRows : detail::Fourier<cf32, cf32, 2> {
 void time_rows(benchmark::State& state, index_t length, bool composed) {
   if (skip_without_gpu(state)) return;
   const Gpu gpu;
-  const auto x = random_rows(gpu, gpu_values / length, length);
+  const auto x = uniform<cf32>(gpu, {gpu_values / length, length}, 1);
   const auto y = gpu.empty<cf32>(x.shape());
   const auto spec = detail::specify_fft("fft", detail::FftKind::forward, sizeof(float), x.shape(), {{1, {}}}, {});
   const auto by_blocks = detail::transform(ComposedRows{{x.shape(), spec}}, x);
@@ -48,8 +43,8 @@ enum class Chain : std::uint8_t { filter, power };
 template <class Exec>
 void time_chain(benchmark::State& state, const Exec& exec, Chain chain, bool separately) {
   const index_t length = state.range(0);
-  const auto x = random_rows(exec, state.range(1), length);
-  const auto h = random_rows(exec, 1, length);
+  const auto x = uniform<cf32>(exec, {state.range(1), length}, 1);
+  const auto h = uniform<cf32>(exec, {1, length}, 2);
   const auto w = uniform(exec, {length}, 3);
   const auto y = exec.template empty<cf32>(x.shape());
   const auto power = exec.template empty<float>(x.shape());
@@ -66,12 +61,7 @@ void time_chain(benchmark::State& state, const Exec& exec, Chain chain, bool sep
       exec.assign(power, abs2(y));
     }
   };
-  if constexpr (std::is_same_v<Exec, Gpu>) {
-    time_on_gpu(state, exec, call);
-  } else {
-    call();  // the first call pays for page faults
-    for (auto iteration : state) call();
-  }
+  time_on(state, exec, call);
 }
 
 template <Chain Which, bool Separately>

@@ -7,10 +7,7 @@ namespace {
 constexpr index_t count = index_t{1} << 22;
 
 auto matrix(const Host& cpu, int seed) { return uniform(cpu, {2048, 2048}, seed); }
-
-auto complex_vector(const Host& cpu, int seed) {
-  return cpu.eval(make_complex(uniform(cpu, {count / 2}, seed), uniform(cpu, {count / 2}, seed + 1)));
-}
+auto complex_vector(const Host& cpu, int seed) { return uniform<cf32>(cpu, {count / 2}, seed); }
 
 WEFT_HOST_CASE("H1", uniform(cpu, {count}, 1) + 2.5 * uniform(cpu, {count}, 2));
 WEFT_HOST_CASE("H2", black_scholes(cpu, count));
@@ -39,9 +36,7 @@ WEFT_HOST_CASE("host_sum_three_columns", sum(uniform(cpu, {count / 3, 3}, 1), {0
 
 void threaded_black_scholes(benchmark::State& state) {
   const Host cpu{static_cast<int>(state.range(0))};
-  const auto prices = black_scholes(cpu, count);
-  const auto out = cpu.eval(prices);
-  for (auto iteration : state) cpu.assign(out, prices);
+  time_assign(state, cpu, black_scholes(cpu, count));
 }
 
 BENCHMARK(threaded_black_scholes)

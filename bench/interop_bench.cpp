@@ -1,4 +1,4 @@
-// Replaying a graph beside the calls that it holds, and iterators beside a plain pointer.
+// Replaying a graph beside the calls that it holds, the cost of a profile, and iterators beside a plain pointer.
 #include "support.hpp"
 
 namespace weft::bench {
@@ -26,6 +26,18 @@ void pipeline_sizes(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK_CAPTURE(pipeline, calls, false)->Apply(pipeline_sizes);
 BENCHMARK_CAPTURE(pipeline, graph, true)->Apply(pipeline_sizes);
+
+/// The time of a small call, with a profile if the argument is 1.
+void small_call(benchmark::State& state) {
+  if (skip_without_gpu(state)) return;
+  const Gpu gpu;
+  const auto x = uniform(gpu, {256}, 1);
+  const auto y = gpu.eval(x);
+  const Profile profile(state.range(0) == 1 ? gpu : Gpu());
+  time_on_gpu(state, gpu, [&] { gpu.assign(y, x); });
+}
+
+BENCHMARK(small_call)->Name("profiled_call/weft")->Arg(0)->Arg(1)->Apply(gpu_case)->Unit(benchmark::kMicrosecond);
 
 #if WEFT_GPU_COMPILER
 

@@ -32,12 +32,6 @@ constexpr Case host_cases[] = {
     {"host_matmul_32", false, 2'000, 32, 32, 32},     {"host_matmul_complex_8", true, 10'000, 8, 8, 8},
     {"host_matmul_1024", false, 1, 1024, 1024, 1024}, {"host_matvec", false, 1, 4096, 1, 4096}};
 
-template <class T, class Exec>
-Tensor<T, 3> matrices(const Exec& exec, int count, int rows, int columns, std::uint64_t seed) {
-  const auto parts = uniform(exec, {count, rows, columns * sizeof(T) / sizeof(float)}, seed);
-  return detail::dense_tensor<T, 3>(Shape<3>{count, rows, columns}, parts.buffer());
-}
-
 template <class T>
 struct Operands {
   Tensor<T, 3> a;
@@ -46,9 +40,9 @@ struct Operands {
 
   template <class Exec>
   Operands(const Exec& exec, const Case& c)
-      : a(matrices<T>(exec, c.count, c.rows, c.depth, 1)),
-        b(matrices<T>(exec, c.count, c.depth, c.columns, 2)),
-        out(matrices<T>(exec, c.count, c.rows, c.columns, 3)) {}
+      : a(uniform<T>(exec, {c.count, c.rows, c.depth}, 1)),
+        b(uniform<T>(exec, {c.count, c.depth, c.columns}, 2)),
+        out(uniform<T>(exec, {c.count, c.rows, c.columns}, 3)) {}
 };
 
 template <class T>

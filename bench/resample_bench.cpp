@@ -11,12 +11,6 @@ namespace {
 template <class Exec>
 constexpr index_t samples_on = index_t{1} << (std::is_same_v<Exec, Gpu> ? 26 : 21);
 
-template <class T, class Exec>
-Tensor<T, 2> noise(const Exec& exec, index_t rows, index_t length) {
-  const auto parts = uniform(exec, {rows * length * (detail::is_complex<T> ? 2 : 1)}, 1);
-  return {reinterpret_cast<T*>(parts.data()), {rows, length}, {length, 1}, parts.buffer()};
-}
-
 /// Times what `make(exec)` returns, on a GPU or on one thread.
 template <class Exec, class Make>
 void add_case(const std::string& id, const Make& make) {
@@ -42,7 +36,7 @@ void add_resampling(std::string id, index_t rows, Ratio ratio, index_t taps_each
   add_case<Exec>(id, [=](const Exec& exec) {
     const index_t length = samples_on<Exec> / rows / (ratio.up > 2 * ratio.down ? ratio.up / ratio.down : 1);
     const auto taps = uniform(exec, {taps_each * std::max(ratio.up, ratio.down) + 1}, 2);
-    return resample_poly(noise<cf32>(exec, rows, length), taps, ratio.up, ratio.down);
+    return resample_poly(uniform<cf32>(exec, {rows, length}, 1), taps, ratio.up, ratio.down);
   });
 }
 
@@ -56,7 +50,7 @@ void add_sections(const std::string& name, index_t rows, index_t sections, doubl
     for (int k = 0; k < 6; ++k) sos(s, k) = static_cast<float>(row[k]);
   }
   add_case<Exec>("sosfilt/" + std::to_string(rows) + "_rows/" + name,
-                 [=](const Exec& exec) { return sosfilt(sos, noise<float>(exec, rows, samples_on<Exec> / rows)); });
+                 [=](const Exec& exec) { return sosfilt(sos, uniform(exec, {rows, samples_on<Exec> / rows}, 1)); });
 }
 
 template <class Exec>

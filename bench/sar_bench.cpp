@@ -23,12 +23,7 @@ void time_image(benchmark::State& state, const Exec& exec, const Collection& dat
   const auto form_onto = [&](const auto& pixels) {
     data.receivers.empty() ? form_with(positions, pixels) : form_with(bistatic(positions, receivers), pixels);
   };
-  const auto form = [&] { data.points.empty() ? form_onto(grid) : form_onto(points); };
-  if constexpr (std::is_same_v<Exec, Gpu>) {
-    time_on_gpu(state, exec, form);
-  } else {
-    for ([[maybe_unused]] auto iteration : state) form();
-  }
+  time_on(state, exec, [&] { data.points.empty() ? form_onto(grid) : form_onto(points); });
 
   std::mt19937 random(1);
   test::ErrorRatio ratio;

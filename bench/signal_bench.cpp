@@ -15,16 +15,9 @@ void add(const std::string& name, index_t row_length, index_t bytes_per_sample, 
   constexpr bool on_gpu = std::is_same_v<Exec, Gpu>;
   const auto run = [=](benchmark::State& state) {
     const index_t rows = samples<Exec> / row_length;
-    if constexpr (on_gpu) {
-      if (skip_without_gpu(state)) return;
-      const Gpu gpu;
-      time_on_gpu(state, gpu, prepare(gpu, uniform(gpu, {rows, row_length}, 1)));
-    } else {
-      const Host cpu{1};
-      const auto call = prepare(cpu, uniform(cpu, {rows, row_length}, 1));
-      call();
-      for (auto iteration : state) call();
-    }
+    if (on_gpu && skip_without_gpu(state)) return;
+    const Exec exec(on_gpu ? 0 : 1);  // the first device, or one thread
+    time_on(state, exec, prepare(exec, uniform(exec, {rows, row_length}, 1)));
     state.SetBytesProcessed(static_cast<index_t>(state.iterations()) * rows * row_length * bytes_per_sample);
   };
   auto* const registered = benchmark::RegisterBenchmark(("signal/" + name + (on_gpu ? "/gpu" : "/host")).c_str(), run);

@@ -35,16 +35,6 @@ void vector_on_gpu(benchmark::State& state, const Call& call) {
   time_on_gpu(state, gpu, [&] { call(gpu, x); });
 }
 
-/// The time of a small call, with a profile if the argument is 1.
-void small_call(benchmark::State& state) {
-  if (skip_without_gpu(state)) return;
-  const Gpu gpu;
-  const auto x = uniform(gpu, {256}, 1);
-  const auto y = gpu.eval(x);
-  const Profile profile(state.range(0) == 1 ? gpu : Gpu());
-  time_on_gpu(state, gpu, [&] { gpu.assign(y, x); });
-}
-
 BENCHMARK_CAPTURE(rows_on_gpu, , [](const auto& x) { return sort(x); }) -> Name("sort/weft") -> Apply(gpu_lengths);
 BENCHMARK_CAPTURE(rows_on_gpu, , [](const auto& x) { return argsort(x); }) -> Name("argsort/weft")
     -> Apply(gpu_lengths);
@@ -56,7 +46,6 @@ BENCHMARK(rows_on_host)
     ->Arg(1024)
     ->Arg(host_count)
     ->Unit(benchmark::kMillisecond);
-BENCHMARK(small_call)->Name("profiled_call/weft")->Arg(0)->Arg(1)->Apply(gpu_case)->Unit(benchmark::kMicrosecond);
 BENCHMARK_CAPTURE(vector_on_gpu, , [](const Gpu& gpu, const auto& x) { unique(gpu, x); }) -> Name("unique/weft")
     -> Apply(gpu_case);
 BENCHMARK_CAPTURE(vector_on_gpu, , [](const Gpu& gpu, const auto& x) { nonzero(gpu, x > 0); }) -> Name("nonzero/weft")

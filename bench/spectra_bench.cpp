@@ -7,24 +7,13 @@ namespace {
 
 enum class Call : std::uint8_t { welch, spectrogram, stft, istft };
 
-template <class Exec, class E>
-void time_assign(benchmark::State& state, const Exec& exec, const E& expression) {
-  const auto out = exec.eval(expression);
-  if constexpr (std::is_same_v<Exec, Gpu>) {
-    time_on_gpu(state, exec, [&] { exec.assign(out, expression); });
-  } else {
-    for (auto iteration : state) exec.assign(out, expression);
-  }
-}
-
 /// SciPy's default options, on rows that hold `total` samples.
 template <class T, class Exec>
 void time_call(benchmark::State& state, const Exec& exec, Call call, index_t total) {
   constexpr bool complex = detail::is_complex<T>;
   const index_t length = state.range(0);
   const index_t rows = state.range(1);
-  const auto parts = uniform(exec, {complex ? 2 * total : total}, 1);
-  const auto x = view(reinterpret_cast<T*>(parts.data()), {rows, total / rows});
+  const auto x = uniform<T>(exec, {rows, total / rows}, 1);
   if (call == Call::welch) return time_assign(state, exec, welch(x, {.nperseg = length}));
   if (call == Call::spectrogram) return time_assign(state, exec, spectrogram(x, {.nperseg = length}));
   if (call == Call::stft) return time_assign(state, exec, stft(x, {.nperseg = length}));

@@ -38,28 +38,42 @@ void time_on_gpu(benchmark::State& state, const Gpu& gpu, const Call& call) {
   for (auto iteration : state) state.SetIterationTime(seconds_per_call(gpu, calls, call));
 }
 
+/// Times `call()` on either executor. On the host, a first call pays for the page faults.
+template <class Exec, class Call>
+void time_on(benchmark::State& state, const Exec& exec, const Call& call) {
+  if constexpr (std::is_same_v<Exec, Gpu>) {
+    time_on_gpu(state, exec, call);
+  } else {
+    call();
+    for (auto iteration : state) call();
+  }
+}
+
+/// Times `assign` of an expression, into a dense tensor.
+template <class Exec, class E>
+void time_assign(benchmark::State& state, const Exec& exec, const E& expression) {
+  const auto out = exec.template empty<typename E::value_type>(expression.shape());
+  time_on(state, exec, [&] { exec.assign(out, expression); });
+}
+
 /// The settings of a GPU case, for `Apply`.
 inline void gpu_case(benchmark::internal::Benchmark* benchmark) {
   benchmark->UseManualTime()->Iterations(10)->Unit(benchmark::kMillisecond);
 }
 
-/// Times `assign` of the expression that `make(gpu)` returns, into a dense tensor.
+/// Times the expression that `make(gpu)` returns.
 template <class Make>
 void time_expression_on_gpu(benchmark::State& state, const Make& make) {
   if (skip_without_gpu(state)) return;
   const Gpu gpu;
-  const auto expression = make(gpu);
-  const auto out = gpu.empty<typename decltype(expression)::value_type>(expression.shape());
-  time_on_gpu(state, gpu, [&] { gpu.assign(out, expression); });
+  time_assign(state, gpu, make(gpu));
 }
 
 /// The same on one host thread.
 template <class Make>
 void time_expression_on_host(benchmark::State& state, const Make& make) {
   const Host cpu{1};
-  const auto expression = make(cpu);
-  const auto out = cpu.eval(expression);
-  for (auto iteration : state) cpu.assign(out, expression);
+  time_assign(state, cpu, make(cpu));
 }
 
 /// Hashes an index to a uniform value in `[low, high)`.
@@ -76,12 +90,14 @@ struct Uniform {
   }
 };
 
-/// A dense tensor of seeded uniform floats.
-template <class Exec, std::size_t Rank>
-Tensor<float, Rank> uniform(const Exec& exec, const Extent (&shape)[Rank], std::uint64_t seed, float low = -1,
-                            float high = 1) {
-  const auto tensor = exec.template empty<float>(shape);
-  exec.assign(view(tensor.data(), {tensor.size()}), map(Uniform{seed, low, high}, arange(tensor.size())));
+/// A dense tensor of seeded uniform numbers. Each part of a complex one is drawn apart.
+template <class T = float, class Exec, std::size_t Rank>
+Tensor<T, Rank> uniform(const Exec& exec, const Extent (&shape)[Rank], std::uint64_t seed, float low = -1,
+                        float high = 1) {
+  const auto tensor = exec.template empty<T>(shape);
+  const index_t parts = tensor.size() * (detail::is_complex<T> ? 2 : 1);
+  exec.assign(view(reinterpret_cast<detail::real_t<T>*>(tensor.data()), {parts}),
+              map(Uniform{seed, low, high}, arange(parts)));
   return tensor;
 }
 

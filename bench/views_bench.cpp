@@ -54,8 +54,7 @@ template <class Make>
 void on_host(benchmark::State& state, const Make& make) {
   const Host cpu{1};
   const auto work = make(cpu);
-  cpu.assign(work.to, work.from);
-  for (auto iteration : state) cpu.assign(work.to, work.from);
+  time_on(state, cpu, [&] { cpu.assign(work.to, work.from); });
 }
 
 template <class Exec>
