@@ -13,9 +13,9 @@ target_link_libraries(weft_sndfile INTERFACE ${SNDFILE_LIBRARY})
 
 # What any of the programs needs: options, outputs, figures and progress.
 add_library(weft_app_common STATIC
-  common/axis.cpp common/canvas.cpp common/command_line.cpp common/figure.cpp common/font.cpp common/memory.cpp
-  common/outputs.cpp common/png.cpp common/progress.cpp)
-target_include_directories(weft_app_common PUBLIC .)
+  common/axis.cpp common/canvas.cpp common/command_line.cpp common/device.cpp common/figure.cpp common/font.cpp
+  common/memory.cpp common/outputs.cpp common/png.cpp common/progress.cpp)
+target_include_directories(weft_app_common PUBLIC . PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(weft_app_common PUBLIC weft::weft PRIVATE CLI11::CLI11 Threads::Threads ZLIB::ZLIB)
 
 add_executable(sarbp

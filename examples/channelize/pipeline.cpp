@@ -196,8 +196,7 @@ Effort channelize(Recording& recording, const Bank& bank, Device device, Survey&
   // Threads that compute wait for each other, so all slow down if one must share its core with reading or writing.
   const int spare_cores = cores > 4 ? cores - readers - 1 : Host{}.threads();
   const Host cpu(std::min(Host{}.threads(), spare_cores));
-  if (device == Device::gpu ||
-      (device == Device::automatic && repays_a_gpu(recording, bank, cpu.threads()) && Gpu::count() > 0)) {
+  if ((device == Device::gpu || repays_a_gpu(recording, bank, cpu.threads())) && wants_gpu(device)) {
     recording.use_threads(std::clamp(cores / 2, 1, 8));
     run_on(Gpu{}, 1 << 23, recording, bank, survey, array, progress);
     return {"GPU", progress.seconds()};

@@ -10,10 +10,6 @@
 
 namespace app {
 
-inline bool wants_gpu(Device device) {
-  return device == Device::gpu || (device == Device::automatic && weft::Gpu::count() > 0);
-}
-
 /// Reads `--device` and `-o`, and draws the panels that `compute(executor)` returns.
 template <class Compute>
 int run_drawing_example(const std::string& name, const char* purpose, int argc, const char* const* argv,

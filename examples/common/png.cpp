@@ -7,11 +7,11 @@
 #include <algorithm>
 #include <deque>
 #include <future>
-#include <new>
 #include <string>
 #include <vector>
 
 #include "dsl/executors.hpp"
+#include "io/deflate_piece.hpp"
 
 namespace app {
 namespace {
@@ -51,25 +51,6 @@ void filter_row(std::uint8_t* to, const std::uint8_t* row, const std::uint8_t* a
   });
 }
 
-/// Speckle and noise do not repeat, so searching for more than runs would cost time and save nothing.
-std::string deflated(Bytes& bytes, bool last) {
-  constexpr int without_header = -MAX_WBITS;
-  constexpr std::size_t flush_bytes = 16;
-  z_stream stream{};
-  std::string packed(deflateBound(nullptr, bytes.size()) + flush_bytes, '\0');
-  if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, without_header, MAX_MEM_LEVEL, Z_RLE) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  stream.next_in = bytes.data();
-  stream.avail_in = static_cast<uInt>(bytes.size());
-  stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-  stream.avail_out = static_cast<uInt>(packed.size());
-  deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
-  packed.resize(stream.total_out);
-  deflateEnd(&stream);
-  return packed;
-}
-
 struct Strip {
   std::string chunk;
   uLong checksum;  ///< Of the bytes before compression.
@@ -86,8 +67,11 @@ Strip encode(const weft::Shape<3>& shape, const Painter& paint, index_t top, ind
   for (index_t i = 0; i < rows; ++i) {
     filter_row(&filtered[i * (width + 1)], &pixels[(i + 1) * width], &pixels[i * width], width, shape[2]);
   }
-  return {chunk("IDAT", deflated(filtered, top + rows == shape[0])), adler32_z(1, filtered.data(), filtered.size()),
-          std::ssize(filtered)};
+  // Speckle and noise do not repeat, so searching for more than runs would cost time and save nothing.
+  std::string packed;
+  weft::detail::deflate_piece({reinterpret_cast<const char*>(filtered.data()), filtered.size()}, top + rows == shape[0],
+                              packed, {Z_BEST_SPEED, MAX_MEM_LEVEL, Z_RLE});
+  return {chunk("IDAT", packed), adler32_z(1, filtered.data(), filtered.size()), std::ssize(filtered)};
 }
 
 }  // namespace

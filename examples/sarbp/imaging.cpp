@@ -227,7 +227,7 @@ FormedImage form_on(const Exec& exec, const Division& division, Collection& coll
 FormedImage form_image(Collection& collection, const PixelGrid& grid, const ImagingOptions& options,
                        const Communicator& ranks) {
   Stopwatch clock;
-  if (options.device == Device::gpu || (options.device == Device::automatic && Gpu::count() > 0)) {
+  if (wants_gpu(options.device)) {
     const Gpu gpu = gpu_of(ranks);
     return form_on(gpu, divide(collection, grid, options, ranks, &gpu), collection, grid, options, ranks, clock);
   }

@@ -65,7 +65,6 @@ void print_profile(double opening, const ImagingTimes& times, double writing) {
                                        {"starting", times.starting},
                                        {"forming", times.forming},
                                        {"  waiting for pulses", times.waiting},
-
                                        {"  backprojection kernels", times.backprojection},
                                        {"collecting", times.collecting},
                                        {"writing", writing}}) {

@@ -4,8 +4,11 @@
 
 #include <utility>
 
+#include "dsl/executors.hpp"
+#include "dsl/functions.hpp"
+#include "dsl/reductions.hpp"
+#include "dsl/views.hpp"
 #include "sarbp/pulses.hpp"
-#include "weft.hpp"
 
 namespace app {
 

@@ -1,35 +1,16 @@
 #include "io/deflate.hpp"
 
-#include <memory>
 #include <vector>
 
 #include "host/parallel.hpp"
 #include "io/common.hpp"
+#include "io/deflate_piece.hpp"
 
 namespace weft::detail {
 namespace {
 
 /// Pieces are deflated apart. They are long beside the window of 32 KiB, so little is lost.
 constexpr index_t piece_bytes = 1 << 20;
-
-Bytef* as_zlib_bytes(std::string_view bytes) { return reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data())); }
-
-/// A piece that is not the last ends on a byte, so that another can follow it.
-void deflate_piece(std::string_view piece, bool last, std::string& to) {
-  constexpr int memory_level = 8;  // zlib's default
-  constexpr uLong flush_bytes = 16;
-  z_stream stream{};
-  int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, memory_level, Z_DEFAULT_STRATEGY);
-  const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, deflateEnd);
-  to.resize(deflateBound(&stream, piece.size()) + flush_bytes);
-  stream.next_in = as_zlib_bytes(piece);
-  stream.avail_in = static_cast<uInt>(piece.size());
-  stream.next_out = as_zlib_bytes(to);
-  stream.avail_out = static_cast<uInt>(to.size());
-  if (status == Z_OK) status = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
-  if (status != (last ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) fail("zlib", {zError(status)});
-  to.resize(stream.total_out);
-}
 
 }  // namespace
 
