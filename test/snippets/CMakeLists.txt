@@ -1,4 +1,5 @@
-# Every ```cpp block of the manual becomes a test. A block that makes a Gpu is skipped where there is none.
+# Every ```cpp block of the manual becomes a test. A block that makes a Gpu is skipped where there is none. One that
+# starts with `namespace` holds definitions, for a later block to use.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
@@ -11,6 +12,10 @@ foreach(page IN LISTS pages)
   while(text MATCHES "```cpp\n([^`]*)```(.*)")
     set(code "${CMAKE_MATCH_1}")
     set(text "${CMAKE_MATCH_2}")
+    if(code MATCHES "^namespace ")
+      string(APPEND program "${code}")
+      continue()
+    endif()
     math(EXPR number "${number} + 1")
     set(guard "")
     if(code MATCHES "Gpu ")
