@@ -1,29 +1,43 @@
-# Every ```cpp block of the manual becomes a test. A block that makes a Gpu is skipped where there is none. One that
-# starts with `namespace` holds definitions, for a later block to use.
+# Every ```cpp block of the manual becomes a test, and so does every ```cuda block under nvcc. A block that makes a Gpu is
+# skipped where there is none. One that starts with `namespace` or `__global__` holds definitions, for a later block to use.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
-set(program "#include <gtest/gtest.h>\n#include <dsl/mpi.hpp>\n#include <iostream>\n#include <vector>\n#include <weft.hpp>\nusing namespace weft;\n")
+set(program [[
+#include <gtest/gtest.h>
+#include <dsl/mpi.hpp>
+#include <iostream>
+#include <vector>
+#include <weft.hpp>
+#ifdef __NVCC__
+#include <thrust/execution_policy.h>
+#include <thrust/reverse.h>
+#endif
+using namespace weft;
+]])
 foreach(page IN LISTS pages)
   cmake_path(GET page STEM stem)
   string(MAKE_C_IDENTIFIER ${stem} stem)
   file(READ ${page} text)
   set(number 0)
-  while(text MATCHES "```cpp\n(.*)")
-    set(text "${CMAKE_MATCH_1}")
+  while(text MATCHES "```(cpp|cuda)\n(.*)")
+    set(language ${CMAKE_MATCH_1})
+    set(text "${CMAKE_MATCH_2}")
     string(FIND "${text}" "```" length)
     string(SUBSTRING "${text}" 0 ${length} code)
-    if(code MATCHES "^namespace ")
-      string(APPEND program "${code}")
-      continue()
+    if(NOT code MATCHES "^(namespace|__global__) ")
+      math(EXPR number "${number} + 1")
+      set(name ${stem}_${number})
+      set(guard "")
+      if(code MATCHES "Gpu ")
+        set(guard "if (Gpu::count() == 0) GTEST_SKIP() << \"there is no GPU\";")
+      endif()
+      set(code "void ${name}() {\n${code}}\nTEST(Snippets, ${name}) { ${guard} EXPECT_NO_THROW(${name}()); }\n")
     endif()
-    math(EXPR number "${number} + 1")
-    set(guard "")
-    if(code MATCHES "Gpu ")
-      set(guard "if (Gpu::count() == 0) GTEST_SKIP() << \"there is no GPU\";")
+    if(language STREQUAL cuda)
+      set(code "#ifdef __NVCC__\n${code}#endif\n")
     endif()
-    string(APPEND program "void ${stem}_${number}() {\n${code}}\n"
-                          "TEST(Snippets, ${stem}_${number}) { ${guard} EXPECT_NO_THROW(${stem}_${number}()); }\n")
+    string(APPEND program "${code}")
   endwhile()
 endforeach()
 file(CONFIGURE OUTPUT snippets.cpp CONTENT "@program@" @ONLY)
