@@ -2,11 +2,33 @@
 
 #include <omp.h>
 
+#include <algorithm>
+#include <bit>
 #include <vector>
 
 #include "host/parallel.hpp"
 
 namespace weft::detail {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+template <class Word>
+void swap_bytes(unsigned char* data, index_t bytes) {
+  for (unsigned char* word = data; word != data + bytes; word += sizeof(Word)) std::reverse(word, word + sizeof(Word));
+}
+
+}  // namespace
+
+void to_native(void* values, index_t bytes, NpyType type, bool big_endian) {
+  auto* const data = static_cast<unsigned char*>(values);
+  if (type.kind == 'b') std::transform(data, data + bytes, data, [](unsigned char byte) { return byte != 0; });
+  if (!big_endian) return;
+  const int word = type.kind == 'c' ? type.size / 2 : type.size;
+  if (word == 2) swap_bytes<std::uint16_t>(data, bytes);
+  if (word == 4) swap_bytes<std::uint32_t>(data, bytes);
+  if (word == 8) swap_bytes<std::uint64_t>(data, bytes);
+}
 
 void replace_file(const char* function, const std::string& path, const std::function<void(OutputFile&)>& write) {
   on_behalf_of(function, [&] {

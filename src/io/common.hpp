@@ -31,6 +31,9 @@ std::string in_quotes(std::string_view text);
 /// The layout without gaps in which the first axis varies fastest.
 Layout column_major_layout(const char* function, const Dims& shape);
 
+/// Makes stored bytes into valid C++ values.
+void to_native(void* values, index_t bytes, NpyType type, bool big_endian);
+
 /// What pays for a thread: of bytes that are only copied or summed, and of those that are parsed or inflated.
 inline constexpr index_t copying_share = 32 << 20;
 inline constexpr index_t parsing_share = 256 << 10;

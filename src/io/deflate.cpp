@@ -35,6 +35,22 @@ index_t write_deflated(OutputFile& file, std::string_view head, std::string_view
   });
 }
 
+std::vector<std::string> zlib_stream_of(std::string_view bytes) {
+  const index_t count = ceil_div(std::ssize(bytes), piece_bytes);
+  std::vector<std::string> pieces(count + 2);
+  pieces.front() = "\x78\x9C";  // deflate with a window of 32 KiB, at the default level
+  parallel_ranges(threads_for(std::ssize(bytes), parsing_share), count, [&](index_t first, index_t last) {
+    std::string roomy;
+    for (index_t i = first; i < last; ++i) {
+      deflate_piece(bytes.substr(i * piece_bytes, piece_bytes), i + 1 == count, roomy);
+      pieces[i + 1] = roomy;
+    }
+  });
+  const uLong sum = adler32_z(1, as_zlib_bytes(bytes), bytes.size());
+  for (const unsigned shift : {24U, 16U, 8U, 0U}) pieces.back() += static_cast<char>(sum >> shift);
+  return pieces;
+}
+
 Inflater::Inflater(const InputFile& file, index_t offset, index_t bytes, Wrapper wrapper)
     : file_(file),
       offset_(offset),

@@ -6,6 +6,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "dsl/files.hpp"
 
@@ -19,6 +20,9 @@ std::uint32_t extend_crc(std::uint32_t crc, std::string_view bytes);
 
 /// Appends `head` and `body` as one bare deflate stream, and returns its length. Threads do not change the result.
 index_t write_deflated(OutputFile& file, std::string_view head, std::string_view body);
+
+/// The same for a stream in memory, in zlib's wrapper, as pieces that follow one another. `bytes` is not empty.
+std::vector<std::string> zlib_stream_of(std::string_view bytes);
 
 /// Reads a deflate stream that lies in part of a file.
 class Inflater {

@@ -1,5 +1,3 @@
-#include <future>
-
 #include "io/archive.hpp"
 #include "io/common.hpp"
 #include "io/deflate.hpp"
@@ -52,21 +50,30 @@ class MatArchive : public Archive {
     }
     matvar_t& variable = variable_of(name);
     const ArrayInfo about = describe(where, variable);
-    const MatClass* const numeric = numeric_class_of(variable);
-    if (numeric == nullptr) fail(where.c_str(), {"is ", about.type, ", not a full numeric array"});
+    if (numeric_class_of(variable) == nullptr) fail(where.c_str(), {"is ", about.type, ", not a full numeric array"});
     if (variable.isComplex != 0 && type.kind != 'c') {
       fail(where.c_str(), {"is complex, so it does not load as ", type_name(code_of(type))});
     }
     const Layout layout = column_major_layout(where.c_str(), shape_at_rank(where, about.shape, rank));
     check_count(where, entry, variable, layout.size());
 
+    const auto converted = [&](const MatValues& values) {
+      return NpyArray{convert_values(where, values, layout.size(), type), layout};
+    };
+    if (layout.size() == 0) return converted({});
+    if (!entry.is_field && entry.root < elements_.size()) {
+      const MatElement& element = elements_[entry.root];
+      check(element.count == layout.size());
+      return converted(read_mat_values(file(), element));
+    }
+
     // matio can read a variable only once. A struct keeps its fields, and any other variable is found again.
     const MatVariable spent = entry.is_field ? nullptr : std::move(variables_[entry.root]);
-    if (layout.size() > 0 && !entry.has_values) read_values(entry, variable);
-    if (spent != nullptr && layout.size() > 0 && code_of(numeric->type) == code_of(type)) {
-      return {Handle<Buffer>(new VariableBuffer(variable)), layout};
-    }
-    return {convert_values(where, variable, layout.size(), type), layout};
+    if (!entry.has_values) check(Mat_VarReadDataAll(mat_.get(), &variable) == 0 && variable.data != nullptr);
+    entry.has_values = entry.is_field;
+    MatValues values = values_in(variable);
+    if (spent != nullptr && variable.isComplex == 0) values.real.owner = Handle<Buffer>(new VariableBuffer(variable));
+    return converted(values);
   }
 
  private:
@@ -123,20 +130,6 @@ class MatArchive : public Archive {
     // This touches nothing, and refuses what exceeds the machine, as matio's own allocation would not.
     const std::size_t size = Mat_SizeOfClass(variable.class_type) * (variable.isComplex != 0 ? 2 : 1);
     allocate_on_host(where.c_str(), checked_bytes(where.c_str(), Shape<1>{count}, size));
-  }
-
-  /// The checksum takes as long as the reading, so another thread works it out.
-  void read_values(const Entry& entry, matvar_t& variable) const {
-    std::future<void> checked;
-    if (entry.root < elements_.size() && !elements_[entry.root].checked) {
-      const MatElement& element = elements_[entry.root];
-      checked = std::async(threads_for(element.bytes, parsing_share) > 1 ? std::launch::async : std::launch::deferred,
-                           [&] { check_mat_element(file(), element); });
-    }
-    const bool succeeded = Mat_VarReadDataAll(mat_.get(), &variable) == 0 && variable.data != nullptr;
-    if (checked.valid()) checked.get();
-    check(succeeded);
-    entry.has_values = entry.is_field;
   }
 
   std::vector<MatElement> elements_;

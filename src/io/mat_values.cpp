@@ -33,30 +33,32 @@ std::string kind_of_variable(const matvar_t& variable) {
   }
 }
 
-/// Calls `visit` with a pointer to the values of a numeric class.
+/// Calls `visit` with a pointer to the values.
 template <class Visit>
-void visit_values(const void* values, NpyType type, const Visit& visit) {
-  visit_type(type, [&]<class From>(From) {
-    if constexpr (std::is_arithmetic_v<From> && !std::is_same_v<From, bool>) visit(static_cast<const From*>(values));
+void visit_values(const MatPart& part, const Visit& visit) {
+  visit_type(part.type, [&]<class From>(From) {
+    if constexpr (std::is_arithmetic_v<From> && !std::is_same_v<From, bool>) {
+      visit(static_cast<const From*>(part.values));
+    }
   });
 }
 
-/// Fills every `step`th element of `to`. No values at all stand for zeros.
+/// Fills every `step`th element of `to`.
 template <Real To>
-void round_values(const void* values, NpyType type, index_t count, To* to, index_t step) {
-  if (values == nullptr) {
+void round_values(const MatPart& part, index_t count, To* to, index_t step) {
+  if (part.values == nullptr) {
     for (index_t i = 0; i < count; ++i) to[i * step] = 0;
     return;
   }
-  visit_values(values, type, [&](const auto* from) {
+  visit_values(part, [&](const auto* from) {
     for (index_t i = 0; i < count; ++i) to[i * step] = static_cast<To>(from[i]);
   });
 }
 
 /// One path for all the pairs of types that are rarely asked for.
-long double value_at(const void* values, NpyType type, index_t i) {
+long double value_at(const MatPart& part, index_t i) {
   long double value = 0;
-  visit_values(values, type, [&](const auto* from) { value = from[i]; });
+  visit_values(part, [&](const auto* from) { value = from[i]; });
   return value;
 }
 
@@ -92,24 +94,28 @@ Dims shape_at_rank(const std::string& label, const Dims& shape, int rank) {
   return result;
 }
 
-Handle<Buffer> convert_values(const std::string& label, const matvar_t& variable, index_t count, NpyType type) {
+MatValues values_in(const matvar_t& variable) {
+  const NpyType type = numeric_class_of(variable)->type;
+  if (variable.isComplex == 0) return {{variable.data, type}};
+  const auto& parts = *static_cast<const mat_complex_split_t*>(variable.data);
+  return {{parts.Re, type}, {parts.Im, type}};
+}
+
+Handle<Buffer> convert_values(const std::string& label, const MatValues& values, index_t count, NpyType type) {
+  if (values.real.owner && code_of(values.real.type) == code_of(type)) return values.real.owner;
   Handle<Buffer> buffer = allocate_on_host(label.c_str(), checked_bytes(label.c_str(), Shape<1>{count}, type.size));
-  if (count == 0) return buffer;
-  const NpyType stored = numeric_class_of(variable)->type;
-  const auto parts = variable.isComplex != 0 ? *static_cast<const mat_complex_split_t*>(variable.data)
-                                             : mat_complex_split_t{variable.data, nullptr};
   visit_type(type, [&]<class To>(To) {
     auto* const to = static_cast<real_t<To>*>(buffer->data());
     if constexpr (is_complex<To>) {
-      round_values(parts.Re, stored, count, to, 2);
-      round_values(parts.Im, stored, count, to + 1, 2);
+      round_values(values.real, count, to, 2);
+      round_values(values.imaginary, count, to + 1, 2);
     } else if constexpr (Real<To>) {
-      round_values(parts.Re, stored, count, to, 1);
+      round_values(values.real, count, to, 1);
     } else if constexpr (is_half<To>) {
-      for (index_t i = 0; i < count; ++i) to[i] = To(static_cast<double>(value_at(parts.Re, stored, i)));
+      for (index_t i = 0; i < count; ++i) to[i] = To(static_cast<double>(value_at(values.real, i)));
     } else {
       for (index_t i = 0; i < count; ++i) {
-        const long double value = value_at(parts.Re, stored, i);
+        const long double value = value_at(values.real, i);
         if (!is_whole_value<To>(value)) {
           fail(label.c_str(), {"holds ", value, ", which is not a value of ", type_name(code_of(type))});
         }

@@ -1,13 +1,11 @@
-#include <sys/mman.h>
-#include <unistd.h>
-
+// Writes version 5 of MATLAB's format. matio would need a path, go back in its output, and overlook failed writes.
 #include <algorithm>
-#include <cerrno>
-#include <system_error>
 
 #include "core/copy.hpp"
+#include "core/dense.hpp"
 #include "io/archive.hpp"
 #include "io/common.hpp"
+#include "io/deflate.hpp"
 #include "io/mat_signature.hpp"
 #include "io/matio.hpp"
 #include "io/npy_header.hpp"
@@ -15,32 +13,6 @@
 namespace weft {
 namespace detail {
 namespace {
-
-/// matio writes only to a path, goes back in its output, and overlooks failed writes. So it gets a file in memory.
-class MemoryFile {
- public:
-  explicit MemoryFile(const OutputFile& file) : descriptor_(::memfd_create("weft-mat", MFD_CLOEXEC)) {
-    if (descriptor_ < 0) file.fail({"cannot be written: ", std::generic_category().message(errno)});
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { ::close(descriptor_); }
-
-  std::string path() const { return join({"/proc/self/fd/", descriptor_}); }
-
-  void append_to(OutputFile& file, index_t from) const {
-    const InputFile written(path());
-    std::string piece(std::min<index_t>(written.size(), 1 << 18), '\0');
-    for (index_t bytes = 0; from < written.size(); from += bytes) {
-      bytes = std::min(written.size() - from, std::ssize(piece));
-      written.read(from, piece.data(), bytes);
-      file.write(piece.data(), bytes);
-    }
-  }
-
- private:
-  int descriptor_;
-};
 
 /// The class of the array's real values, or null.
 const MatClass* class_for(NpyType type) {
@@ -67,50 +39,65 @@ void check_array(const OutputFile& file, const NamedArray& array) {
   }
 }
 
-/// The real or the imaginary parts, column by column.
-Handle<Buffer> column_major_part(const NamedArray& array, int part) {
-  const int parts = array.type().kind == 'c' ? 2 : 1;
-  const index_t bytes = array.type().size / parts;
-  RawTensor from{array.dense().first() + part * bytes, bytes, array.dense().layout};
-  from.layout.offset = 0;
-  for (int axis = 0; axis < from.layout.rank(); ++axis) from.layout.strides[axis] *= parts;
-  Handle<Buffer> buffer = allocate_on_host("save_mat", from.layout.size() * bytes);
-  const RawTensor to{buffer->data(), bytes, column_major_layout("save_mat", from.layout.shape)};
-  const Host cpu;
-  if (from.layout.size() > 0) copy_on_host(cpu.start("save_mat"), to, from);
-  return buffer;
+index_t padded(index_t bytes) { return ceil_div(bytes, mat_tag_bytes) * mat_tag_bytes; }
+
+std::string word(index_t value) { return {reinterpret_cast<const char*>(&value), sizeof(std::uint32_t)}; }
+std::string tag(matio_types type, index_t bytes) { return word(type) + word(bytes); }
+
+std::string field(matio_types type, std::string bytes) {
+  const index_t length = std::ssize(bytes);
+  bytes.resize(padded(length));
+  return tag(type, length) + bytes;
 }
 
-MatVariable variable_over(const NamedArray& array, void* values) {
-  const Dims& shape = array.dense().layout.shape;
-  std::vector<std::size_t> extents(shape.begin(), shape.end());
-  while (extents.size() < 2) extents.insert(extents.begin(), 1);
-  const MatClass& numeric = *class_for(array.type());
+std::string file_header() {
+  constexpr std::size_t text_bytes = 116;
+  std::string header = "MATLAB 5.0 MAT-file, written by Weft";
+  header.resize(text_bytes, ' ');
+  header.resize(mat_header_bytes - 4);  // there are no objects to point to
+  return header + std::string{'\0', '\1', 'I', 'M'};
+}
+
+/// The fields ahead of an array's values: its class, dimensions and name.
+std::string description_of(const NamedArray& array) {
   const char kind = array.type().kind;
-  return MatVariable(Mat_VarCreate(
-      array.name().c_str(), numeric.array_class, numeric.data_type, static_cast<int>(extents.size()), extents.data(),
-      values, MAT_F_DONT_COPY_DATA | (kind == 'c' ? MAT_F_COMPLEX : 0) | (kind == 'b' ? MAT_F_LOGICAL : 0)));
+  const int flags = (kind == 'c' ? MAT_F_COMPLEX : 0) | (kind == 'b' ? MAT_F_LOGICAL : 0);
+  const Dims& shape = array.dense().layout.shape;
+  std::string extents;
+  for (int axis = shape.rank(); axis < 2; ++axis) extents += word(1);
+  for (const index_t extent : shape) extents += word(extent);
+  return field(MAT_T_UINT32, word(flags | class_for(array.type())->array_class) + word(0)) +
+         field(MAT_T_INT32, extents) + field(MAT_T_INT8, array.name());
 }
 
-/// Writes a file with this array alone, or with none.
-void write_alone(const OutputFile& file, const MemoryFile& to, const NamedArray* array, Compression compression) {
-  const bool complex = array != nullptr && array->type().kind == 'c';
-  const Handle<Buffer> real = array != nullptr ? column_major_part(*array, 0) : Handle<Buffer>();
-  const Handle<Buffer> imaginary = complex ? column_major_part(*array, 1) : Handle<Buffer>();
-  const MatioTurn turn;
-  errno = 0;
-  MatHandle mat(Mat_CreateVer(to.path().c_str(), "MATLAB 5.0 MAT-file, written by Weft", MAT_FT_MAT5));
-  bool succeeded = mat != nullptr;
-  if (succeeded && array != nullptr) {
-    mat_complex_split_t parts{real->data(), complex ? imaginary->data() : nullptr};
-    const MatVariable variable = variable_over(*array, complex ? &parts : parts.Re);
-    const auto method = compression == Compression::deflated ? MAT_COMPRESSION_ZLIB : MAT_COMPRESSION_NONE;
-    succeeded = variable != nullptr && Mat_VarWrite(mat.get(), variable.get(), method) == 0;
+void write_compressed(OutputFile& file, std::string_view element) {
+  const std::vector<std::string> pieces = zlib_stream_of(element);
+  index_t bytes = 0;
+  for (const std::string& piece : pieces) bytes += std::ssize(piece);
+  file.write(tag(MAT_T_COMPRESSED, bytes).data(), mat_tag_bytes);
+  for (const std::string& piece : pieces) file.write(piece.data(), std::ssize(piece));
+}
+
+/// The real parts and then the imaginary ones follow the description, each column by column.
+void write_variable(const Host& cpu, OutputFile& file, const NamedArray& array, Compression compression) {
+  const MatClass& numeric = *class_for(array.type());
+  const int parts = array.type().size / numeric.type.size;
+  const Layout layout = column_major_layout("save_mat", array.dense().layout.shape);
+  const index_t part_bytes = layout.size() * numeric.type.size;
+  const std::string description = description_of(array);
+  const index_t bytes = std::ssize(description) + parts * (mat_tag_bytes + padded(part_bytes));
+
+  const Handle<Buffer> buffer = allocate_on_host("save_mat", mat_tag_bytes + bytes);
+  char* const element = static_cast<char*>(buffer->data());
+  char* end = std::ranges::copy(tag(MAT_T_MATRIX, bytes) + description, element).out;
+  for (int part = 0; part < parts; ++part) {
+    end = std::ranges::copy(tag(numeric.data_type, part_bytes), end).out;
+    const RawTensor values{end, numeric.type.size, layout};
+    if (part_bytes > 0) copy_on_host(cpu.start("save_mat"), values, component(array.dense(), numeric.type.size, part));
+    end = std::fill_n(end + part_bytes, padded(part_bytes) - part_bytes, '\0');
   }
-  mat.reset();
-  if (!succeeded || errno == EFBIG || errno == ENOSPC || errno == ENOMEM) {
-    file.fail({"cannot be written: ", errno != 0 ? std::generic_category().message(errno) : "matio failed"});
-  }
+  if (compression == Compression::deflated) return write_compressed(file, {element, end});
+  file.write(element, end - element);
 }
 
 }  // namespace
@@ -121,14 +108,9 @@ void save_mat(OutputFile& file, std::span<const NamedArray> arrays, Compression 
   on_behalf_of("save_mat", [&] {
     check_distinct_names(file, arrays);
     for (const NamedArray& array : arrays) check_array(file, array);
-    // A file is a header and then each variable, so only one need be in memory at a time.
-    const MemoryFile staged(file);
-    write_alone(file, staged, nullptr, compression);
-    staged.append_to(file, 0);
-    for (const NamedArray& array : arrays) {
-      write_alone(file, staged, &array, compression);
-      staged.append_to(file, mat_header_bytes);
-    }
+    file.write(file_header().data(), mat_header_bytes);
+    const Host cpu;
+    for (const NamedArray& array : arrays) write_variable(cpu, file, array, compression);
   });
 }
 

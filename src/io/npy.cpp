@@ -1,7 +1,5 @@
 #include "dsl/npy.hpp"
 
-#include <algorithm>
-#include <bit>
 #include <cstdlib>
 
 #include "io/common.hpp"
@@ -10,25 +8,8 @@
 namespace weft::detail {
 namespace {
 
-static_assert(std::endian::native == std::endian::little);
-
 std::string without_byte_order(const std::string& descriptor) {
   return descriptor.substr(descriptor.find_first_of("<>|=") == 0 ? 1 : 0);
-}
-
-template <class Word>
-void swap_bytes(unsigned char* data, index_t bytes) {
-  for (unsigned char* word = data; word != data + bytes; word += sizeof(Word)) std::reverse(word, word + sizeof(Word));
-}
-
-/// Makes stored bytes into valid C++ values.
-void to_native(unsigned char* data, index_t bytes, NpyType type, bool big_endian) {
-  if (type.kind == 'b') std::transform(data, data + bytes, data, [](unsigned char byte) { return byte != 0; });
-  if (!big_endian) return;
-  const int word = type.kind == 'c' ? type.size / 2 : type.size;
-  if (word == 2) swap_bytes<std::uint16_t>(data, bytes);
-  if (word == 4) swap_bytes<std::uint32_t>(data, bytes);
-  if (word == 8) swap_bytes<std::uint64_t>(data, bytes);
 }
 
 }  // namespace
@@ -75,7 +56,7 @@ NpyArray load_npy_data(const std::string& name, const NpyHeader& header, NpyType
   NpyArray array{allocate_on_host(name.c_str(), bytes),
                  (header.fortran_order ? column_major_layout : dense_layout)(name.c_str(), header.shape)};
   read(static_cast<char*>(array.buffer->data()));
-  to_native(static_cast<unsigned char*>(array.buffer->data()), bytes, type, header.descriptor.starts_with('>'));
+  to_native(array.buffer->data(), bytes, type, header.descriptor.starts_with('>'));
   return array;
 }
 

@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -47,8 +48,10 @@ bool may_replace(const fs::path& path, const struct stat& file) {
 }
 
 std::string temporary_name_beside(const fs::path& path) {
-  std::random_device random;
-  return directory_of(path) / detail::join({".weft-", random(), "-", random(), ".tmp"});
+  // A `std::random_device` asks the processor what it can do, which takes tens of microseconds in a virtual machine.
+  std::uint32_t random[2] = {};
+  if (::getrandom(random, sizeof random, 0) < 0) random[0] = std::random_device()();
+  return directory_of(path) / detail::join({".weft-", random[0], "-", random[1], ".tmp"});
 }
 
 }  // namespace

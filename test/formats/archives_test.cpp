@@ -100,8 +100,16 @@ TEST_F(Archives, LongArraysAndEmptyArchivesSurvive) {
     save_npz(path("a.npz"), {{"Δ/ramp", ramp}}, compression);
     EXPECT_TRUE(python("(np.load(" + literal("a.npz") + ")['Δ/ramp'] == np.arange(400001) % 1000).all()"));
     EXPECT_EQ(elements(load_npz<double, 1>(path("a.npz"), "Δ/ramp")), elements(ramp));
+    const std::string name(63, 'r');
+    save_mat(path("a.mat"), {{name, ramp}}, compression);
+    EXPECT_TRUE(python(detail::join(
+        {"(", scipy_io, ".loadmat(", literal("a.mat"), ")['", name, "'] == np.arange(400001) % 1000).all()"})));
+    EXPECT_EQ(elements(load_mat<double, 1>(path("a.mat"), name)), elements(ramp));
   }
-  EXPECT_LT(read("a.npz").size(), 100000U);
+  EXPECT_LT(std::max(read("a.npz").size(), read("a.mat").size()), 100000U);
+  const std::string long_name(300, 'n');
+  python(scipy_io + ".savemat(" + literal("a.mat") + ", {'" + long_name + "': 2j}, do_compression=True)");
+  EXPECT_EQ((load_mat<cf64, 0>(path("a.mat"), long_name)()), cf64(0, 2));
   save_npz(path("a.npz"), {});
   save_mat(path("a.mat"), {});
   EXPECT_TRUE(python("np.load(" + literal("a.npz") + ").files == []"));

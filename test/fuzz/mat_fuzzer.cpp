@@ -1,4 +1,4 @@
-// Our own checks of a MAT-file's framing. matio is fuzzed by its makers.
+// Our own reading of a MAT-file's framing and plain arrays. matio is fuzzed by its makers.
 #include "fuzz/input.hpp"
 #include "io/mat_framing.hpp"
 
@@ -7,7 +7,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   allowing_refusal([&] {
     const weft::InputFile file(file_of(data, size));
     for (const weft::detail::MatElement& element : weft::detail::read_mat_elements(file)) {
-      if (!element.checked) weft::detail::check_mat_element(file, element);
+      if (element.values != 0) weft::detail::read_mat_values(file, element);
     }
   });
   return 0;
