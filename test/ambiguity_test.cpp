@@ -92,7 +92,7 @@ TYPED_TEST(Ambiguity, CutsMatchTheFormulaOnTheGridAndOffIt) {
     const Samples y = noise(ny, 4);
     const auto dopplers = values(Host(1), ambgfun_dopplers(nx, ny, 1));
     const auto delays = values(Host(1), ambgfun_delays(nx, ny, 1));
-    for (const double at : {0.0, 0.3, -2.0, 7.0, -5.61, 64.0, 1000.25}) {
+    for (const double at : {0.0, 0.3, -2.0, 7.0, -5.61, 6.5, 64.0, 1000.25}) {
       SCOPED_TRACE(at);
       const auto one_delay = values(exec, ambgfun(vector_on(exec, x), vector_on(exec, y), DelayCut{at / fs, fs}));
       ASSERT_EQ(one_delay.size(), dopplers.size());

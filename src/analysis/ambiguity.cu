@@ -62,9 +62,11 @@ struct Load : Lines {
 /// The taps that delay y. They span every lag from a sample of y to one of x, so nothing is truncated.
 struct LoadSinc : Lines {
   static constexpr const char* name = "ambgfun's delay filter";
+  double numerator;  ///< sin(pi delay) / pi. From one tap to the next, only the sine's sign changes.
 
   WEFT_INLINE void operator()(index_t i) const {
-    first[i] = i < spec.delays ? math::sinc(static_cast<double>(i - (y.length - 1)) - spec.at) : 0.0;
+    const index_t lag = i - (y.length - 1);
+    first[i] = i < spec.delays ? (lag % 2 == 0 ? numerator : -numerator) / (spec.at - static_cast<double>(lag)) : 0.0;
   }
 };
 
@@ -79,9 +81,15 @@ struct MultiplySpectra : Lines {
 /// The alternating sign puts the shift of -1/2 first.
 struct MultiplyDelayed : Lines {
   static constexpr const char* name = "ambgfun's product of waveforms";
+  bool filtered;  ///< Whether `first` holds the delayed y. A delay of whole samples needs no filter.
 
   WEFT_INLINE void operator()(index_t n) const {
-    second[n] = n < x.length ? x[n] * first[n + y.length - 1] * (n % 2 == 0 ? 1.0 : -1.0) : cf64(0);
+    const double time = static_cast<double>(n) - spec.at;
+    const auto delayed = [&] {
+      if (filtered) return first[n + y.length - 1];
+      return math::abs(time) < static_cast<double>(y.length) ? conj(y[static_cast<index_t>(time)]) : cf64(0);
+    };
+    second[n] = n < x.length ? x[n] * delayed() * (n % 2 == 0 ? 1.0 : -1.0) : cf64(0);
   }
 };
 
@@ -138,15 +146,29 @@ void write_surface(Run& evaluation, const Lines& lines, const RawTensor& out) {
 }
 
 template <class Real>
-void write_cut(const Evaluation& evaluation, const Lines& lines, const Tensor<cf64, 2>& rows, const RawTensor& out) {
-  run_step(evaluation, lines.spec.dopplers, MultiplySpectra{lines});
-  transform_in_place(evaluation, FftKind::inverse, slice(rows, 0));
-  if (lines.spec.part == Part::delay_cut) {
-    run_step(evaluation, lines.spec.dopplers, MultiplyDelayed{lines});
-    transform_in_place(evaluation, FftKind::inverse, slice(rows, 1));
-  }
+void write_cut(const Evaluation& evaluation, const Lines& lines, const RawTensor& out) {
   const StoreCut<Real> store{lines, reinterpret_cast<Real*>(out.first()), out.layout.strides[0]};
   run_step(evaluation, out.layout.shape[0], store);
+}
+
+/// Leaves the convolution of the two rows in the first.
+void convolve(const Evaluation& evaluation, const Lines& lines, const Tensor<cf64, 2>& rows) {
+  transform_in_place(evaluation, FftKind::forward, rows);
+  run_step(evaluation, lines.spec.dopplers, MultiplySpectra{lines});
+  transform_in_place(evaluation, FftKind::inverse, slice(rows, 0));
+}
+
+/// Leaves the sums for every shift in the second row.
+void sum_at_delay(const Evaluation& evaluation, const Lines& lines, const Tensor<cf64, 2>& rows) {
+  const double whole = std::rint(lines.spec.at);
+  const bool filtered = whole != lines.spec.at;
+  if (filtered) {
+    const double sine = std::sin(pi<double> * (lines.spec.at - whole)) * (std::fmod(whole, 2) == 0 ? 1 : -1);
+    run_step(evaluation, lines.spec.dopplers, LoadSinc{lines, sine / pi<double>});
+    convolve(evaluation, lines, rows);
+  }
+  run_step(evaluation, lines.spec.dopplers, MultiplyDelayed{lines, filtered});
+  transform_in_place(evaluation, FftKind::inverse, slice(rows, 1));
 }
 
 template <class Run>
@@ -156,14 +178,14 @@ void write_ambiguity(Run evaluation, const AmbiguitySpec& spec, const RawTensor&
   const Lines lines{spec, x, y, rows.data(), slice(rows, 1).data(), energies.data()};
   run_step(evaluation, spec.dopplers, Load{lines});
   evaluate(evaluation, energies, sum(abs2(rows), {1}));
-  if (spec.part == Part::delay_cut) run_step(evaluation, spec.dopplers, LoadSinc{lines});
-  transform_in_place(evaluation, FftKind::forward, rows);
 
   const bool in_float = out.element_size == sizeof(float);
   if (spec.part == Part::surface) {
+    transform_in_place(evaluation, FftKind::forward, rows);
     (in_float ? write_surface<float, Run> : write_surface<double, Run>)(evaluation, lines, out);
   } else {
-    (in_float ? write_cut<float> : write_cut<double>)(evaluation, lines, rows, out);
+    (spec.part == Part::delay_cut ? sum_at_delay : convolve)(evaluation, lines, rows);
+    (in_float ? write_cut<float> : write_cut<double>)(evaluation, lines, out);
   }
 }
 
