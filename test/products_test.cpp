@@ -153,6 +153,17 @@ TYPED_TEST(Products, CgSolvesEachSystem) {
   EXPECT_TRUE(agrees(b, x, 0));
 }
 
+/// Lengths for teams within a shuffle, for a block, and for several pieces.
+TYPED_TEST(Products, CgSolvesShortAndLongSystems) {
+  const auto& exec = this->exec();
+  const auto times = [](const auto& p) { return 3 * p - flip(p, -1); };
+  for (const index_t length : {1, 7, 900, 20'001}) {
+    const auto noise = random_tensor<double>(exec, {length < 10 ? 100 : 3, length}, 1);
+    const auto b = exec.copy(scipy<double, 2>("a * (np.arange(len(a)) % 3 * 1e9)[:, None]", noise));
+    EXPECT_TRUE(agrees(exec.eval(cg(times, b)), scipy<double, 2>("(3 * a + a[:, ::-1]) / 8", b), 1e-13)) << length;
+  }
+}
+
 TYPED_TEST(Products, CgNamesTheSystemThatFails) {
   const auto& exec = this->exec();
   const auto staged = definite_matrices(exec, 3, 8);

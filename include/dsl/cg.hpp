@@ -8,27 +8,6 @@
 namespace weft {
 namespace detail {
 
-/// One term of `real(u^H v)`, in double so that the squares of floats neither overflow nor vanish.
-struct RealDotTerm {
-  template <class T>
-  WEFT_INLINE double operator()(T u, T v) const {
-    if constexpr (is_complex<T>) {
-      return double{u.re} * v.re + double{u.im} * v.im;
-    } else {
-      return double{u} * v;
-    }
-  }
-};
-
-struct StepAlong {
-  double sign;
-
-  template <class T>
-  WEFT_INLINE T operator()(T start, T direction, double step) const {
-    return start + direction * static_cast<real_t<T>>(sign * step);
-  }
-};
-
 /// Solves `A out = b`, where `multiply(q, p)` stores `A p` in `q`. It writes `out` only at the end.
 template <class Computed, class Run, class T, int Rank, class B, class Multiply>
 void conjugate_gradients(Run& evaluation, const CgOptions& options, const Tensor<T, Rank>& out, const B& b,
@@ -38,40 +17,12 @@ void conjugate_gradients(Run& evaluation, const CgOptions& options, const Tensor
   const Vectors r = temporary<Computed>(evaluation, out.shape(), "the residual");
   const Vectors p = temporary<Computed>(evaluation, out.shape(), "the search direction");
   const Vectors q = temporary<Computed>(evaluation, out.shape(), "the direction's product");
-  const CgScalars scalars(evaluation, out.shape(), sizeof(real_t<Computed>) == sizeof(float), options);
-  Reduction<SumReducer<double>, double, Rank> totals{out.shape(), 1U << (Rank - 1), {}};
-  totals.shape[Rank - 1] = 1;
-  const auto dots = dense_tensor<double, Rank>(totals.shape, scalars.dots());
-  const auto steps = dense_tensor<double, Rank>(totals.shape, scalars.steps());
-
-  const auto measure = [&](CgScalars::Stage stage, const Vectors& u, const Vectors& v) {
-    const RealDotTerm term;
-    totals.run(evaluation, dots, apply("cg", term, u, v));
-    scalars.advance(stage);
-  };
-  const auto step = [&](const Vectors& to, const Vectors& start, double sign, const Vectors& direction) {
-    const StepAlong along{sign};
-    run_kernel(evaluation, to, apply("cg", along, start, direction, steps));
-  };
-
-  evaluation.clear(raw(x));
   evaluate(evaluation, r, b);
-  measure(CgScalars::Stage::size, r, r);
-  step(r, x, 1, r);
-  evaluation.copy(raw(p), raw(r));
-  measure(CgScalars::Stage::start, r, r);
-  index_t iterations = 0;
-  do {
-    multiply(q, p);
-    measure(CgScalars::Stage::curvature, p, q);
-    step(x, x, 1, p);
-    step(r, r, -1, q);
-    measure(CgScalars::Stage::residual, r, r);
-    step(p, r, 1, p);
-  } while (!scalars.finished(++iterations));
-  scalars.advance(CgScalars::Stage::end);
-  evaluation.clear(raw(q));
-  step(x, q, 1, x);
+  const CgVectors vectors{
+      x.data(), r.data(), p.data(), q.data(), std::is_same_v<real_t<Computed>, float>, is_complex<Computed> ? 2 : 1};
+  CgSolver solver(evaluation, out.shape(), vectors, options);
+  do multiply(q, p);
+  while (!solver.advance());
   evaluate(evaluation, out, x);
 }
 

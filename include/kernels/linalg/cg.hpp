@@ -1,5 +1,5 @@
 /// @file
-/// The scalars of conjugate gradients, which stay in the executor's memory from one iteration to the next.
+/// The iterations of conjugate gradients, which `src/linalg` compiles once.
 #pragma once
 
 #include "kernels/core/evaluation.hpp"
@@ -22,39 +22,42 @@ void check_cg_options(const CgOptions& options);
 /// Throws unless the matrices are square, or as `product_shape` does.
 Dims cg_shape(const Dims& a, const Dims& b);
 
-/// Turns the dot products of each system into the lengths of its steps. A system that has finished gets steps of 0.
-class CgScalars {
+/// Dense arrays of one shape, whose last axis runs through one system.
+struct CgVectors {
+  void* x;        ///< The solution so far.
+  void* r;        ///< The residual.
+  void* p;        ///< The search direction.
+  const void* q;  ///< Its product with the matrix.
+  bool single;    ///< Whether the numbers are floats, or else doubles.
+  int parts;      ///< 2 for complex elements, and otherwise 1.
+};
+
+/// All of the method but the products with the matrix, which the caller finds. Its scalars stay in the executor's
+/// memory.
+class CgSolver {
  public:
-  /// What `dots` holds.
-  enum class Stage : std::uint8_t {
-    size,       ///< b^H b, which gives the power of two that brings b near 1, so that products stay in range.
-    start,      ///< The same, once b is scaled.
-    curvature,  ///< p^H A p, which gives the step along p.
-    residual,   ///< r^H r, which gives the share of the old p in the new.
-    end,        ///< Nothing. The step undoes the scaling.
-  };
+  /// `r` holds the right-hand sides, which are not empty. This sets the first `p`.
+  CgSolver(const Evaluation& evaluation, const Dims& shape, const CgVectors& vectors, const CgOptions& options);
 
-  /// For vectors of this shape, whose last axis runs through one system, in single or double precision.
-  CgScalars(const Evaluation& evaluation, const Dims& shape, bool single, const CgOptions& options);
-
-  /// Each is a double for each system.
-  const Handle<Buffer>& dots() const { return dots_; }
-  const Handle<Buffer>& steps() const { return steps_; }
-
-  void advance(Stage stage) const;
-
-  /// Whether every system is solved after this many iterations. Throws if one cannot be, and names it.
-  bool finished(index_t iterations) const;
+  /// Takes one step with `q`, and sets the next `p`. It returns true once `x` holds every solution, and throws with
+  /// the name of a system that cannot be solved.
+  bool advance();
 
  private:
+  void run_stages(int first, int last) const;
+  bool all_solved() const;
+
   const Evaluation& evaluation_;
   Dims batch_;
-  double max_scale_;
+  CgVectors vectors_;
   CgOptions options_;
-  Handle<Buffer> dots_;
-  Handle<Buffer> steps_;
-  Handle<Buffer> residuals_;
+  index_t length_;  ///< In real numbers.
+  index_t piece_length_;
+  index_t pieces_;  ///< For each system.
+  index_t iterations_ = 0;
+  Handle<Buffer> norms_;
   Handle<Buffer> statuses_;
+  Handle<Buffer> dots_;
 };
 
 }  // namespace detail
