@@ -55,6 +55,7 @@ Case random_case(Random& random, bool complex, index_t largest, bool only_small)
   Shape<3> size{extent(), extent(), extent()};
   while (size[0] * size[1] * size[2] > 100'000) size[random() % 3] = extent();
   if (random() % 8 == 0) size = {between(random, 1, 9), between(random, 1, 9), between(random, 200, 600)};
+  if (random() % 6 == 0) size[random() % 2] = 1;
   const auto [rows, columns, depth] = size;
   const index_t most = 1 + 20'000 / (rows * columns * depth + 100);
   const index_t inner = between(random, 1, most + 1);
@@ -199,6 +200,31 @@ TYPED_TEST(Matmul, KeepsFullPrecisionInLargeProducts) {
   EXPECT_TRUE(agrees(exec.eval(matmul(conj(z), transpose(z))), scipy<cf64, 2>("a.conj() @ a.T", z), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(matmul(transpose(z), conj(z))), scipy<cf64, 2>("a.T @ a.conj()", z), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(matmul(transpose(z), z)), scipy<cf64, 2>("a.T @ a", z), 1e-6));
+}
+
+TYPED_TEST(Matmul, ConjugatesEitherFactorOfLargeProductsWithVectors) {
+  const auto& exec = this->exec();
+  if (!this->on_gpu && !multiplies_large(exec)) GTEST_SKIP() << "there is no OpenBLAS";
+  const auto z = random_tensor<cf32>(exec, {2, 130, 130}, 1);
+  const auto v = slice(z, range(), range(), 5);
+  for (const auto& a : {z, swapaxes(z, 1, 2)}) {
+    EXPECT_TRUE(
+        agrees(exec.eval(matvec(a, conj(v))), scipy<cf64, 2>("np.einsum('bij,bj->bi', a, b.conj())", a, v), 1e-6));
+    EXPECT_TRUE(
+        agrees(exec.eval(matvec(conj(a), v)), scipy<cf64, 2>("np.einsum('bij,bj->bi', a.conj(), b)", a, v), 1e-6));
+  }
+}
+
+TYPED_TEST(Matmul, MirrorsLargeHermitianProducts) {
+  const auto& exec = this->exec();
+  if (!this->on_gpu || !multiplies_large(exec)) GTEST_SKIP() << "only cuBLAS needs this size to find one triangle";
+  const auto z = random_tensor<cf32>(exec, {2051, 1024}, 1);
+  const auto v = random_tensor<cf32>(exec, {2051}, 2);
+  const auto expected = scipy<cf64, 1>("a @ (a.conj().T @ b)", z, v);
+  for (const auto& a : {z, transpose(exec.copy(transpose(z)))}) {
+    EXPECT_TRUE(agrees(exec.eval(matvec(matmul(a, conj(transpose(a))), v)), expected, 2e-6));
+    EXPECT_TRUE(agrees(exec.eval(matvec(transpose(matmul(conj(a), transpose(a))), v)), expected, 2e-6));
+  }
 }
 
 TYPED_TEST(Matmul, ReadsViewsAndAccumulatesInPlace) {

@@ -49,13 +49,14 @@ target_sources(weft PRIVATE
   einsum_order.cpp
   matrices.cpp
   product.cpp
+  product_dots.cpp
   product_host.cpp
   product_vectors.cpp
 )
 weft_sources(weft cg.cu cross.cu)
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE product_gpu.cpp product_tiling.cpp)
-  weft_sources(weft product_tiles.cu)
+  weft_sources(weft product_steps.cu product_tiles.cu)
 endif()
 if(WEFT_BACKEND STREQUAL CUDA)
   target_sources(weft PRIVATE cublas.cpp)

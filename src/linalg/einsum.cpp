@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <optional>
 
+#include "core/dense.hpp"
 #include "linalg/einsum_order.hpp"
 
 namespace weft::detail {
@@ -98,10 +99,9 @@ class Contractor {
       shape.push_back(extents_[label]);
       axes.of[axes.rank++] = label;
     }
-    const index_t size = problem_.out.element_size;
-    const Handle<Buffer> buffer = evaluation_.temporary(shape, size, "a step of einsum");
-    Term term({{buffer->data(), size, dense_layout("einsum", shape), buffer.get()}}, axes);
-    term.temporary = buffer;
+    const Temporary dense(evaluation_, shape, problem_.out.element_size, "a step of einsum");
+    Term term({dense}, axes);
+    term.temporary = dense.owner();
     return term;
   }
 

@@ -92,6 +92,15 @@ MatrixProduct transposed(const MatrixProduct& product) {
           product.accumulates};
 }
 
+bool is_gram(const MatrixProduct& product) {
+  const bool is_real = product.type == ProductType::f32 || product.type == ProductType::f64;
+  const RawTensor& a = product.a.tensor;
+  const RawTensor b = transposed(product.b.tensor);
+  return !product.accumulates && ProductSize(product).depth >= 64 &&
+         (is_real || product.a.conjugated != product.b.conjugated) && a.first() == b.first() &&
+         a.layout.shape == b.layout.shape && a.layout.strides == b.layout.strides;
+}
+
 bool finish_if_empty(const Evaluation& evaluation, const MatrixProduct& product) {
   if (ProductSize(product).depth > 0) return false;
   if (!product.accumulates) evaluation.clear(product.out);
@@ -118,8 +127,9 @@ void StagedProduct::transpose() {
 }
 
 RawTensor StagedProduct::dense_like(const Dims& shape, const char* purpose) {
-  const Handle<Buffer>& copy = copies_[copy_count_++] = evaluation_.temporary(shape, out.element_size, purpose);
-  return {copy->data(), out.element_size, dense_layout(evaluation_.function(), shape), copy.get()};
+  const Temporary copy(evaluation_, shape, out.element_size, purpose);
+  copies_[copy_count_++] = copy.owner();
+  return static_cast<const RawTensor&>(copy);
 }
 
 void StagedProduct::copy_factor(Factor& factor, bool by_rows) {

@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "core/dense.hpp"
 #include "kernels/linalg/product.hpp"
 #include "linalg/matrices.hpp"
 
@@ -69,6 +70,9 @@ void with_full_type(ProductType type, const Visit& visit) {
   visit(std::uint64_t{});
 }
 
+/// Whether it is `a a^H`, with sums long enough that finding one triangle and mirroring it pays.
+bool is_gram(const MatrixProduct& product);
+
 /// Does the work and returns true if the sums have no terms.
 bool finish_if_empty(const Evaluation& evaluation, const MatrixProduct& product);
 
@@ -104,7 +108,20 @@ class StagedProduct : public MatrixProduct {
 /// Our own kernel for the host. The rows of `out` must be contiguous.
 void multiply_in_vectors(const Evaluation& evaluation, const MatrixProduct& product);
 
+/// The same for a product with one column, and any strides.
+void multiply_in_dots(const Evaluation& evaluation, const MatrixProduct& product);
+
 /// Our own kernels for a GPU. Each tensor must be aligned to its element's size, and all must have one rank.
 void multiply_in_tiles(const Evaluation& evaluation, const MatrixProduct& product);
+
+/// A GPU's reduction kernel, for a product with one column. The same conditions hold, and the type is floating.
+void multiply_by_reduction(const Evaluation& evaluation, const MatrixProduct& product);
+
+/// A dense copy, on a GPU, of the conjugates of complex matrices with one column.
+Temporary conjugated_columns(const Evaluation& evaluation, const RawTensor& columns);
+
+/// Makes a GPU's Hermitian matrix from its lower triangle, or from the conjugate of that. Its rows are contiguous.
+void mirror_on_gpu(const Evaluation& evaluation, ProductType type, char* matrix, const MatrixLayout& layout,
+                   bool conjugating);
 
 }  // namespace weft::detail

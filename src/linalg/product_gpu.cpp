@@ -20,6 +20,13 @@ void align_elements(StagedProduct& product) {
   if (!is_aligned(product.out)) product.redirect_out();
 }
 
+/// Whether one factor is a vector of floats or doubles, real or complex. It then makes that the second.
+bool arrange_vector_last(StagedProduct& product) {
+  if (is_whole(product.type) || product.out.element_size == 2) return false;
+  if (ProductSize(product).rows == 1) product.transpose();
+  return ProductSize(product).columns == 1;
+}
+
 #ifdef WEFT_GPU_CUDA
 
 /// The bounds are where the two were measured to cross on an H100.
@@ -41,6 +48,16 @@ bool tiles_beat_cublas(const MatrixProduct& product) {
   if (narrow <= 4 && greater(wide, size.depth) <= 128 && runs.length >= 1000) return true;
   // cuBLAS cuts long sums into slices only for a single matrix.
   return !halves && runs.length > 1 && wide <= (size.depth >= 4096 ? small_side : 16);
+}
+
+/// For a product with one column. cuBLAS is up to a fifth quicker on large matrices that it can read as they are, but
+/// not along the rows of floats.
+bool reduction_beats_cublas(const MatrixProduct& product) {
+  const MatrixLayout a = matrix_layout(product.a.tensor);
+  if (lesser(a.rows, a.columns) <= 128 || product.a.conjugated || BatchRuns(product, true).starts.count > 1)
+    return true;
+  if (a.column_pitch() != 0) return false;
+  return a.row_pitch() == 0 || product.type == ProductType::f32 || product.a.tensor.layout.size() <= 1 << 22;
 }
 
 struct CublasFactor {
@@ -77,11 +94,52 @@ CublasFactor prepare(StagedProduct& product, Factor& factor) {
   return {factor.conjugated ? CUBLAS_OP_C : CUBLAS_OP_T, static_cast<int>(layout.column_pitch())};
 }
 
+/// Finding one triangle of `a a^H` pays where its tiles still fill the GPU, and the sums are long.
+bool suits_herk(const MatrixProduct& product) {
+  const MatrixLayout a = matrix_layout(product.a.tensor);
+  return a.rows >= 2048 && a.columns >= 1024 && (a.row_pitch() != 0 || a.column_pitch() != 0) && is_gram(product);
+}
+
+template <class T>
+void multiply_with_herk(const Evaluation& evaluation, const MatrixProduct& product) {
+  using Native = Either<is_complex<T>, Either<sizeof(T) == sizeof(cf32), cuComplex, cuDoubleComplex>, T>;
+  const MatrixLayout a = matrix_layout(product.a.tensor);
+  const MatrixLayout out = matrix_layout(product.out);
+  const Batch batch = batch_of(product);
+  if (evaluation.dry()) return evaluation.note({"kernel: cuBLAS, ", batch.count, " Hermitian products"});
+  const bool by_columns = a.row_pitch() == 0;
+  const cublasOperation_t operation = by_columns ? CUBLAS_OP_N : is_complex<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+  const real_t<T> one = 1;
+  const real_t<T> zero = 0;
+  for (index_t matrix = 0; matrix < batch.count; ++matrix) {
+    const Batch::Offsets at = batch.offsets(matrix);
+    char* const result = product.out.first() + at.of[part_out] * index_t{sizeof(T)};
+    {
+      const PhaseTimer timer(evaluation.context(), Phase::kernels);
+      const Cublas cublas(evaluation);
+      // cuBLAS is column-major, so its upper triangle is our lower one.
+      cublas.check(
+          version_for<T>(cublasSsyrk, cublasDsyrk, cublasCherk, cublasZherk)(
+              cublas.handle(), CUBLAS_FILL_MODE_UPPER, operation, static_cast<int>(a.rows), static_cast<int>(a.columns),
+              &one, reinterpret_cast<const Native*>(product.a.tensor.first()) + at.of[part_a],
+              static_cast<int>(by_columns ? a.column_pitch() : a.row_pitch()), &zero, reinterpret_cast<Native*>(result),
+              static_cast<int>(out.row_pitch())),
+          "multiply");
+    }
+    mirror_on_gpu(evaluation, product.type, result, out, by_columns != product.a.conjugated);
+  }
+}
+
 void multiply_with_cublas(const Evaluation& evaluation, StagedProduct& product) {
   for (const ProductSize size(product); const index_t extent : {size.rows, size.columns, size.depth}) {
     vendor_int(evaluation.function(), extent);
   }
   product.arrange_out_in_rows();
+  if (suits_herk(product)) {
+    return with_full_type(product.type, [&]<class T>(T /*type*/) {
+      if constexpr (!Whole<T>) multiply_with_herk<T>(evaluation, product);
+    });
+  }
   avoid_copying_factors(product);
   const CublasFactor a = prepare(product, product.a);
   const CublasFactor b = prepare(product, product.b);
@@ -130,15 +188,26 @@ void multiply_on_gpu(const Evaluation& evaluation, const MatrixProduct& product)
   if (finish_if_empty(evaluation, product)) return;
   StagedProduct staged(evaluation, product);
   align_elements(staged);
+  const bool has_vector = arrange_vector_last(staged);
 #ifdef WEFT_GPU_CUDA
-  if (is_whole(product.type) || tiles_beat_cublas(staged)) {
+  if (has_vector && reduction_beats_cublas(staged)) {
+    multiply_by_reduction(evaluation, staged);
+  } else if (is_whole(product.type) || tiles_beat_cublas(staged)) {
     multiply_in_tiles(evaluation, staged);
   } else {
+    // cuBLAS takes a product with a conjugated vector for one of two matrices, and seven times as long.
+    const Temporary vectors =
+        has_vector && staged.b.conjugated ? conjugated_columns(evaluation, staged.b.tensor) : Temporary();
+    if (vectors.owner()) staged.b = {vectors};
     multiply_with_cublas(evaluation, staged);
   }
 #else
-  if (!is_own_work(staged) && !is_own_work(product)) fail_without(evaluation.function(), Vendor::cublas);
-  multiply_in_tiles(evaluation, staged);
+  if (has_vector) {
+    multiply_by_reduction(evaluation, staged);
+  } else {
+    if (!is_own_work(staged) && !is_own_work(product)) fail_without(evaluation.function(), Vendor::cublas);
+    multiply_in_tiles(evaluation, staged);
+  }
 #endif
   staged.finish();
 }

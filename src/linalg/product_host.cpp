@@ -78,16 +78,6 @@ class BlasCall {
     return {by_columns, factor.conjugated, static_cast<int>(by_columns ? layout.column_pitch() : layout.row_pitch())};
   }
 
-  /// Whether it is `a a^H`, with sums long enough that finding one triangle and mirroring it pays.
-  static bool is_gram(const MatrixProduct& product) {
-    const bool is_real = product.type == ProductType::f32 || product.type == ProductType::f64;
-    const RawTensor& a = product.a.tensor;
-    const RawTensor b = transposed(product.b.tensor);
-    return !product.accumulates && ProductSize(product).depth >= 64 &&
-           (is_real || product.a.conjugated != product.b.conjugated) && a.first() == b.first() &&
-           a.layout.shape == b.layout.shape && a.layout.strides == b.layout.strides;
-  }
-
   template <class T>
   void gemv(const BlasFactor& form, bool transposing, int length, const T* matrix, Vector<T> x, const T& beta, T* y,
             int y_step) const {
@@ -139,6 +129,7 @@ class BlasCall {
 };
 
 void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product) {
+  product.arrange_out_in_rows();
   const BlasCall call(evaluation.function(), product);
   const Batch batch = batch_of(product);
   if (evaluation.dry()) return evaluation.note({"kernel: OpenBLAS, ", batch.count, " matrix products"});
@@ -163,14 +154,30 @@ void multiply_with_openblas(const Evaluation& evaluation, StagedProduct& product
   });
 }
 
-/// Our kernel's vectors lie along rows and its tiles span several, so all but the smallest vector products suit gemv.
-bool vectors_beat_blas(const MatrixProduct& product) {
+/// The bounds are where the two were measured to cross.
+bool own_kernel_beats_blas(const MatrixProduct& product) {
   const ProductSize size(product);
   const index_t narrowest = lesser(size.rows, size.columns);
-  return greater(narrowest, size.depth) <= small_side && (narrowest > 1 || size.work() <= 32);
+  if (narrowest > 1) return greater(narrowest, size.depth) <= small_side;
+  const bool sums_are_contiguous =
+      matrix_layout(product.a.tensor).column_stride == 1 && matrix_layout(product.b.tensor).row_stride == 1;
+  return size.work() <= (sums_are_contiguous ? 4096 : 256);
 }
 
 #endif
+
+/// Vector registers go along whichever axis of a vector's matrix is contiguous.
+void multiply_with_own_kernel(const Evaluation& evaluation, StagedProduct& product) {
+  if (ProductSize(product).rows == 1) product.transpose();
+  if (ProductSize(product).columns == 1) {
+    const MatrixLayout a = matrix_layout(product.a.tensor);
+    if (a.rows < 8 || a.row_stride != 1 || matrix_layout(product.out).row_stride != 1)
+      return multiply_in_dots(evaluation, product);
+    product.transpose();
+  }
+  product.arrange_out_in_rows();
+  multiply_in_vectors(evaluation, product);
+}
 
 }  // namespace
 
@@ -178,16 +185,14 @@ void multiply_on_host(const Evaluation& evaluation, const MatrixProduct& product
   if (finish_if_empty(evaluation, product)) return;
   StagedProduct staged(evaluation, product);
 #ifdef WEFT_HAS_OPENBLAS
-  staged.arrange_out_in_rows();
-  if (is_whole(product.type) || vectors_beat_blas(staged)) {
-    multiply_in_vectors(evaluation, staged);
+  if (is_whole(product.type) || own_kernel_beats_blas(staged)) {
+    multiply_with_own_kernel(evaluation, staged);
   } else {
     multiply_with_openblas(evaluation, staged);
   }
 #else
   if (!is_own_work(staged) && !is_own_work(product)) fail_without(evaluation.function(), Vendor::openblas);
-  staged.arrange_out_in_rows();
-  multiply_in_vectors(evaluation, staged);
+  multiply_with_own_kernel(evaluation, staged);
 #endif
   staged.finish();
 }

@@ -190,15 +190,14 @@ void multiply_in_tiles(const Evaluation& evaluation, const MatrixProduct& produc
   const index_t slices = terms / depth;
   Dims shape = Shape<1>{slices};
   for (const index_t extent : out.layout.shape) shape.push_back(extent);
-  const Handle<Buffer> partial = evaluation.temporary(shape, out.element_size, "partial sums");
-  const RawTensor results{partial->data(), out.element_size, dense_layout(evaluation.function(), shape), partial.get()};
-  launch_tiles(evaluation, sliced_product(product, slices, depth, results));
+  const Temporary partial(evaluation, shape, out.element_size, "partial sums");
+  launch_tiles(evaluation, sliced_product(product, slices, depth, partial));
 
   evaluation.note({"kernel: the sums of ", slices, " slices"});
   int members = 1;
   while (members < shuffle_threads && index_t{8} * members < slices) members *= 2;
   const SliceSums job{
-      Batch(std::span(&out, 1)), matrix_layout(out), out.first(), partial->data(), out.layout.size(), slices, members,
+      Batch(std::span(&out, 1)), matrix_layout(out), out.first(), partial.data, out.layout.size(), slices, members,
       product.accumulates};
   const Grid grid{ceil_div<index_t>(job.results * members, max_product_threads), max_product_threads};
   with_full_type(product.type, [&]<class T>(T /*type*/) { launch(evaluation, slice_sums_kernel<T>, grid, job); });

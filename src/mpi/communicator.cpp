@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "core/context.hpp"
-#include "kernels/core/view_layouts.hpp"
+#include "core/dense.hpp"
 #include "mpi/link.hpp"
 
 namespace weft {
@@ -75,8 +75,7 @@ void Communicator::run(const detail::mpi::Collective& call, const detail::RawTen
     link->run(function, call, static_cast<char*>(x.first()), count);
     return;
   }
-  const Handle<Buffer> stage = evaluation.temporary(shape, x.element_size, "a dense copy");
-  const RawTensor dense{stage->data(), x.element_size, dense_layout(function, shape), stage.get()};
+  const Temporary dense(evaluation, shape, x.element_size, "a dense copy");
   if (gives) transfer(context, function, dense, x);
   link->run(function, call, static_cast<char*>(dense.first()), count);
   if (takes) transfer(context, function, x, dense);
