@@ -2,3 +2,5 @@
 s/(\]\([a-z/-]+\.md)#[a-z0-9-]+\)/\1)/g
 s/\[`([^`]+)`\]\(/[\1](/g
 s/^```cuda$/```cpp/
+# It also ends code at an apostrophe, unless the backticks are doubled.
+s/`([^` ]*'[^` ]*)`/``\1``/g
