@@ -200,7 +200,7 @@ TYPED_TEST(Elementwise, ReachesPastTwoToThe31Elements) {
 
 TEST(HostStreaming, WritesExactlyItsRowsWhenTheyExceedTheCache) {
   const Host cpu{2};
-  constexpr index_t rows = 4001;
+  constexpr index_t rows = 4801;
   constexpr index_t columns = 4999;
   const auto a = cpu.eval(reshape(arange<float>(rows * columns), {rows, columns}));
   const auto b = cpu.eval(arange<float>(columns));
@@ -214,6 +214,17 @@ TEST(HostStreaming, WritesExactlyItsRowsWhenTheyExceedTheCache) {
   for_each_index(framed.shape(), [&](const auto& i) {
     const index_t column = i[1] - 1;
     wrong += framed(i[0], i[1]) != (column < 0 || column == columns ? 0 : a(i[0], column) - b(column)) ? 1 : 0;
+  });
+  EXPECT_EQ(wrong, 0);
+
+  const auto stepped = slice(a, range(), range(none, none, 2)) - slice(a, range(), range(1, 2));
+  const auto left = slice(out, range(), range(0, stepped.shape()[1]));
+  EXPECT_EQ(cpu.explain(left, stepped).find("streamed") != std::string::npos,
+            detail::host_isa() != detail::Isa::baseline);
+  cpu.assign(left, stepped);
+  for_each_index(out.shape(), [&](const auto& i) {
+    const float expected = 2 * i[1] < columns ? a(i[0], 2 * i[1]) - a(i[0], 1) : a(i[0], i[1]) - b(i[1]);
+    wrong += out(i[0], i[1]) != expected ? 1 : 0;
   });
   EXPECT_EQ(wrong, 0);
 }

@@ -38,10 +38,11 @@ class Assignment {
                       static_cast<int>(std::max_element(plan_.extents + 1, plan_.extents + max_rank) - plan_.extents));
     }
     tile_ = tile_of(elements_per_thread);
+    streams_ = is_worth_streaming(plan_, destination, program);
+    if (streams_) return;
     // A computed source that is only copied writes straight to the destination.
     const bool direct = program.loop == nullptr && !program.sources[0].is_memory() && staged_count() == 1;
     if (staged_count() > 0 && !direct) tile_ = tile_of(staged_tile_elements(program));
-    streams_ = is_worth_streaming(plan_, destination, program);
   }
 
   void run(const Evaluation& evaluation) const {
@@ -51,7 +52,7 @@ class Assignment {
           [&](index_t first, index_t last) { streams_ ? stream_tiles(first, last) : run_tiles(first, last); });
     }
     const int staged = staged_count();
-    const std::string access = streams_      ? "unit stride, streamed"
+    const std::string access = streams_      ? "streamed"
                                : staged == 0 ? "unit stride"
                                              : join({tile_.rows, " x ", tile_.columns, " tiles, ", staged, " staged"});
     evaluation.note({"kernel: elementwise over ", plan_.text(), ", ", access, ", ", name_of(host_isa()), ", ", threads_,
@@ -121,7 +122,7 @@ class Assignment {
 
   void stream_tiles(index_t first, index_t last) const {
     Scratch scratch;
-    const void** const in = scratch.take<const void*>(std::ssize(program_.sources));
+    RowStreamer streamer(plan_, program_, scratch);
     Cursor cursor(plan_, tile_);
     cursor.seek(first);
     for (index_t tile = first; tile < last; ++tile, cursor.next()) {
@@ -130,11 +131,10 @@ class Assignment {
           return static_cast<char*>(source.object) +
                  (cursor.offset(k) + row * plan_.operands[k].strides[1]) * source.element_size;
         };
-        for (std::size_t k = 0; k < program_.sources.size(); ++k) in[k] = start(program_.sources[k], k + 1);
-        stream_row(program_, start(destination_, 0), in, cursor.size().columns);
+        for (std::size_t k = 0; k < program_.sources.size(); ++k) streamer.start(k) = start(program_.sources[k], k + 1);
+        streamer.write(start(destination_, 0), cursor.size().columns);
       }
     }
-    finish_streaming();
   }
 
   void scatter(const char* stage, index_t offset, BlockSize size) const {

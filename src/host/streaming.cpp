@@ -5,6 +5,8 @@
 #include <cstring>
 #include <fstream>
 
+#include "host/block_copy.hpp"
+
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
@@ -15,6 +17,7 @@ namespace {
 constexpr index_t line_bytes = 64;
 constexpr index_t widest_element = 16;
 constexpr index_t shortest_row = 2048;
+constexpr index_t longest_step = 4;
 /// Results are stored in small pieces, with the sources fetched well ahead, so that reads and writes overlap.
 constexpr index_t piece_elements = 128;
 /// What the sources together are fetched ahead by: enough to cover a cloud machine's latency, and half a first-level
@@ -57,10 +60,12 @@ bool is_worth_streaming(const Plan& plan, const HostSource& destination, const H
   index_t bytes = out.element_size * plan.size();
   for (std::size_t k = 0; k < program.sources.size(); ++k) {
     const Operand& source = plan.operands[k + 1];
+    const index_t step = source.strides[0];
+    if (!program.sources[k].is_memory() || step < 0 || step > longest_step) return false;
     // A destination that is also a source is in the cache already.
-    if (!program.sources[k].is_memory() || source.strides[0] != 1 || start(source) == start(out)) return false;
+    if (start(source) == start(out)) return false;
     const bool repeats = std::count(source.strides, source.strides + plan.rank, 0) > 0;
-    bytes += repeats ? 0 : source.element_size * plan.size();
+    bytes += repeats ? 0 : step * source.element_size * plan.size();
   }
   // Where reading dominates, there is too little to save.
   const bool saves_enough = 5 * out.element_size * plan.size() >= bytes;
@@ -69,40 +74,53 @@ bool is_worth_streaming(const Plan& plan, const HostSource& destination, const H
          bytes > last_level_cache_bytes() && host_isa() != Isa::baseline;
 }
 
-void stream_row(const HostProgram& program, char* to, const void** in, index_t count) {
-  const index_t size = program.element_size;
-  const auto compute = [&](char* out, index_t elements) {
-    program.loop(program.formula, out, in, elements);
-    for (std::size_t k = 0; k < program.sources.size(); ++k) {
-      in[k] = static_cast<const char*>(in[k]) + elements * program.sources[k].element_size;
-    }
-    to += elements * size;
-    count -= elements;
-  };
-  const auto past_line = static_cast<index_t>(reinterpret_cast<std::uintptr_t>(to) % line_bytes);
-  if (past_line != 0) compute(to, std::min(count, (line_bytes - past_line) / size));
-
-  const index_t ahead_bytes = fetched_bytes / std::max<index_t>(std::ssize(program.sources), 2);
-  alignas(line_bytes) char piece[piece_elements * widest_element];
-  while (count >= piece_elements) {
-    for (std::size_t k = 0; k < program.sources.size(); ++k) {
-      // Near the end this points past the row, which a prefetch may.
-      const char* const ahead = static_cast<const char*>(in[k]) + ahead_bytes;
-      for (index_t byte = 0; byte < piece_elements * program.sources[k].element_size; byte += line_bytes) {
-        __builtin_prefetch(ahead + byte);
-      }
-    }
-    char* const place = to;
-    compute(piece, piece_elements);
-    store_past_cache(place, piece, piece_elements * size);
+RowStreamer::RowStreamer(const Plan& plan, const HostProgram& program, Scratch& scratch)
+    : program_(program),
+      sources_(scratch.take<Source>(std::ssize(program.sources)), program.sources.size()),
+      in_(scratch.take<const void*>(std::ssize(program.sources))),
+      ahead_bytes_(fetched_bytes / std::max<index_t>(std::ssize(program.sources), 2)) {
+  for (std::size_t k = 0; k < program.sources.size(); ++k) {
+    const index_t step = plan.operands[k + 1].strides[0];
+    const index_t size = program.sources[k].element_size;
+    sources_[k] = {nullptr, step, size, step == 1 ? nullptr : scratch.take<char>(piece_elements * size)};
   }
-  compute(to, count);
 }
 
-void finish_streaming() {
+RowStreamer::~RowStreamer() {
 #ifdef __x86_64__
   _mm_sfence();
 #endif
+}
+
+inline void RowStreamer::compute(char* to, index_t count) const {
+  const void** in = in_;
+  for (Source& source : sources_) {
+    const char* const first = source.next;
+    const index_t bytes = count * source.step * source.element_size;
+    // Near the end this points past the row, which a prefetch may.
+    for (index_t byte = 0; byte < bytes; byte += line_bytes) __builtin_prefetch(first + ahead_bytes_ + byte);
+    if (source.step > 1) copy_block(source.stage, {}, first, {source.step}, {count}, source.element_size);
+    *in++ = source.step == 1 ? first : source.stage;
+    source.next += bytes;
+  }
+  program_.loop(program_.formula, to, in_, count);
+}
+
+void RowStreamer::write(char* to, index_t count) {
+  for (const Source& source : sources_) {
+    if (source.step == 0) copy_block(source.stage, {}, source.next, {0}, {piece_elements}, source.element_size);
+  }
+  const index_t size = program_.element_size;
+  const auto to_line = static_cast<index_t>(-reinterpret_cast<std::uintptr_t>(to) % line_bytes);
+  index_t done = std::min(count, to_line / size);
+  compute(to, done);
+
+  alignas(line_bytes) char piece[piece_elements * widest_element];
+  for (; done + piece_elements <= count; done += piece_elements) {
+    compute(piece, piece_elements);
+    store_past_cache(to + done * size, piece, piece_elements * size);
+  }
+  compute(to + done * size, count - done);
 }
 
 }  // namespace weft::detail
