@@ -118,11 +118,7 @@ struct Composed : Fourier<Out, Out, 3> {
 
 template <class Out, class In>
 auto composed(const Tensor<In, 3>& in, const FftCase& test, std::size_t shared_bytes) {
-  const auto specify = [&](std::initializer_list<FftAxis> axes) {
-    return specify_fft("composed", test.kind, sizeof(real_t<Out>), in.shape(), axes, test.norm);
-  };
-  const FftSpec spec =
-      test.outer_length > 0 ? specify({{1, test.outer_length}, {2, test.length}}) : specify({{test.axis, test.length}});
+  const FftSpec spec = test.spec(sizeof(real_t<Out>));
   return detail::transform(Composed<Out>{{fft_output_shape(spec, in.shape()).template fixed<3>(), spec}, shared_bytes},
                            in);
 }

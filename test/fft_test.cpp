@@ -8,6 +8,7 @@
 
 #include "dsl/operators.hpp"
 #include "dsl/views.hpp"
+#include "fft/dispatch.hpp"
 #include "support/fft_cases.hpp"
 
 namespace weft::test {
@@ -77,16 +78,35 @@ TYPED_TEST(Fft, ConvertsIntegersHalvesAndExpressions) {
   for (const auto& result : {of_halves, of_pairs}) expect_near(result, ramp_spectrum);
 }
 
+const std::vector<index_t> random_lengths{1, 2, 3, 5, 8, 11, 22, 26, 30, 37, 64, 100, 131, 256};
+
 TYPED_TEST(Fft, RandomCasesMatchTheFormula) {
-  const std::vector<index_t> lengths{1, 2, 3, 5, 8, 11, 22, 26, 30, 37, 64, 100, 131, 256};
   for (unsigned seed = 0; seed < 300; ++seed) {
     SCOPED_TRACE(seed);
-    FftCase test = random_fft_case(seed, lengths);
+    FftCase test = random_fft_case(seed, random_lengths);
     test.in.shifted = !this->on_gpu && seed % 5 == 0;
     test.out.shifted = !this->on_gpu && seed % 7 == 0;
     check_public(this->exec(), test);
   }
 }
+
+#if WEFT_GPU_COMPILER
+using FftOnGpu = OnExecutor<Gpu>;
+
+// Cases that are small enough for the formula would otherwise seldom reach cuFFT.
+TEST_F(FftOnGpu, TheMethodsForLargeProblemsMatchTheFormula) {
+  for (unsigned seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    const FftCase test = random_fft_case(seed, random_lengths);
+    const auto transform = [&]<class Out>(const Tensor<Out, 3>& out, const auto& in) {
+      detail::run_fft_with(detail::add_large_gpu_fft, exec().start("fft"), test.spec(sizeof(detail::real_t<Out>)),
+                           detail::raw(out), detail::raw(in));
+    };
+    check_fft_case<float>(exec(), test, transform);
+    check_fft_case<double>(exec(), test, transform);
+  }
+}
+#endif
 
 TYPED_TEST(Fft, LongRowsAndLongBatches) {
   for (const FftKind kind : all_fft_kinds) check_public(this->exec(), rows_case(kind, 1, 1 << 16));

@@ -1,5 +1,7 @@
 /// @file
 /// The choice of back end.
+#include "fft/dispatch.hpp"
+
 #include "fft/back_ends.hpp"
 #include "fft/block_plan.hpp"
 #include "fft/rows.hpp"
@@ -29,26 +31,36 @@ bool convolution_beats_cufft(const FftProblem& problem, std::size_t shared_bytes
   return plan_chirp_fft(problem.length()).is_tight() || problem.length() > 4096 || !cufft_suffices(problem);
 }
 
-// cuFFT cannot scale, pad or widen, and overwrites the input of a real inverse. Each of those costs it another pass
-// over memory, where a block FFT does them on the way.
+/// A small problem takes little more than its launch in either library, but cuFFT spends tens or hundreds of
+/// milliseconds on the kernel for a new length, where a block FFT is ready in about one. Past these limits, a block
+/// takes twice as long as cuFFT.
+bool is_quick_in_a_block(const FftProblem& problem, std::size_t shared_bytes) {
+  constexpr index_t most_values = index_t{1} << 17;
+  constexpr index_t column_bytes = index_t{2} << 10;
+  constexpr index_t row_bytes = index_t{12} << 10;
+  constexpr index_t power_of_two_row_bytes = index_t{64} << 10;
+  if (problem.out.layout.size() > most_values) return false;
+  const index_t bytes = problem.length() * problem.complex_size();
+  const bool is_short_row =
+      bytes <=
+      (fits_power_of_two_fft(problem.length(), problem.real_size, shared_bytes) ? power_of_two_row_bytes : row_bytes);
+  if (problem.axes.rank() > 1) return is_short_row && problem.lengths[0] * problem.complex_size() <= column_bytes;
+  if (is_one_chirp_fft(problem, shared_bytes)) return true;
+  const FftRows rows = rows_of(problem);
+  return (rows.in.across() || rows.out.across() ? bytes <= column_bytes : is_short_row) &&
+         is_one_block_fft(problem, shared_bytes);
+}
+
 void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
   const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
-  if (convolution_beats_cufft(problem, shared_bytes)) return add_composed_fft(steps, problem, shared_bytes);
-  if (cufft_suffices(problem)) return add_cufft(steps, problem);
+  if (!is_quick_in_a_block(problem, shared_bytes)) return add_large_gpu_fft(steps, problem);
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
-  // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.
-  const std::size_t worthwhile = is_real(problem.kind) ? shared_bytes / 2 : shared_bytes;
-  if (is_one_block_fft(problem, worthwhile) && beats_cufft(steps.evaluation(), problem, shared_bytes))
-    return add_composed_fft(steps, problem, shared_bytes);
-  add_cufft(steps, problem);
+  add_composed_fft(steps, problem, shared_bytes);
 }
 
 #elif defined(WEFT_GPU_HIP)
 
-void add_gpu_fft(FftSteps& steps, const FftProblem& problem) {
-  if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_gpu_fft);
-  add_composed_fft(steps, problem, device_properties(steps.evaluation()).shared_per_block);
-}
+void add_gpu_fft(FftSteps& steps, const FftProblem& problem) { add_large_gpu_fft(steps, problem); }
 
 #endif
 
@@ -60,6 +72,31 @@ void add_fft(FftSteps& steps, const FftProblem& problem) {
 }
 
 }  // namespace
+
+#if defined(WEFT_GPU_CUDA)
+
+// cuFFT cannot scale, pad or widen, and overwrites the input of a real inverse. Each of those costs it another pass
+// over memory, where a block FFT does them on the way.
+void add_large_gpu_fft(FftSteps& steps, const FftProblem& problem) {
+  const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
+  if (convolution_beats_cufft(problem, shared_bytes)) return add_composed_fft(steps, problem, shared_bytes);
+  if (cufft_suffices(problem)) return add_cufft(steps, problem);
+  if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_large_gpu_fft);
+  // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.
+  const std::size_t worthwhile = is_real(problem.kind) ? shared_bytes / 2 : shared_bytes;
+  if (is_one_block_fft(problem, worthwhile) && beats_cufft(steps.evaluation(), problem, shared_bytes))
+    return add_composed_fft(steps, problem, shared_bytes);
+  add_cufft(steps, problem);
+}
+
+#elif defined(WEFT_GPU_HIP)
+
+void add_large_gpu_fft(FftSteps& steps, const FftProblem& problem) {
+  if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_large_gpu_fft);
+  add_composed_fft(steps, problem, device_properties(steps.evaluation()).shared_per_block);
+}
+
+#endif
 
 void run_fft(const Evaluation& evaluation, const FftSpec& spec, const RawTensor& out, const RawTensor& in) {
   run_fft_with(add_fft, evaluation, spec, out, in);

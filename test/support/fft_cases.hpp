@@ -94,6 +94,13 @@ struct FftCase {
   bool in_place = false;
   Placement in{};
   Placement out{};
+
+  detail::FftSpec spec(std::size_t real_size) const {
+    const auto specify = [&](std::initializer_list<detail::FftAxis> axes) {
+      return detail::specify_fft("test", kind, real_size, shape, axes, norm);
+    };
+    return outer_length > 0 ? specify({{1, outer_length}, {2, length}}) : specify({{axis, length}});
+  }
 };
 
 /// A transform of dense rows, without cropping or padding.
