@@ -96,7 +96,7 @@ TEST_F(Graphs, ReplayFilters) {
 
 TEST_F(Graphs, ReplayLinearAlgebra) {
   for (const index_t size : {8, 40, 200}) {
-    const auto a = exec().empty<double>({3, size, size});
+    const auto a = random_tensor<double>(exec(), {3, size, size}, 3);
     if (test::error_from([&] { Gpu{}.eval(det(a)); }).find("unavailable on HIP") != std::string::npos) continue;
     check("matmul", a, matmul(a, a));
     check("det", a, det(a));

@@ -182,7 +182,7 @@ TYPED_TEST(SarBp, ReadsAndWritesAnyStrides) {
     const auto scattered = [&](const auto& x) { return transpose(flip(exec.copy(flip(transpose(x))))); };
     const auto strided =
         sar_bp(scattered(loaded.profiles), scattered(loaded.positions), flip(loaded.ranges), data.grid, data.params);
-    const auto out = scattered(exec.template empty<cf32>({size, size + 1}));
+    const auto out = transpose(flip(exec.template empty<cf32>({size + 1, size})));
     EXPECT_THAT(exec.explain(out, strided), HasSubstr("general accessor"));
     EXPECT_THAT(exec.explain(out, strided), Not(HasSubstr("range profiles")));
     exec.assign(out, strided);

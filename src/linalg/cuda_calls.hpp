@@ -19,6 +19,15 @@ namespace weft::detail::solvers {
 template <class T>
 using Native = Either<is_complex<T>, Either<sizeof(T) == sizeof(cuComplex), cuComplex, cuDoubleComplex>, T>;
 
+/// Cleared, because some of cuSOLVER's routines read parts of it that they have not written, which compute-sanitizer
+/// would report in a user's program.
+template <class T>
+Work<T> work_area(const Evaluation& evaluation, index_t count) {
+  Work<T> work(evaluation, count, "a work area");
+  evaluation.clear({work.data(), sizeof(T), dense_layout(evaluation.function(), Shape<1>{count})});
+  return work;
+}
+
 /// Calls `routine(handle, first, count)` over a batch, in pieces that the libraries' grids and work areas can hold.
 template <class Session, class Routine>
 void run_batched(const Evaluation& evaluation, const Stack& a, const Routine& routine, index_t max_count = 1 << 20) {
@@ -37,7 +46,7 @@ void run_looped(const Evaluation& evaluation, const Stack& a, const Ask& ask, co
   const Cusolver solver(evaluation);
   int length = 0;
   solver.check(ask(solver.handle(), &length), "size its work area");
-  const Work<Native<T>> work(evaluation, length, "a work area");
+  const auto work = work_area<Native<T>>(evaluation, length);
   for (index_t i = 0; i < a.count(); ++i) solver.check(routine(solver.handle(), i, work.data(), length), "factorise");
 }
 

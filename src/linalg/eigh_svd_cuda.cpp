@@ -20,7 +20,7 @@ cusolverStatus_t with_work_areas(const Evaluation& evaluation, const Ask& ask, c
   std::size_t host_bytes = 0;
   const cusolverStatus_t status = ask(&device_bytes, &host_bytes);
   if (status != CUSOLVER_STATUS_SUCCESS) return status;
-  const Work<char> device(evaluation, static_cast<index_t>(device_bytes) + 1, "a work area");
+  const auto device = work_area<char>(evaluation, static_cast<index_t>(device_bytes) + 1);
   const Handle<Buffer> host = allocate_on_host(evaluation.function(), host_bytes);
   const cusolverStatus_t result = run(device.data(), device_bytes, host->data(), host_bytes);
   if (host_bytes > 0) evaluation.context().stream().synchronize(evaluation.function());  // before that area is freed
@@ -57,7 +57,7 @@ struct SvdJob {
       int length = 0;
       const auto sized = call(WEFT_CUSOLVER(gesvdjBatched_bufferSize), WEFT_CUSOLVER(gesvdj_bufferSize), &length);
       if (sized != CUSOLVER_STATUS_SUCCESS) return sized;
-      const Work<Native<T>> work(evaluation, length, "a work area");
+      const auto work = work_area<Native<T>>(evaluation, length);
       return call(WEFT_CUSOLVER(gesvdjBatched), WEFT_CUSOLVER(gesvdj), work.data(), length, status + i);
     };
     run_batched<Cusolver>(evaluation, a, decompose, together ? 1 << 20 : 1);
