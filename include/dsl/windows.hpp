@@ -74,8 +74,9 @@ auto cosine_window(const char* name, const double (&amplitudes)[Terms], index_t 
 
 /// The rectangular window: all ones.
 template <class T = double>
-auto boxcar(index_t count, Symmetry symmetry = Symmetry::symmetric) {
-  return detail::cosine_window<T>("boxcar", {1.0}, count, symmetry);
+auto boxcar(index_t count, [[maybe_unused]] Symmetry symmetry = Symmetry::symmetric) {
+  detail::checked_size("boxcar", Shape<1>{count});
+  return ones<T>(Shape<1>{count});
 }
 
 /// The triangle whose ends are 0.

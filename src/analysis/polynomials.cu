@@ -104,6 +104,7 @@ template <class Real>
 struct LegendreFunction {
   static constexpr const char* name = "Legendre recurrence";
   static constexpr int steps_between_checks = 12;
+  static constexpr int most_multiplied_order = 16;  ///< So low a power of the sine cannot underflow.
   Real* out;
   const Real* points;
   index_t size;
@@ -135,8 +136,11 @@ struct LegendreFunction {
       if (left > steps_between_checks)
         Lanes::for_all([&](int lane) { rescale(h[lane], before[lane], exponent[lane]); });
     }
-    if (order > 0) {
+    if (order > most_multiplied_order) {
       Lanes::for_all([&](int lane) { h[lane] *= power_of_sine(x[lane], exponent[lane]); });
+    } else if (order > 0) {
+      Lanes::for_all([&](int lane) { x[lane] = math::sqrt((1 - x[lane]) * (1 + x[lane])); });
+      for (int k = 0; k < order; ++k) Lanes::for_all([&](int lane) { h[lane] *= x[lane]; });
     } else {
       Lanes::for_all([&](int lane) { h[lane] = with_overflow(h[lane], x[lane]); });
     }
