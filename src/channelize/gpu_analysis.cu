@@ -1,5 +1,6 @@
 /// @file
 /// The GPU channelizer for plain stores: the fused kernel, and the general path behind it.
+#include "core/dense.hpp"
 #include "fft/steps.hpp"
 #include "kernels/channelize/gpu_fused.hpp"
 
@@ -51,9 +52,10 @@ void filter_then_transform(const Evaluation& evaluation, const ChannelizeProblem
   const bool keeps_all = problem.bank.kept == problem.bank.channels;
   Dims shape = out.layout.shape;
   shape[axis] = problem.bank.channels;
-  FftSteps memory(evaluation);
-  const RawTensor branches =
-      keeps_all && is_dense(out.layout) ? out : memory.temporary(shape, out.element_size, "a channelizer's branches");
+  Temporary apart;
+  if (!keeps_all || !is_dense(out.layout))
+    apart = Temporary(evaluation, shape, out.element_size, "a channelizer's branches");
+  const RawTensor branches = apart.owner() ? static_cast<const RawTensor&>(apart) : out;
 
   const Batched batch{&out.layout, 2};
   const FilterRows<T> signals(problem.signal, batch);

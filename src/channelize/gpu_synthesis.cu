@@ -4,6 +4,7 @@
 
 #include "channelize/gpu_interpolation.hpp"
 #include "channelize/gpu_tiling.hpp"
+#include "core/dense.hpp"
 #include "kernels/fft/problem.hpp"
 
 namespace weft::detail {
@@ -230,8 +231,7 @@ void synthesize(const GpuEvaluation& evaluation, const SynthesisProblem& problem
   if (synthesize_in_tiles<Real>(evaluation, problem, batch)) return;
   const Dims& shape = problem.in.layout.shape;
   const char* const function = evaluation.function();
-  const Handle<Buffer> memory = evaluation.temporary(shape, sizeof(Complex<Real>), "the rows' inverse DFTs");
-  const RawTensor u{memory->data(), sizeof(Complex<Real>), dense_layout(function, shape), memory.get()};
+  const Temporary u(evaluation, shape, sizeof(Complex<Real>), "the rows' inverse DFTs");
   evaluation.use(u, Access::write);
   const FftAxis last_axis{-1, {}};
   run_fft(evaluation, specify_fft(function, FftKind::inverse, sizeof(Real), shape, {last_axis}, Norm::forward), u,

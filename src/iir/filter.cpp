@@ -1,6 +1,7 @@
 /// @file
 /// Running a recursive filter's passes on either executor.
 #include "core/context.hpp"
+#include "core/dense.hpp"
 #include "fft/plan_cache.hpp"
 #include "iir/design.hpp"
 #include "iir/head.hpp"
@@ -112,13 +113,10 @@ StateShape Filter::state_shape() const {
 template <class Sample, class Coefficient>
 void Filter::run(const Evaluation& evaluation, const Signals& signals) {
   if (!numerator_) return recur<Sample, Coefficient>(evaluation, signals);
-  RawTensor convolved = signals.out;
-  Handle<Buffer> buffer;
-  if (recurrence_) {
-    const Dims& shape = signals.out.layout.shape;
-    buffer = evaluation.temporary(shape, sizeof(Sample), "the outputs of a filter's numerator");
-    convolved = {buffer->data(), sizeof(Sample), dense_layout(evaluation.function(), shape), buffer.get()};
-  }
+  Temporary apart;
+  if (recurrence_)
+    apart = Temporary(evaluation, signals.out.layout.shape, sizeof(Sample), "the outputs of a filter's numerator");
+  const RawTensor convolved = recurrence_ ? static_cast<const RawTensor&>(apart) : signals.out;
   convolve<Sample, Coefficient>(evaluation, as_design(numerator_), convolved, signals.in);
   // A stream's state is that of the recurrence alone, since its history serves the numerator.
   Signals rest{signals.out, {convolved}, signals.initial_state, signals.final_state};

@@ -130,10 +130,8 @@ template <class Real>
 void analyse_in_chunks(const Evaluation& evaluation, const Job<Real>& job) {
   const auto first = Chunk<Real>::first_of(job, false);
   const bool averages = job.function == Function::welch;
-  FftSteps memory(evaluation);
-  const RawTensor weighted =
-      memory.temporary(Shape<2>{first.rows(), job.points}, job.parts() * sizeof(Real), "segments");
-  const RawTensor spectra = memory.temporary(Shape<2>{first.rows(), job.bins}, 2 * sizeof(Real), "their spectra");
+  const Temporary weighted(evaluation, Shape<2>{first.rows(), job.points}, job.parts() * sizeof(Real), "segments");
+  const Temporary spectra(evaluation, Shape<2>{first.rows(), job.bins}, 2 * sizeof(Real), "their spectra");
   const MemorySource<Complex<Real>> bins{static_cast<Complex<Real>*>(spectra.data)};
   const HeldSums moments = WeightedChunk<Real>::room_for(evaluation, first);
   HeldSums powers(evaluation, {averages ? first.signals : 0, ceil_div(first.units, fan_in), job.bins});
@@ -190,9 +188,8 @@ template <class Real>
 void synthesise_on_gpu(const Evaluation& evaluation, const Job<Real>& job, const RawTensor& spectra) {
   FftSpec inverse = job.fft(spectra.layout.rank());
   inverse.scale = 1 / static_cast<double>(job.points);
-  FftSteps memory(evaluation);
-  const RawTensor segments =
-      memory.temporary(fft_output_shape(inverse, spectra.layout.shape), job.parts() * sizeof(Real), "segments");
+  const Temporary segments(evaluation, fft_output_shape(inverse, spectra.layout.shape), job.parts() * sizeof(Real),
+                           "segments");
   run_fft(evaluation, inverse, segments, spectra);
   job.complex ? overlap_add<Complex<Real>>(evaluation, job, segments.data)
               : overlap_add<Real>(evaluation, job, segments.data);

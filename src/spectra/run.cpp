@@ -1,6 +1,7 @@
 /// @file
 /// From a call to a job, and the choice of who runs it.
 #include "core/context.hpp"
+#include "core/dense.hpp"
 #include "fft/plan_cache.hpp"
 #include "fft/steps.hpp"
 #include "kernels/core/accessor.hpp"
@@ -40,21 +41,21 @@ struct ExtendEnds {
   }
 };
 
-/// Kernels read rows of unit stride with zeros outside. Any other signal is copied, and `spec` then describes the copy.
+/// Kernels read rows of unit stride with zeros outside. Any other signal goes to `copy`, which `spec` then describes.
 template <class Real>
-RawTensor plain_signal(FftSteps& memory, Spec& spec, const RawTensor& signal) {
+RawTensor plain_signal(const Evaluation& evaluation, Spec& spec, const RawTensor& signal, Temporary& copy) {
   const index_t lead = spec.boundary == Boundary::zeros ? 0 : spec.lead;
   if (lead == 0 && has_unit_stride(signal)) return signal;
   const int last = signal.layout.rank() - 1;
   Dims shape = signal.layout.shape;
   shape[last] += 2 * lead;
-  const RawTensor copy = memory.temporary(shape, signal.element_size, "the signal in plain rows");
-  memory.evaluation().copy(part_of(copy, last, lead, lead + spec.samples), signal);
+  copy = Temporary(evaluation, shape, signal.element_size, "the signal in plain rows");
+  evaluation.copy(part_of(copy, last, lead, lead + spec.samples), signal);
   spec.samples = shape[last];
   spec.lead -= lead;
   if (lead > 0) {
     const ExtendEnds<Real> ends{static_cast<Real*>(copy.data), spec.samples, lead, spec.complex ? 2 : 1, spec.boundary};
-    for_each_index(memory.evaluation(), "extending the ends", shape.product() / spec.samples * lead * ends.parts, ends);
+    for_each_index(evaluation, "extending the ends", shape.product() / spec.samples * lead * ends.parts, ends);
   }
   return copy;
 }
@@ -92,11 +93,12 @@ Job<Real> job_of(const Spec& spec, const RawTensor& signal, const RawTensor& spe
 }
 
 /// A temporary with the shape of `spectra`, whose last axis is time, but with neighbouring bins together in memory.
-[[maybe_unused]] RawTensor turned_like(FftSteps& memory, const RawTensor& spectra) {
+[[maybe_unused]] Temporary turned_like(const Evaluation& evaluation, const RawTensor& spectra) {
   const int last = spectra.layout.rank() - 1;
   const Dims shape = with_axis_at(spectra, last - 1, last).layout.shape;
-  return with_axis_at(memory.temporary(shape, spectra.element_size, "spectra with their bins together"), last - 1,
-                      last);
+  Temporary turned(evaluation, shape, spectra.element_size, "spectra with their bins together");
+  turned.layout = with_axis_at(turned, last - 1, last).layout;
+  return turned;
 }
 
 /// Whether a GPU's block holds so few segments that moving their bins across memory costs more than a transposition.
@@ -117,17 +119,16 @@ void analyse(const Evaluation& evaluation, Spec spec, const RawTensor& out, cons
              const RawTensor& window) {
   const int last = in.layout.rank() - 1;
   const Handle<Buffer> weights = weights_of<Real>(evaluation, WeightsKey(spec), window);
-  FftSteps memory(evaluation);
-  const RawTensor signal = plain_signal<Real>(memory, spec, with_axis_at(in, spec.axis, last));
+  Temporary copy;
+  const RawTensor signal = plain_signal<Real>(evaluation, spec, with_axis_at(in, spec.axis, last), copy);
   const RawTensor spectra = with_axis_at(out, spec.axis, last);
-  Job<Real> job = job_of<Real>(spec, signal, spectra, weights);
+  const Job<Real> job = job_of<Real>(spec, signal, spectra, weights);
   if (!evaluation.on_gpu()) return analyse_on_host(evaluation, job);
   if constexpr (has_gpu_backend) {
-    const bool turns = is_better_turned(job, takes_chirp(evaluation, job));
-    const RawTensor target = turns ? turned_like(memory, spectra) : spectra;
-    if (turns) job = job_of<Real>(spec, signal, target, weights);
-    analyse_on_gpu(evaluation, job);
-    if (turns) evaluation.copy(spectra, target);
+    if (!is_better_turned(job, takes_chirp(evaluation, job))) return analyse_on_gpu(evaluation, job);
+    const Temporary turned = turned_like(evaluation, spectra);
+    analyse_on_gpu(evaluation, job_of<Real>(spec, signal, turned, weights));
+    evaluation.copy(spectra, turned);
   }
 }
 
@@ -138,11 +139,10 @@ void synthesise(const Evaluation& evaluation, const Spec& spec, const RawTensor&
   const Job<Real> job = job_of<Real>(spec, out, in, weights);
   if (!evaluation.on_gpu()) return synthesise_on_host(evaluation, job);
   if constexpr (has_gpu_backend) {
-    FftSteps memory(evaluation);
-    const bool turns = is_better_turned(job);
-    const RawTensor source = turns ? turned_like(memory, in) : in;
-    if (turns) evaluation.copy(source, in);
-    synthesise_on_gpu(evaluation, job, with_axis_at(source, spec.axis, spec.axis + 1));
+    if (!is_better_turned(job)) return synthesise_on_gpu(evaluation, job, with_axis_at(in, spec.axis, spec.axis + 1));
+    const Temporary turned = turned_like(evaluation, in);
+    evaluation.copy(turned, in);
+    synthesise_on_gpu(evaluation, job, with_axis_at(turned, spec.axis, spec.axis + 1));
   }
 }
 

@@ -90,9 +90,9 @@ WEFT_DEVICE void block_fft(const BlockFft& plan, AlignedComplex<Real>* shared, R
   }
 }
 
-template <class Reader, class Writer>
+template <class Plan, class Reader, class Writer>
 struct BlockFftArguments {
-  BlockFft plan;
+  Plan plan;
   RowRange rows;
   Reader reader;
   Writer writer;
@@ -100,7 +100,7 @@ struct BlockFftArguments {
 
 template <class Real, class Reader, class Writer>
 WEFT_KERNEL(max_block_fft_threads(sizeof(Real)))
-block_fft_kernel(const BlockFftArguments<Reader, Writer> arguments) {
+block_fft_kernel(const BlockFftArguments<BlockFft, Reader, Writer> arguments) {
   const index_t first = arguments.rows.first + static_cast<index_t>(blockIdx.x) * arguments.plan.rows.value;
   block_fft(arguments.plan, shared_memory<AlignedComplex<Real>>(), {first, arguments.rows.last}, arguments.reader,
             arguments.writer);

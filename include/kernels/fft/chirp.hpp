@@ -75,17 +75,9 @@ WEFT_INLINE void chirp_fft(const ChirpFft& plan, const PowerOfTwoPasses<Real, Bl
 
 #if WEFT_GPU_COMPILER
 
-template <class Reader, class Writer>
-struct ChirpArguments {
-  ChirpFft plan;
-  RowRange rows;
-  Reader reader;
-  Writer writer;
-};
-
 template <class Real, class Reader, class Writer>
 WEFT_KERNEL(max_block_fft_threads(sizeof(Real)))
-chirp_kernel(const ChirpArguments<Reader, Writer> a) {
+chirp_kernel(const BlockFftArguments<ChirpFft, Reader, Writer> a) {
   chirp_fft(a.plan, power_of_two_passes<Real>(a.plan.inner, a.rows), a.reader, a.writer);
 }
 
@@ -94,7 +86,7 @@ template <class Real, class Reader, class Writer>
 void launch_chirp_fft(const Evaluation& evaluation, const ChirpFft& plan, index_t row_count, const Reader& reader,
                       const Writer& writer) {
   for_each_launch(row_count, [&](RowRange rows) {
-    const ChirpArguments<Reader, Writer> arguments{plan, rows, reader, writer};
+    const BlockFftArguments<ChirpFft, Reader, Writer> arguments{plan, rows, reader, writer};
     launch(evaluation, chirp_kernel<Real, Reader, Writer>, plan.inner.grid(rows.count(), sizeof(Real)), arguments);
   });
 }
