@@ -112,6 +112,29 @@ TYPED_TEST(Fft, LongRowsAndLongBatches) {
   for (const FftKind kind : all_fft_kinds) check_public(this->exec(), rows_case(kind, 1, 1 << 16));
   check_public(this->exec(), rows_case(FftKind::inverse, 2, 1009));
   check_public(this->exec(), rows_case(FftKind::real_forward, 66'001, 3));
+  for (const FftKind kind : {FftKind::forward, FftKind::inverse}) {
+    FftCase reals = rows_case(kind, 2, kind == FftKind::forward ? 1 << 15 : 3 * 3 * 3 * 3 * 3 * 5 * 5 * 5);
+    reals.real_input = true;
+    check_public(this->exec(), reals);
+    const index_t length = kind == FftKind::forward ? 8192 : 4000;
+    check_public(this->exec(), {.kind = kind, .shape = {1, length, 5}, .axis = 1, .length = length, .in_place = true});
+  }
+}
+
+// On the host, these have enough rows to fill a vector's lanes and leave some over, or are long enough for two stages.
+TYPED_TEST(Fft, WideBatchesAndSplitRows) {
+  const std::vector<index_t> lengths{1, 2, 6, 15, 16, 17, 34, 56, 262, 640};
+  for (unsigned seed = 0; seed < 120; ++seed) {
+    SCOPED_TRACE(seed);
+    FftCase test = random_fft_case(seed, lengths);
+    for (int axis = 0; axis < 3; ++axis) {
+      if (axis != test.axis) test.shape[axis] = axis == (test.axis + 1) % 3 ? 1 + seed % 2 : 17 + seed % 19;
+    }
+    test.in.shifted = !this->on_gpu && seed % 5 == 0;
+    check_public(this->exec(), test);
+  }
+  for (const FftKind kind : all_fft_kinds) check_public(this->exec(), rows_case(kind, 2, 2 * 81 * 105));
+  check_public(this->exec(), rows_case(FftKind::inverse, 1, 67 * 131));
 }
 
 TYPED_TEST(Fft, RealInverseIgnoresImaginaryDcAndNyquist) {
@@ -131,6 +154,11 @@ TYPED_TEST(Fft, NanStaysInItsRow) {
   const auto spectra = values(exec, fft(x));
   EXPECT_TRUE(std::isnan(spectra[0].re));
   expect_near(std::vector(spectra.begin() + 4, spectra.end()), ramp_spectrum);
+
+  std::vector ones(std::size_t{32} * 6, 1.0F);
+  ones[7] = NAN;
+  const auto bins = values(exec, rfft(reshape(vector_on(exec, ones), {32, 6})));
+  for (int row = 0; row < 32; ++row) EXPECT_EQ(std::isnan(bins[4 * row].re), row == 1);
 }
 
 TYPED_TEST(Fft, EmptyBatchesAndEmptyRows) {

@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE bank.cpp host_analysis.cpp host_sums.cpp host_synthesis.cpp host_transpose.cpp plane_dft.cpp)
+target_sources(weft PRIVATE bank.cpp host_analysis.cpp host_sums.cpp host_synthesis.cpp plane_dft.cpp)
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE gpu_plan.cpp gpu_tiling.cpp)
   weft_sources(weft gpu_analysis.cu gpu_synthesis.cu)

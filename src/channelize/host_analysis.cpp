@@ -113,7 +113,8 @@ class AnalysisByRows : public BankMethod {
   }
 
   void prepare(const Evaluation& evaluation) {
-    dft_ = row_dft_for<Real>(evaluation, is_real() ? FftKind::real_forward : FftKind::forward, bank_.channels);
+    dft_ = cached_row_fft(evaluation,
+                          {is_real() ? FftKind::real_forward : FftKind::forward, sizeof(Real), bank_.channels, 1});
     for (int part = 0; part < taps_.parts(); ++part) {
       for (index_t first = 0; first < bank_.taps; first += width_) {
         Real* const end = weights_.in(memory_) + part * weight_count_ + (first + width_) * parts;
@@ -212,7 +213,7 @@ class AnalysisByRows : public BankMethod {
   WorkspaceLayout::Array<Value> folded_;
   WorkspaceLayout::Array<Value> spectrum_;
   WorkspaceLayout::Array<Value> results_;
-  std::shared_ptr<const FftwPlan> dft_;
+  std::shared_ptr<const RowFft> dft_;
 };
 
 }  // namespace

@@ -9,26 +9,21 @@
 #include <bit>
 
 #include "channelize/host_sums.hpp"
-#include "channelize/host_transpose.hpp"
 #include "channelize/plane_dft.hpp"
 #include "core/context.hpp"
-#include "fft/fftw_plan.hpp"
 #include "fft/plan_cache.hpp"
+#include "fft/row_fft.hpp"
 #include "host/parallel.hpp"
+#include "host/scratch.hpp"
 #include "host/tile_writer.hpp"
+#include "host/wide_transpose.hpp"
 #include "host/workspace.hpp"
 #include "kernels/channelize/problem.hpp"
+#include "kernels/fft/plan.hpp"
 
 namespace weft::detail {
 
 constexpr index_t round_up(index_t count, index_t unit) { return ceil_div(count, unit) * unit; }
-
-/// An odd number of cache lines, which keeps neighbouring rows or planes in different sets of the cache.
-template <class T>
-constexpr index_t odd_pitch(index_t count) {
-  constexpr index_t line = 64 / sizeof(T);
-  return (ceil_div(count, line) | 1) * line;
-}
 
 /// The values in a tile, which keep its buffers near the first-level cache.
 template <class Real>
@@ -41,15 +36,9 @@ bool suits_planes(const ChannelBank& bank, index_t rows) {
   const index_t least_rows = std::min(plane_block<Real> / 4, widest + 2);
   if (rows < least_rows || widest > 8192 || bank.taps / bank.decimation * widest >= 1 << 24) return false;
   // FFTW is slow on awkward lengths, and at its best on powers of two. Otherwise planes must stay in the cache.
-  if (!is_smooth_length(bank.channels) && bank.decimation <= 8 * bank.channels) return true;
+  if (rough_factor(bank.channels) > 1 && bank.decimation <= 8 * bank.channels) return true;
   const bool suits_fftw = std::has_single_bit<std::uint64_t>(bank.channels) && bank.channels >= 64;
   return !suits_fftw && widest <= 256;
-}
-
-template <class Real>
-std::shared_ptr<const FftwPlan> row_dft_for(const Evaluation& evaluation, FftKind kind, index_t length) {
-  using Cache = PlanCache<FftwPlan::Key, FftwPlan>;
-  return evaluation.context().cache<Cache>().get({kind, sizeof(Real), length, 1}, evaluation.function());
 }
 
 template <class Real>

@@ -28,7 +28,7 @@ class TilePlanes {
         count_(sizes.sum_planes),
         terms_(shared.add<Term<Real>>(sizes.terms)),
         starts_(shared.add<std::int32_t>(count_ + 1)),
-        passing_(own.add<char>(std::max(sizes.passing_bytes, PlaneDft<Real>::scratch_bytes(bank.channels)))),
+        passing_(own.add<char>(std::max(sizes.passing_bytes, LaneDft<Real>::bytes_for(bank.channels)))),
         in_(own.add<Real>(sizes.in_planes * in_pitch_)),
         sums_(own.add<Real>(count_ * pitch_)) {}
 

@@ -113,7 +113,7 @@ class SynthesisByRows : public BankMethod {
   }
 
   void prepare(const Evaluation& evaluation) {
-    dft_ = row_dft_for<Real>(evaluation, FftKind::inverse, bank_.channels);
+    dft_ = cached_row_fft(evaluation, {FftKind::inverse, sizeof(Real), bank_.channels, 1});
     Real* weight = weights_.in(memory_);
     for (int part = 0; part < taps_.parts(); ++part) {
       for (index_t l = 0; l < used_taps_; ++l) {
@@ -199,7 +199,7 @@ class SynthesisByRows : public BankMethod {
   WorkspaceLayout::Array<index_t> filled_;
   WorkspaceLayout::Array<const Real*> runs_;
   WorkspaceLayout::Array<Value> sums_;
-  std::shared_ptr<const FftwPlan> dft_;
+  std::shared_ptr<const RowFft> dft_;
 };
 
 }  // namespace

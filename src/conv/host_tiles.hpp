@@ -61,7 +61,7 @@ class TileFilter {
         tiling_(tiling),
         granule_(loops_.lanes / parts * (tiling.down ? 1 : loops_.few)),
         sum_pitch_(padded(tiling.tile).columns),
-        pitch_(ceil_div(sum_pitch_ + tiling.pass.columns - 1, line) * line | line),
+        pitch_(odd_pitch<Sample>(sum_pitch_ + tiling.pass.columns - 1)),
         staged_(scratch_.take<Sample>(pitch_ * (padded(tiling.tile).rows + tiling.pass.rows - 1))) {
     for (int part = 0; part < tap_parts; ++part) {
       sums_[part] = scratch_.take<Sample>(sum_pitch_ * padded(tiling.tile).rows);
@@ -112,7 +112,6 @@ class TileFilter {
   using Out = product_t<Sample, Tap>;
   static constexpr int parts = is_complex<Sample> ? 2 : 1;
   static constexpr int tap_parts = is_complex<Tap> ? 2 : 1;
-  static constexpr index_t line = 64 / sizeof(Sample);  // An odd number of them spreads rows over the cache's sets.
 
   /// In whole blocks.
   BlockSize padded(BlockSize size) const {

@@ -5,7 +5,7 @@
 #include "conv/methods.hpp"
 #include "conv/overlap_save_rows.hpp"
 #include "core/context.hpp"
-#include "fft/fftw_plan.hpp"
+#include "fft/row_fft.hpp"
 #include "host/parallel.hpp"
 #include "host/workspace.hpp"
 #include "kernels/host/isa.hpp"
@@ -64,8 +64,8 @@ class HostOverlapSave {
   HostOverlapSave(const Evaluation& evaluation, const Problem& problem, const Blocks& blocks, const RawTensor& spectra)
       : rows_(problem, blocks, spectra),
         repair_(problem, rows_),
-        forward_(plan_for(evaluation, FftKind::forward, blocks.length)),
-        inverse_(plan_for(evaluation, FftKind::inverse, blocks.length)) {}
+        forward_(cached_row_fft(evaluation, {FftKind::forward, sizeof(Real), blocks.length, 1})),
+        inverse_(cached_row_fft(evaluation, {FftKind::inverse, sizeof(Real), blocks.length, 1})) {}
 
   void run(const Evaluation& evaluation) const {
     const index_t length = rows_.blocks.length;
@@ -87,10 +87,6 @@ class HostOverlapSave {
   using Real = real_t<Sample>;
   using Value = Complex<Real>;
   using Rows = BlockRows<Sample, product_t<Sample, Tap>>;
-
-  static std::shared_ptr<const FftwPlan> plan_for(const Evaluation& evaluation, FftKind kind, index_t length) {
-    return cached_fftw_plan(evaluation, {kind, sizeof(Real), length, 1});
-  }
 
   void run_transform(index_t number, Value* values, Value* bins) const {
     const Blocks& blocks = rows_.blocks;
@@ -117,8 +113,8 @@ class HostOverlapSave {
 
   Rows rows_;
   Repair<Sample, Tap> repair_;
-  std::shared_ptr<const FftwPlan> forward_;
-  std::shared_ptr<const FftwPlan> inverse_;
+  std::shared_ptr<const RowFft> forward_;
+  std::shared_ptr<const RowFft> inverse_;
   decltype(&pack<Sample, Rows::paired>) pack_ = Multiversioned<pack<Sample, Rows::paired>>::best();
   decltype(&multiply<Real>) multiply_ = Multiversioned<multiply<Real>>::best();
 };
@@ -127,7 +123,7 @@ class HostOverlapSave {
 
 void overlap_save_on_host(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
                           const RawTensor& spectra) {
-  if (evaluation.dry()) return evaluation.note({"kernel: overlap-save by FFTW, blocks of ", plan.blocks.length});
+  if (evaluation.dry()) return evaluation.note({"kernel: overlap-save in cache, blocks of ", plan.blocks.length});
   with_floating_types(problem.types, [&]<class Sample, class Tap>() {
     HostOverlapSave<Sample, Tap>(evaluation, problem, plan.blocks, spectra).run(evaluation);
   });

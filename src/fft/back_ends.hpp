@@ -6,8 +6,12 @@
 
 namespace weft::detail {
 
-/// On the host, along one axis.
-void add_fftw(FftSteps& steps, const FftProblem& problem);
+/// On the host, along one axis: a row at a time, or a row in each lane of a vector.
+void add_host_fft_by_rows(FftSteps& steps, const FftProblem& problem);
+void add_host_fft_in_lanes(FftSteps& steps, const FftProblem& problem);
+
+/// Whether the latter is the faster.
+bool suits_lanes(const FftProblem& problem);
 
 /// On any GPU, along one axis, from block FFTs that use at most `shared_bytes` each.
 void add_composed_fft(FftSteps& steps, const FftProblem& problem, std::size_t shared_bytes);
@@ -24,5 +28,8 @@ bool cufft_suffices(const FftProblem& problem);
 
 /// Multiplies a GPU tensor of floats or doubles, whose layout has no offset.
 void scale_on_gpu(const Evaluation& evaluation, const RawTensor& tensor, double scale);
+
+/// Finishes a complex transform of reals along one axis, whose output starts with their `real_forward` transform.
+void mirror_on_gpu(const Evaluation& evaluation, const FftProblem& problem);
 
 }  // namespace weft::detail

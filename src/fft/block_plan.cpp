@@ -4,7 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <numbers>
+
+#include "fft/roots.hpp"
 
 namespace weft::detail {
 namespace {
@@ -133,19 +134,11 @@ void set_pitches(BlockFft& plan, const BlockFftRequest& request) {
   }
 }
 
-/// `exp(-2 pi j k / n)`, exact on the axes.
-Complex<long double> root_of_unity(int k, int n) {
-  const long double angle = std::numbers::pi_v<long double> / 2 * (4 * k % n) / n;
-  Complex<long double> root(std::cos(angle), -std::sin(angle));
-  for (int quarter = 0; quarter < 4 * k / n; ++quarter) root = {root.im, -root.re};
-  return root;
-}
-
 /// For each group of outputs and each pair of inputs, the roots that join them.
 template <class Real>
 void append_roots(std::vector<AlignedComplex<Real>>& table, int radix, int groups) {
   std::vector<AlignedComplex<Real>> roots(radix);
-  for (int k = 0; k < radix; ++k) roots[k] = {Complex<Real>(root_of_unity(k, radix))};
+  for (int k = 0; k < radix; ++k) roots[k] = {Complex<Real>(root_of_unity<long double>(k, radix))};
   for (int group = 0; group < groups; ++group) {
     for (int n = 1; n <= radix / 2; ++n) {
       for (int k = 1; k <= matrix_group; ++k) table.push_back(roots[n * (group * matrix_group + k) % radix]);
@@ -247,7 +240,7 @@ std::vector<AlignedComplex<Real>> twiddle_table(const BlockFft& plan) {
     for (int power = 1; power < radix; ++power) {
       if (!is_stored_power(power)) continue;
       for (int index = 0; index < span; ++index) {
-        table.push_back({Complex<Real>(root_of_unity(power * index, radix * span))});
+        table.push_back({Complex<Real>(root_of_unity<long double>(index_t{power} * index, index_t{radix} * span))});
       }
     }
   }

@@ -102,14 +102,14 @@ class HostChain {
       : chain_(chain),
         rows_(rows),
         programs_(programs),
-        first_(cached_fftw_plan(evaluation, {chain.first.kind, chain.last.real_size, chain.length(), 1})),
-        last_(cached_fftw_plan(evaluation, {chain.last.kind, chain.last.real_size, chain.length(), 1})) {
+        first_(cached_row_fft(evaluation, {chain.first.kind, chain.last.real_size, chain.length(), 1})),
+        last_(cached_row_fft(evaluation, {chain.last.kind, chain.last.real_size, chain.length(), 1})) {
     bool across = false;
     for (std::size_t k = 0; k < rows.strides.size(); ++k) across = across || rows.across(k);
     const auto complex_size = static_cast<index_t>(2 * chain.last.real_size);
     // Short rows have no gaps, if FFTW's alignment allows, so that a program runs over all of them in one loop.
     const bool joins = chain.length() < short_row && chain.length() * complex_size % FftwPlan::alignment == 0;
-    pitch_ = joins ? chain.length() * complex_size : tile_pitch(chain.length(), complex_size);
+    pitch_ = joins ? chain.length() * complex_size : odd_pitch<char>(chain.length() * complex_size);
     tile_rows_ = std::min(rows_in_tile(pitch_, complex_size, across), rows.batch.extents[0]);
   }
 
@@ -176,7 +176,7 @@ class HostChain {
   }
 
   /// Runs a program into `in`, and transforms that into `out`.
-  void transform(const FftwPlan& plan, const FftSpec& spec, Buffers buffers, Stage& stage, const HostProgram& program,
+  void transform(const RowFft& plan, const FftSpec& spec, Buffers buffers, Stage& stage, const HostProgram& program,
                  Batch batch, index_t count) const {
     const Tile in = tile_of(buffers.in, program.element_size);
     const Tile out = result_tile(spec, buffers.out);
@@ -200,8 +200,8 @@ class HostChain {
   const FftChain& chain_;
   const ChainRows& rows_;
   const HostChainPrograms& programs_;
-  std::shared_ptr<const FftwPlan> first_;
-  std::shared_ptr<const FftwPlan> last_;
+  std::shared_ptr<const RowFft> first_;
+  std::shared_ptr<const RowFft> last_;
   index_t pitch_ = 0;  ///< In bytes.
   index_t tile_rows_ = 0;
 };
@@ -214,7 +214,7 @@ bool run_chain_on_host(const Evaluation& evaluation, const FftChain& chain, cons
   if (shares_one_row(rows.batch.size(), chain.length(), threads)) return false;
   const int team = team_for(rows.batch.size(), chain.length(), threads);
   if (evaluation.dry()) {
-    evaluation.note({"kernel: fused FFTW, ", describe(chain, rows), ", ", team, team == 1 ? " thread" : " threads"});
+    evaluation.note({"kernel: fused tiles, ", describe(chain, rows), ", ", team, team == 1 ? " thread" : " threads"});
   } else {
     const HostChain host(evaluation, chain, rows, programs);
     parallel_ranges(team, rows.batch.size(), [&](index_t first, index_t last) { host.run(first, last); });

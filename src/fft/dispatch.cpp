@@ -2,6 +2,8 @@
 /// The choice of back end.
 #include "fft/dispatch.hpp"
 
+#include <bit>
+
 #include "fft/back_ends.hpp"
 #include "fft/block_plan.hpp"
 #include "fft/rows.hpp"
@@ -29,6 +31,26 @@ bool beats_cufft(const Evaluation& evaluation, const FftProblem& problem, std::s
 bool convolution_beats_cufft(const FftProblem& problem, std::size_t shared_bytes) {
   if (problem.axes.rank() > 1 || is_real(problem.kind) || !is_one_chirp_fft(problem, shared_bytes)) return false;
   return plan_chirp_fft(problem.length()).is_tight() || problem.length() > 4096 || !cufft_suffices(problem);
+}
+
+/// cuFFT is up to four times slower on long columns than on rows, where stages of block FFTs take neighbouring columns
+/// together. It keeps up for a little longer on powers of two.
+bool has_long_columns(const FftProblem& problem) {
+  const index_t length = problem.length();
+  if (problem.axes.rank() > 1 || is_real(problem.kind) || rough_factor(length) > 1) return false;
+  const FftRows rows = rows_of(problem);
+  const index_t most_bytes = std::has_single_bit(static_cast<std::uint64_t>(length)) ? 32 << 10 : 24 << 10;
+  return length * problem.complex_size() > most_bytes && rows.out.across() &&
+         rows.batch.extents[0] >= least_rows_across(problem.real_size);
+}
+
+/// A complex transform of reals as a real one, which has half the work and needs no widened copy.
+void add_mirrored(FftSteps& steps, const FftProblem& problem) {
+  FftProblem half = problem;
+  half.kind = FftKind::real_forward;
+  half.out = part_of(problem.out, problem.axis(), 0, problem.length() / 2 + 1);
+  add_large_gpu_fft(steps, half);
+  steps.add([&evaluation = steps.evaluation(), problem] { mirror_on_gpu(evaluation, problem); });
 }
 
 /// A small problem takes little more than its launch in either library, but cuFFT spends tens or hundreds of
@@ -64,11 +86,15 @@ void add_gpu_fft(FftSteps& steps, const FftProblem& problem) { add_large_gpu_fft
 
 #endif
 
+void add_host_fft(FftSteps& steps, const FftProblem& problem) {
+  (suits_lanes(problem) ? add_host_fft_in_lanes : add_host_fft_by_rows)(steps, problem);
+}
+
 void add_fft(FftSteps& steps, const FftProblem& problem) {
 #ifdef WEFT_HAS_GPU
   if (steps.evaluation().on_gpu()) return add_gpu_fft(steps, problem);
 #endif
-  add_each_axis(steps, problem, add_fftw);
+  add_each_axis(steps, problem, add_host_fft);
 }
 
 }  // namespace
@@ -79,13 +105,16 @@ void add_fft(FftSteps& steps, const FftProblem& problem) {
 // over memory, where a block FFT does them on the way.
 void add_large_gpu_fft(FftSteps& steps, const FftProblem& problem) {
   const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
-  if (convolution_beats_cufft(problem, shared_bytes)) return add_composed_fft(steps, problem, shared_bytes);
+  if (has_long_columns(problem) || convolution_beats_cufft(problem, shared_bytes))
+    return add_composed_fft(steps, problem, shared_bytes);
   if (cufft_suffices(problem)) return add_cufft(steps, problem);
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_large_gpu_fft);
   // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.
   const std::size_t worthwhile = is_real(problem.kind) ? shared_bytes / 2 : shared_bytes;
   if (is_one_block_fft(problem, worthwhile) && beats_cufft(steps.evaluation(), problem, shared_bytes))
     return add_composed_fft(steps, problem, shared_bytes);
+  const FftRows rows = rows_of(problem);
+  if (!is_real(problem.kind) && rows.in.real && !rows.out.across()) return add_mirrored(steps, problem);
   add_cufft(steps, problem);
 }
 

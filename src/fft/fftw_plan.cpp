@@ -4,8 +4,6 @@
 
 #include <mutex>
 
-#include "core/context.hpp"
-#include "fft/plan_cache.hpp"
 #include "host/parallel.hpp"
 
 namespace weft::detail {
@@ -97,10 +95,6 @@ void FftwPlan::run(void* out, void* in) const {
       Fftw::run_complex(plan, static_cast<Pair*>(in), static_cast<Pair*>(out));
     }
   });
-}
-
-std::shared_ptr<const FftwPlan> cached_fftw_plan(const Evaluation& evaluation, const FftwPlan::Key& key) {
-  return evaluation.context().cache<PlanCache<FftwPlan::Key, FftwPlan>>().get(key, evaluation.function());
 }
 
 }  // namespace weft::detail

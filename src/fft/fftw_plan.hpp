@@ -2,8 +2,6 @@
 /// One row's transform through the FFTW3 interface.
 #pragma once
 
-#include <memory>
-
 #include "kernels/fft/problem.hpp"
 
 namespace weft::detail {
@@ -35,8 +33,5 @@ class FftwPlan {
   Key key_;
   void* plan_ = nullptr;
 };
-
-/// A plan from the executor's cache.
-std::shared_ptr<const FftwPlan> cached_fftw_plan(const Evaluation& evaluation, const FftwPlan::Key& key);
 
 }  // namespace weft::detail

@@ -32,10 +32,6 @@ void scale_as(char* first, index_t pitch, index_t rows, index_t count, double sc
 
 }  // namespace
 
-index_t tile_pitch(index_t length, index_t complex_size) {
-  return (ceil_div(length * complex_size, cache_line) | 1) * cache_line;
-}
-
 index_t rows_in_tile(index_t pitch, index_t complex_size, bool across) {
   return std::max(tile_bytes / pitch, across ? cache_line / complex_size : 1);
 }

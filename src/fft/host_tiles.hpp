@@ -2,17 +2,14 @@
 /// What the host's transforms and chains share: the shape of a tile of rows, and the work on either side of FFTW.
 #pragma once
 
-#include "fft/fftw_plan.hpp"
+#include "fft/row_fft.hpp"
 
 namespace weft::detail {
-
-/// The bytes between a tile's rows. An odd number of cache lines keeps them in different cache sets.
-index_t tile_pitch(index_t length, index_t complex_size);
 
 /// The rows that share the first-level cache, or that fill a cache line if they are read or written `across`.
 index_t rows_in_tile(index_t pitch, index_t complex_size, bool across);
 
-/// Whether there are so few rows, and so long, that FFTW should divide each among the threads.
+/// Whether there are so few rows, and so long, that each should be divided among the threads.
 bool shares_one_row(index_t rows, index_t length, int threads);
 
 /// How many threads whole rows are worth.

@@ -15,6 +15,17 @@ struct FftBatch {
   index_t rows = 1;
 };
 
+/// Rows that are evenly spaced. Strides are in bytes.
+struct SpacedRows {
+  char* data;
+  index_t row_stride;
+  index_t stride;
+  index_t count;  ///< As in `FftSignal`.
+  bool real;
+
+  char* row(index_t number) const { return data + number * row_stride; }
+};
+
 /// Where one side's rows are. Strides are in bytes.
 struct FftSignal {
   char* data = nullptr;
@@ -32,6 +43,11 @@ struct FftSignal {
       number = slower;
     }
     return data + (offset + number * row_strides[batch.rank - 1]);
+  }
+
+  /// The rows from `number` to the end of the batch's fastest axis.
+  SpacedRows from_row(const FftBatch& batch, index_t number) const {
+    return {row(batch, number), row_strides[0], stride, count, real};
   }
 
   /// Whether neighbouring rows are closer than the values of one row, as the columns of a matrix are.

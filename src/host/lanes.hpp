@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstring>
+#include <utility>
 
 #include "kernels/host/isa.hpp"
 
@@ -37,12 +38,41 @@ struct Lanes {
   WEFT_INLINE void add_product(const Lanes& a, const Lanes& b) { vector += a.vector * b.vector; }
   WEFT_INLINE void add_product(Real a, const Lanes& b) { vector += a * b.vector; }
 
+  /// The first (0) or the second (1) half of `a[0], b[0], a[1], b[1], ...`
+  template <int Half>
+  static WEFT_INLINE Lanes zip(const Lanes& a, const Lanes& b) {
+    return zipped<Half>(a, b, std::make_integer_sequence<int, count>{});
+  }
+
+  /// The even (0) or the odd (1) lanes of `a` and then of `b`, which undoes `zip`.
+  template <int Parity>
+  static WEFT_INLINE Lanes unzip(const Lanes& a, const Lanes& b) {
+    return unzipped<Parity>(a, b, std::make_integer_sequence<int, count>{});
+  }
+
   friend WEFT_INLINE Lanes operator-(const Lanes& a) { return Lanes(-a.vector); }
   friend WEFT_INLINE Lanes operator+(const Lanes& a, const Lanes& b) { return Lanes(a.vector + b.vector); }
   friend WEFT_INLINE Lanes operator-(const Lanes& a, const Lanes& b) { return Lanes(a.vector - b.vector); }
   friend WEFT_INLINE Lanes operator*(const Lanes& a, const Lanes& b) { return Lanes(a.vector * b.vector); }
   friend WEFT_INLINE Lanes operator*(const Lanes& a, Real b) { return Lanes(a.vector * b); }
+
+ private:
+  template <int Half, int... I>
+  static WEFT_INLINE Lanes zipped(const Lanes& a, const Lanes& b, std::integer_sequence<int, I...> /*lanes*/) {
+    return Lanes(__builtin_shufflevector(a.vector, b.vector, ((Half * count + I) / 2 + I % 2 * count)...));
+  }
+
+  template <int Parity, int... I>
+  static WEFT_INLINE Lanes unzipped(const Lanes& a, const Lanes& b, std::integer_sequence<int, I...> /*lanes*/) {
+    return Lanes(__builtin_shufflevector(a.vector, b.vector, (2 * I + Parity)...));
+  }
 };
+
+/// How many lanes the widest registers of this processor have.
+template <class Real>
+int widest_lanes() {
+  return (16 << static_cast<int>(host_isa())) / static_cast<int>(sizeof(Real));
+}
 
 /// `Kernel<Real, Lanes<Real, Bytes>>::run`, for the widest registers that this processor has.
 template <template <class, class> class Kernel, class Real>

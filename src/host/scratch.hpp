@@ -16,6 +16,13 @@ inline std::pmr::memory_resource* overflow_pool() {
   return pool;
 }
 
+/// Room for `count` values in an odd number of cache lines, which keeps neighbouring rows in different cache sets.
+template <class T>
+constexpr index_t odd_pitch(index_t count) {
+  constexpr index_t line = 64 / sizeof(T);
+  return (ceil_div(count, line) | 1) * line;
+}
+
 /// Hands out uninitialised arrays from the stack, and from the heap once that is used up. Each starts on a cache
 /// line, which suits vectors and FFTW.
 class Scratch {

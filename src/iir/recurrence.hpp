@@ -2,7 +2,7 @@
 /// The recurrences of SciPy's `sosfilt` and `lfilter`, in transposed direct form II.
 #pragma once
 
-#include "host/unroll.hpp"
+#include "kernels/host/unroll.hpp"
 #include "kernels/math/multiply_add.hpp"
 
 namespace weft::detail::iir {

@@ -1,7 +1,7 @@
 // The host's own product of matrices with vectors. Vector registers lie along the sums.
 #include "analysis/steps.hpp"
 #include "host/lanes.hpp"
-#include "host/unroll.hpp"
+#include "kernels/host/unroll.hpp"
 #include "linalg/product.hpp"
 
 namespace weft::detail {

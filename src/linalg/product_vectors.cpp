@@ -4,7 +4,7 @@
 #include "analysis/steps.hpp"
 #include "host/lanes.hpp"
 #include "host/scratch.hpp"
-#include "host/unroll.hpp"
+#include "kernels/host/unroll.hpp"
 #include "linalg/product.hpp"
 
 namespace weft::detail {

@@ -5,8 +5,8 @@
 #include "core/context.hpp"
 #include "host/lanes.hpp"
 #include "host/parallel.hpp"
-#include "host/unroll.hpp"
 #include "host/workspace.hpp"
+#include "kernels/host/unroll.hpp"
 #include "resample/polyphase.hpp"
 #include "signal/stretch.hpp"
 
@@ -134,16 +134,11 @@ struct Banded {
       }
     }
 
-    template <int First, int... I>
-    static WEFT_INLINE Vector zip(const Sum& sum, std::integer_sequence<int, I...> /*lanes*/) {
-      return Vector(__builtin_shufflevector(sum.re.vector, sum.im.vector, (First + I / 2 + I % 2 * lanes)...));
-    }
-
     static WEFT_INLINE void store(const Sum& sum, Sample* to, Vector& zero) {
       if constexpr (is_complex<Sample>) {
         zero = zero + sum.re * Real{0} + sum.im * Real{0};
-        zip<0>(sum, std::make_integer_sequence<int, lanes>{}).store(&to->re);
-        zip<lanes / 2>(sum, std::make_integer_sequence<int, lanes>{}).store(&to[lanes / 2].re);
+        Vector::template zip<0>(sum.re, sum.im).store(&to->re);
+        Vector::template zip<1>(sum.re, sum.im).store(&to[lanes / 2].re);
       } else {
         zero = zero + sum * Real{0};
         sum.store(to);
@@ -244,8 +239,7 @@ std::optional<Bands> plan_bands(const Geometry& g, int lanes, int team, int tap_
 
 template <class Sample, class Tap>
 void resample_on_host(const Evaluation& evaluation, const Polyphase<Sample, Tap>& problem) {
-  const int vector_bytes = 16 << static_cast<int>(host_isa());
-  const auto bands = plan_bands(problem, vector_bytes / sizeof(real_t<Sample>), Banded<Sample, Tap>::team, sizeof(Tap));
+  const auto bands = plan_bands(problem, widest_lanes<real_t<Sample>>(), Banded<Sample, Tap>::team, sizeof(Tap));
   evaluation.note({"kernel: resampling ", bands ? "by a banded product" : "by separate sums"});
   if (evaluation.dry()) return;
   const index_t worth = problem.rows * problem.outputs / ceil_div(terms_per_thread, problem.terms()) + 1;

@@ -5,8 +5,7 @@
 #include <cstring>
 
 #include "core/context.hpp"
-#include "fft/fftw_plan.hpp"
-#include "fft/plan_cache.hpp"
+#include "fft/row_fft.hpp"
 #include "host/block_copy.hpp"
 #include "host/parallel.hpp"
 #include "host/scratch.hpp"
@@ -19,12 +18,6 @@ constexpr index_t least_points_per_task = 1 << 15;
 constexpr index_t enough_tasks = 256;
 
 template <class Real>
-std::shared_ptr<const FftwPlan> plan_for(const Evaluation& evaluation, const Job<Real>& job, FftKind kind) {
-  const FftwPlan::Key key{kind, sizeof(Real), job.points, 1};
-  return evaluation.context().cache<PlanCache<FftwPlan::Key, FftwPlan>>().get(key, evaluation.function());
-}
-
-template <class Real>
 int team_for(const Evaluation& evaluation, const Job<Real>& job) {
   const double points = static_cast<double>(job.signals() * job.segments) * static_cast<double>(job.points);
   return static_cast<int>(std::clamp<double>(points / least_points_per_task, 1, evaluation.context().threads()));
@@ -33,13 +26,11 @@ int team_for(const Evaluation& evaluation, const Job<Real>& job) {
 /// Rows of bins in cache, which turn round on their way to or from a tensor whose segments are its columns.
 template <class T>
 struct Tile {
-  static constexpr index_t cache_line = 64;
-  index_t pitch;  ///< An odd number of cache lines keeps the rows in different cache sets.
+  index_t pitch;
   T* data;
 
   Tile(Scratch& scratch, index_t rows, index_t length)
-      : pitch((ceil_div<index_t>(length * sizeof(T), cache_line) | 1) * (cache_line / sizeof(T))),
-        data(scratch.take<T>(rows * pitch)) {}
+      : pitch(odd_pitch<T>(length)), data(scratch.take<T>(rows * pitch)) {}
 
   T* row(index_t number) const { return data + number * pitch; }
 
@@ -66,7 +57,7 @@ class Analyser {
  public:
   using Real = real_t<T>;
 
-  Analyser(const Job<Real>& job, const FftwPlan& plan, Scratch& scratch)
+  Analyser(const Job<Real>& job, const RowFft& plan, Scratch& scratch)
       : job_(&job), plan_(&plan), samples_(scratch.take<T>(job.points)) {
     std::fill(samples_ + job.length, samples_ + job.points, T{});
   }
@@ -89,13 +80,13 @@ class Analyser {
 
  private:
   const Job<Real>* job_;
-  const FftwPlan* plan_;
+  const RowFft* plan_;
   T* samples_;
   void (*prepare_)(T*, const T*, const Job<Real>*) = Multiversioned<detrend_and_weigh<T>>::best();
 };
 
 template <class T, class Real>
-void average(const Evaluation& evaluation, const Job<Real>& job, const FftwPlan& plan) {
+void average(const Evaluation& evaluation, const Job<Real>& job, const RowFft& plan) {
   // The groups' sums take no more memory than segments without overlap would.
   const index_t worthwhile =
       std::min(job.segments / ceil_div(least_points_per_task, job.points), job.samples / job.length);
@@ -137,7 +128,7 @@ void average(const Evaluation& evaluation, const Job<Real>& job, const FftwPlan&
 }
 
 template <class T, class Real>
-void store_each(const Evaluation& evaluation, const Job<Real>& job, const FftwPlan& plan) {
+void store_each(const Evaluation& evaluation, const Job<Real>& job, const RowFft& plan) {
   const index_t rows = tile_rows(job);
   const index_t tiles = ceil_div(job.segments, rows);
   const bool squares = job.function == Function::spectrogram;
@@ -163,7 +154,7 @@ void store_each(const Evaluation& evaluation, const Job<Real>& job, const FftwPl
 
 /// Restores the samples `[from, to)` of one signal, counted from the start of its first segment.
 template <class T, class Real>
-void restore(const Job<Real>& job, const FftwPlan& plan, index_t signal, index_t from, index_t to) {
+void restore(const Job<Real>& job, const RowFft& plan, index_t signal, index_t from, index_t to) {
   const index_t rows = tile_rows(job);
   const index_t needed = is_complex<T> ? job.points : job.points / 2 + 1;
   const index_t given = std::min(needed, job.bins);
@@ -211,8 +202,9 @@ void restore(const Job<Real>& job, const FftwPlan& plan, index_t signal, index_t
 
 template <class Real>
 void analyse_on_host(const Evaluation& evaluation, const Job<Real>& job) {
-  if (evaluation.dry()) return evaluation.note({"kernel: FFTW, segments of ", job.points, " points in cache"});
-  const auto plan = plan_for(evaluation, job, job.complex ? FftKind::forward : FftKind::real_forward);
+  if (evaluation.dry()) return evaluation.note({"kernel: FFT of segments of ", job.points, " points in cache"});
+  const auto plan =
+      cached_row_fft(evaluation, {job.complex ? FftKind::forward : FftKind::real_forward, sizeof(Real), job.points, 1});
   if (job.function == Function::welch) {
     job.complex ? average<Complex<Real>>(evaluation, job, *plan) : average<Real>(evaluation, job, *plan);
   } else {
@@ -222,8 +214,8 @@ void analyse_on_host(const Evaluation& evaluation, const Job<Real>& job) {
 
 template <class Real>
 void synthesise_on_host(const Evaluation& evaluation, const Job<Real>& job) {
-  if (evaluation.dry()) return evaluation.note({"kernel: FFTW, overlap-add of ", job.points, " points in cache"});
-  const auto plan = plan_for(evaluation, job, job.fft(1).kind);
+  if (evaluation.dry()) return evaluation.note({"kernel: FFT and overlap-add of ", job.points, " points in cache"});
+  const auto plan = cached_row_fft(evaluation, {job.fft(1).kind, sizeof(Real), job.points, 1});
   parallel_ranges(team_for(evaluation, job), job.signals() * job.samples, [&](index_t first, index_t last) {
     for (index_t signal = first / job.samples; signal * job.samples < last; ++signal) {
       const index_t from = job.lead + std::max<index_t>(first - signal * job.samples, 0);

@@ -2,6 +2,7 @@
 /// Forward DFTs of up to 16 points. Every index is known at compile time, so the values stay in registers.
 #pragma once
 
+#include "kernels/host/unroll.hpp"
 #include "kernels/math/complex.hpp"
 
 namespace weft::detail {
@@ -50,17 +51,17 @@ WEFT_INLINE void prime_butterfly(Complex<Real>* x) {
   Complex<Real> sums[N / 2];
   Complex<Real> differences[N / 2];
   const Complex<Real> first = x[0];
-  WEFT_UNROLL
+  WEFT_UNROLL_FULLY
   for (int n = 1; n <= N / 2; ++n) {
     sums[n - 1] = x[n] + x[N - n];
     differences[n - 1] = x[N - n] - x[n];
     x[0] += sums[n - 1];
   }
-  WEFT_UNROLL
+  WEFT_UNROLL_FULLY
   for (int k = 1; k <= N / 2; ++k) {
     Complex<Real> even = first + sums[0] * roots.re[k];
     Complex<Real> odd = differences[0] * roots.im[k];
-    WEFT_UNROLL
+    WEFT_UNROLL_FULLY
     for (int n = 2; n <= N / 2; ++n) {
       even += sums[n - 1] * roots.re[n * k % N];
       odd += differences[n - 1] * roots.im[n * k % N];
@@ -79,18 +80,18 @@ template <int A, int B, class Real>
 WEFT_INLINE void composite_butterfly(Complex<Real>* x) {
   constexpr bool coprime = A % B != 0;
   Complex<Real> grid[A][B];
-  WEFT_UNROLL
+  WEFT_UNROLL_FULLY
   for (int b = 0; b < B; ++b) {
     Complex<Real> column[A];
-    WEFT_UNROLL
+    WEFT_UNROLL_FULLY
     for (int a = 0; a < A; ++a) column[a] = x[coprime ? (a * B + b * A) % (A * B) : a * B + b];
     butterfly<A>(column);
-    WEFT_UNROLL
+    WEFT_UNROLL_FULLY
     for (int a = 0; a < A; ++a) grid[a][b] = coprime ? column[a] : times_root<A * B>(column[a], a * b);
   }
-  WEFT_UNROLL
+  WEFT_UNROLL_FULLY
   for (int a = 0; a < A; ++a) butterfly<B>(grid[a]);  // NOLINT(modernize-loop-convert): nvcc would spill the grid
-  WEFT_UNROLL
+  WEFT_UNROLL_FULLY
   for (int k = 0; k < A * B; ++k) x[k] = grid[k % A][coprime ? k % B : k / A];
 }
 

@@ -1,6 +1,4 @@
-#include "channelize/host_transpose.hpp"
-
-#include <utility>
+#include "host/wide_transpose.hpp"
 
 #include "host/lanes.hpp"
 
@@ -12,15 +10,13 @@ struct TransposeKernel {
   static constexpr int side = V::count;
 
   /// Replaces `Count` vectors with their perfect shuffle, which rotates the bits of an element's number left by one.
-  template <int Count, std::size_t... I>
-  static WEFT_INLINE void shuffle(V (&vectors)[Count], std::index_sequence<I...> /*lanes*/) {
+  template <int Count>
+  static WEFT_INLINE void shuffle(V (&vectors)[Count]) {
     V zipped[Count];
 #pragma GCC unroll 8
     for (int i = 0; i < Count / 2; ++i) {
-      const V& a = vectors[i];
-      const V& b = vectors[i + Count / 2];
-      zipped[2 * i].vector = __builtin_shufflevector(a.vector, b.vector, (I / 2 + I % 2 * side)...);
-      zipped[2 * i + 1].vector = __builtin_shufflevector(a.vector, b.vector, ((side + I) / 2 + I % 2 * side)...);
+      zipped[2 * i] = V::template zip<0>(vectors[i], vectors[i + Count / 2]);
+      zipped[2 * i + 1] = V::template zip<1>(vectors[i], vectors[i + Count / 2]);
     }
 #pragma GCC unroll 16
     for (int i = 0; i < Count; ++i) vectors[i] = zipped[i];
@@ -33,7 +29,7 @@ struct TransposeKernel {
 #pragma GCC unroll 16
     for (int i = 0; i < Count; ++i) vectors[i] = V::load(from + i * from_step);
 #pragma GCC unroll 4
-    for (int round = 1; round < Rows; round *= 2) shuffle(vectors, std::make_index_sequence<side>{});
+    for (int round = 1; round < Rows; round *= 2) shuffle(vectors);
 #pragma GCC unroll 16
     for (int i = 0; i < Count; ++i) vectors[i].store(to + i * to_step);
   }
