@@ -29,9 +29,10 @@ std::uint32_t extend_crc(std::uint32_t crc, std::string_view bytes) {
 }
 
 index_t write_deflated(OutputFile& file, std::string_view head, std::string_view body) {
-  const index_t pieces = 1 + ceil_div(std::ssize(body), piece_bytes);
+  const index_t pieces = std::max<index_t>(ceil_div(std::ssize(body), piece_bytes), 1);
   return write_pieces(file, pieces, [&](index_t i, std::string& to) {
-    deflate_piece(i == 0 ? head : body.substr((i - 1) * piece_bytes, piece_bytes), i + 1 == pieces, to);
+    const std::string_view piece = body.substr(i * piece_bytes, piece_bytes);
+    deflate_piece(i == 0 ? std::string(head).append(piece) : piece, i + 1 == pieces, to);
   });
 }
 

@@ -54,6 +54,12 @@ std::string temporary_name_beside(const fs::path& path) {
   return directory_of(path) / detail::join({".weft-", random[0], "-", random[1], ".tmp"});
 }
 
+/// Fails if the name is taken.
+bool give_name(int unnamed, const std::string& name) {
+  const std::string path = own_descriptors + std::to_string(unnamed);
+  return ::linkat(AT_FDCWD, path.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+}
+
 }  // namespace
 
 OutputFile::OutputFile(std::string path) : path_(std::move(path)) {
@@ -139,8 +145,7 @@ void OutputFile::finish() {
   }
   if (!target_.empty() && temporary_.empty()) {
     std::string name = temporary_name_beside(target_);
-    const std::string unnamed = own_descriptors + std::to_string(file);
-    check(::linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0);
+    check(give_name(file, name));
     temporary_ = std::move(name);
   }
   check(::close(std::exchange(descriptor_, -1)) == 0);
@@ -148,6 +153,13 @@ void OutputFile::finish() {
 }
 
 void OutputFile::commit() {
+  if (descriptor_ >= 0 && !target_.empty() && temporary_.empty()) {
+    // A new file needs no other name first. Closing a copy of the descriptor shows the errors of delayed writes.
+    const int copy = ::fcntl(descriptor_, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0) check(::close(copy) == 0);
+    finished_ = copy >= 0 && give_name(descriptor_, target_);
+    if (finished_) return discard();
+  }
   finish();
   if (temporary_.empty()) return;
   check(std::rename(temporary_.c_str(), target_.c_str()) == 0);
