@@ -82,6 +82,32 @@ struct Matmul {
   }
 };
 
+/// Whether `E` is `T`s in memory, or their conjugate.
+template <class E, class T>
+inline constexpr bool is_plain_factor = is_tensor<E> && std::is_same_v<typename E::value_type, T>;
+template <class T, class Formula, int Rank, class Leaf>
+inline constexpr bool is_plain_factor<Map<Formula, Rank, Leaf>, T> =
+    is_conjugated_leaf<Map<Formula, Rank, Leaf>, T> && is_plain_factor<Leaf, T>;
+
+/// The sum of the products of two vectors in memory. The host's reduction would store each product on the way.
+template <class T>
+struct Dot : Reduction<SumReducer<T>, T, 0> {
+  bool conjugates_a;
+  bool conjugates_b;
+
+  template <class Run, class Terms>
+  void run(Run& evaluation, const Tensor<T, 0>& out, const Terms& terms) const {
+    if constexpr (std::is_same_v<Run, HostEvaluation>) {
+      const MatrixProduct product{product_type<T>,
+                                  raw(out),
+                                  {raw(get<0>(terms.leaves)), conjugates_a},
+                                  {raw(get<1>(terms.leaves)), conjugates_b}};
+      if (multiply_long_vectors(evaluation, product)) return;
+    }
+    Reduction<SumReducer<T>, T, 0>::run(evaluation, out, terms);
+  }
+};
+
 template <class... E>
 concept NumbersWithAxes = ((Number<typename E::value_type> && E::rank > 0) && ...);
 
@@ -93,7 +119,10 @@ auto matrix_product(const char* function, const A& a, const B& b) {
   constexpr int rank = padded_rank - int{VectorA} - int{VectorB};
   constexpr VectorFactors vectors{VectorA, VectorB};
   const Dims shape = product_shape(function, a.shape(), b.shape(), vectors);
-  if constexpr (rank == 0) {
+  if constexpr (rank == 0 && Real<real_t<T>> && is_plain_factor<A, T> && is_plain_factor<B, T>) {
+    const Dot<T> op{{{}, 1, {}}, is_complex<T> && !is_tensor<A>, is_complex<T> && !is_tensor<B>};
+    return transform(op, a * b);
+  } else if constexpr (rank == 0) {
     // A reduction reads expressions in place, and adds pairwise.
     return astype<T>(sum(astype<multiplied_t<T>>(a) * astype<multiplied_t<T>>(b)));
   } else {

@@ -44,6 +44,10 @@ void multiply_matrices(const Run& evaluation, const MatrixProduct& product) {
   }
 }
 
+/// On the host, for two vectors and a result with no axes. It does nothing, and returns false, unless they are long and
+/// contiguous. The result does not depend on the number of threads.
+bool multiply_long_vectors(const Evaluation& evaluation, const MatrixProduct& product);
+
 /// Which factors are vectors. The result then lacks that factor's outer axis.
 struct VectorFactors {
   bool a = false;
