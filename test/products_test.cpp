@@ -24,6 +24,8 @@ TYPED_TEST(Products, OuterCrossAndTraceBatch) {
   EXPECT_TRUE(agrees(exec.eval(cross(a, b)), scipy<double, 3>("np.cross(a, b)", a, b), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(trace(a)), scipy<double, 1>("np.trace(a, 0, -2, -1)", a), 1e-6));
   EXPECT_TRUE(agrees(exec.eval(trace(a, 1, 0, 1)), scipy<double, 1>("np.trace(a, 1)", a), 1e-6));
+  const auto wide = random_tensor<float>(exec, {301, 7, 8}, 4);
+  EXPECT_TRUE(agrees(exec.eval(trace(wide)), scipy<double, 1>("np.trace(a, 0, -2, -1)", wide), 1e-6));
   EXPECT_ERROR("cross: shapes (4, 5, 3) and (3, 5)", cross(a, transpose(b)));
 
   const auto z = random_tensor<cf32>(exec, {2, 3}, 3);
