@@ -94,9 +94,8 @@ class ElementReader {
 
   /// Throws unless a compressed array inflates to its length with the right checksum.
   void finish() {
-    if (!inflater_) return;
-    skip_to(element_.end);
-    if (!inflater_->ends_here()) fail_check();
+    if (inflater_) skip_to(element_.end);
+    if (inflater_ && !inflater_->ends_here()) fail_check();
   }
 
  private:

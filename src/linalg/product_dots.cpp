@@ -139,7 +139,7 @@ struct DotProducts {
       const index_t end = lesser(top + block_rows, job.a.rows);
       if (job.x_pitch != 0) {
         if constexpr (!Whole<T>) rows<widest, false>(job, start(part_out), start(part_a), start(part_b), top, end);
-      } else if (bytes >= 2 * widest) {
+      } else if (bytes / 2 >= widest) {
         rows<widest>(job, start(part_out), start(part_a), start(part_b), top, end);
       } else if (bytes >= narrowest) {
         rows<narrowest>(job, start(part_out), start(part_a), start(part_b), top, end);
