@@ -72,6 +72,7 @@ auto sum_and_difference(const Exec& exec) {
 
 WEFT_VIEW_CASE("copy", reading(e, part(e, 1, 1)));
 WEFT_VIEW_CASE("fftshift", reading(e, fftshift(part(e, 1, 1))));
+WEFT_VIEW_CASE("fftshift_transposed", reading(e, fftshift(transpose(part(e, 1, 1)))));
 WEFT_VIEW_CASE("pad_constant", reading(e, pad(part(e, 1, 1), 3)));
 WEFT_VIEW_CASE("pad_reflect", reading(e, pad(part(e, 1, 1), 3, PadMode::reflect)));
 WEFT_VIEW_CASE("concat_rows", reading(e, concat(part(e, 2, 1), part(e, 2, 1))));

@@ -20,7 +20,7 @@ target_link_libraries(weft PRIVATE OpenMP::OpenMP_CXX)
 target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 
 if(WEFT_HAS_GPU)
-  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp
+  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/alarm.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp
     gpu/native_graph.cpp gpu/stream.cpp)
   weft_sources(weft gpu/copy.cu gpu/double_ratio.cu gpu/indices.cu)
   target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})

@@ -53,6 +53,25 @@ TYPED_TEST(Gathers, TakeMatchesALoop) {
   }
 }
 
+TYPED_TEST(Gathers, ManyIndicesAndTransposedInputsMatchALoop) {
+  Random random(5);
+  // On a GPU, one block of threads takes up to 4096 indices.
+  for (const Shape<2>& count : {Shape<2>{3, 5}, {64, 64}, {17, 241}}) {
+    for (int trial = 0; trial < 8 && !this->HasFailure(); ++trial) {
+      const int axis = trial % 2;
+      Shape<2> shape{9, 9};
+      shape[axis] = trial < 4 ? 40 : 20000;
+      auto x = random_view<int>(this->exec(), random, shape);
+      if (trial % 4 < 2) x.tensor = Tensor<int, 2>(x.storage.data(), shape, {1, shape[0]}, x.storage.buffer());
+      auto indices = random_indices<int>(this->exec(), random, count, shape[axis]);
+      expect_gather_and_scatter(this->exec(), take(x.tensor, indices.tensor, axis), x, [&](Shape<3> i) -> int& {
+        const index_t chosen = indices.at({i[axis], i[axis + 1]}) + shape[axis];
+        return axis == 0 ? x.at({chosen, i[2]}) : x.at({i[0], chosen});
+      });
+    }
+  }
+}
+
 TYPED_TEST(Gathers, TakeAlongAxisMatchesALoop) {
   Random random(2);
   for (int trial = 0; trial < 80 && !this->HasFailure(); ++trial) {
@@ -71,6 +90,15 @@ TYPED_TEST(Gathers, TakeAlongAxisMatchesALoop) {
   }
 }
 
+TYPED_TEST(Gathers, ALargeGatherReachesItsEnd) {
+  const auto& exec = this->exec();
+  std::vector<int> backwards(this->on_gpu ? (1 << 22) + 3 : 50000);
+  std::iota(backwards.rbegin(), backwards.rend(), 0);
+  const auto x = vector_on(exec, backwards);
+  std::reverse(backwards.begin(), backwards.end());
+  EXPECT_TRUE(values(exec, take(x, x)) == backwards);
+}
+
 TYPED_TEST(Gathers, AStrayIndexIsNamedAndNothingIsWritten) {
   const auto& exec = this->exec();
   const auto x = vector_on<int>(exec, {1, 2, 3});
@@ -84,6 +112,9 @@ TYPED_TEST(Gathers, AStrayIndexIsNamedAndNothingIsWritten) {
   EXPECT_EQ(elements(out), list);
   EXPECT_ERROR(message, exec.assign(take(x, indices), out));
   EXPECT_ERROR("index 3, at (0", exec.assign(take(x, slice(indices, range(190'000, none))), slice(out, range(0, 1))));
+  const auto few = slice(indices, range(149'000, 151'000, 2));
+  EXPECT_ERROR("take: index -4, at (500", exec.eval(take(x, few)));
+  EXPECT_ERROR("take: index -4, at (500", exec.assign(take(x, few), slice(out, range(0, 1))));
   EXPECT_THAT(elements(x), ElementsAre(1, 2, 3));
   EXPECT_ERROR("out of range for axis 0 of shape (0", exec.eval(take(slice(x, range(0, 0)), x)));
   EXPECT_THAT(values(exec, take(x, slice(indices, range(0, 0)))), IsEmpty());

@@ -189,6 +189,24 @@ TYPED_TEST(Rearranging, LargeAndTransposedInputsMatchALoop) {
   }
 }
 
+TYPED_TEST(Rearranging, ManyShortRowsAndSmallPlanesMatchALoop) {
+  const auto& exec = this->exec();
+  Random random(6);
+  for (int trial = 0; trial < 18 && !this->HasFailure(); ++trial) {
+    SCOPED_TRACE(trial);
+    const Index3 shape{trial < 9 ? 700 : 2, trial < 9 ? between(random, 1, 5) : 700, between(random, 1, 4)};
+    auto x = random_view<int>(exec, random, shape);
+    const int axis = trial % 3;
+    expect_elements(exec, pad(x.tensor, 1, PadMode::reflect), [&](Index3 i) {
+      for (int k = 0; k < 3; ++k) i[k] = padded_index(PadMode::reflect, i[k] - 1, shape[k]);
+      return x.at(i);
+    });
+    expect_elements(exec, upsample(x.tensor, 2, axis),
+                    [&](Index3 i) { return std::exchange(i[axis], i[axis] / 2) % 2 == 0 ? x.at(i) : 0; });
+    expect_elements(exec, concat(x.tensor, x.tensor, axis), [&](const Index3& i) { return x.at(i); });
+  }
+}
+
 TYPED_TEST(Rearranging, OverlappingViewsOfARuleMatchALoop) {
   const auto& exec = this->exec();
   Random random(5);
@@ -217,12 +235,14 @@ TYPED_TEST(Rearranging, KronAndToeplitzFollowSciPy) {
   const auto v = vector_on<int>(exec, {1, 10});
   EXPECT_THAT(values(exec, kron(x, expand_dims(v, 1))), ElementsAre(0, 1, 2, 0, 10, 20, 3, 4, 5, 30, 40, 50));
   EXPECT_THAT(values(exec, kron(v, x)), ElementsAre(0, 1, 2, 0, 10, 20, 3, 4, 5, 30, 40, 50));
+  const Host cpu;
+  const auto deep = expand_dims(two_by_three(cpu), {0, 1, 2});
+  EXPECT_THAT(values(cpu, kron(deep, cpu.copy(v))), ElementsAre(0, 0, 1, 10, 2, 20, 3, 30, 4, 40, 5, 50));
   EXPECT_THAT(kron(v, x).shape(), ElementsAre(2, 6));
   EXPECT_THAT(tile(v, {2, 1, 3}).shape(), ElementsAre(2, 1, 6));
   EXPECT_THAT(repeat(x, 2).shape(), ElementsAre(12));
   EXPECT_THAT(values(exec, toeplitz(v, slice(x, 1))), ElementsAre(1, 4, 5, 10, 1, 4));
   EXPECT_THAT(values(exec, toeplitz(v)), ElementsAre(1, 10, 10, 1));
-  const Host cpu;
   const auto hermitian = cpu.eval(toeplitz(vector_on<cf32>(cpu, {{1, 2}, {3, 4}})));
   EXPECT_THAT(elements(imag(hermitian)), ElementsAre(2, -4, 4, 2));
 }

@@ -70,17 +70,24 @@ auto gathered(const GatherShape& shape, const E& x, const Indices& indices) {
 template <class T, int Rank, class M, class Indices>
 using UncheckedGather = Reindexed<Gather<T, Rank>, M, Indices>;
 
+/// The indices in memory, as `int32_t` or `int64_t`.
+template <class Run, class Indices>
+auto stored_indices(Run& evaluation, const Indices& indices) {
+  using Index = Either<std::is_same_v<typename Indices::value_type, std::int32_t>, std::int32_t, index_t>;
+  auto stored = materialize<Index>(evaluation, indices, "the indices");
+  if (fastest_axis(as_map(stored)) != last_axis) {
+    const auto dense = temporary<Index>(evaluation, stored.shape(), "the indices");
+    evaluation.copy(raw(dense), raw(stored));
+    stored = dense;
+  }
+  return stored;
+}
+
 /// Checks the indices, which the gather then reads from memory.
 template <class Run, class T, int Rank, class M, class Indices, int ViewRank>
 auto resolve_leaf(Run& evaluation, const Strided<UncheckedGather<T, Rank, M, Indices>, ViewRank>& x) {
-  using Index = Either<std::is_same_v<typename Indices::value_type, std::int32_t>, std::int32_t, index_t>;
   const GatherShape& shape = x.base.rule;
-  auto indices = materialize<Index>(evaluation, get<1>(x.base.inputs), "the indices");
-  if (!is_dense(layout_of(indices))) {
-    const auto dense = temporary<Index>(evaluation, indices.shape(), "the indices");
-    evaluation.copy(raw(dense), raw(indices));
-    indices = dense;
-  }
+  const auto indices = stored_indices(evaluation, get<1>(x.base.inputs));
   check_indices(evaluation, shape.name, raw(indices), shape.input_shape, shape.axis);
   const Gather<T, Rank, GatherStage::reading> rule{shape};
   return with_layout<ViewRank>(
@@ -100,9 +107,8 @@ void write_to(Run& evaluation, const Strided<UncheckedGather<T, Rank, M, Indices
   const IndexLanes lanes = shape.lanes(evaluation.function(), given.shape());
   declare_writes(evaluation, get<0>(target.leaves));
   const auto indices = temporary<index_t>(evaluation, given.shape(), "the indices");
-  evaluate(evaluation, indices, given);
-  check_indices(evaluation, shape.name, raw(indices), shape.input_shape, shape.axis);
-  drop_overwritten(evaluation, raw(indices), lanes);
+  keep_last_indices(evaluation, shape.name, raw(stored_indices(evaluation, given)), shape.input_shape, shape.axis,
+                    lanes, indices.data());
   const Gather<T, Rank, GatherStage::writing> rule{shape};
   assign_elementwise(evaluation, reindexed<Rank>(shape.name, shape.shape, rule, target, indices),
                      resolve(evaluation, x));

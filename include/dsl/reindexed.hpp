@@ -43,9 +43,12 @@ auto reindexed(const char* name, const Dims& shape, const Rule& rule, const Inpu
       {}, {rule, {{inputs}...}}, numbered_layout(name, shape, rule.fastest)};
 }
 
+/// `ReindexedSource::narrow` for these loops.
+bool is_narrow(const index_t* extents, int rank);
+
 template <class T, int Rank, class Rule>
 ReindexedSource<T, Rule, Rank> reindexed_source(const Rule& rule, const index_t* innermost_first, const T& fill = {}) {
-  ReindexedSource<T, Rule, Rank> source{rule, {}, fill};
+  ReindexedSource<T, Rule, Rank> source{rule, {}, fill, is_narrow(innermost_first, Rank)};
   for (int loop = 0; loop < Rank; ++loop) source.extents[loop] = Divider<std::uint64_t>(innermost_first[loop]);
   return source;
 }

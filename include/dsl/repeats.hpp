@@ -14,6 +14,9 @@ void plan_tile(const char* function, Dims& shape, const Dims& counts, AxisFold* 
 /// The rules that turn each element into `factors` of them. `shape` grows to match.
 void plan_stretch(const char* function, Dims& shape, const Dims& factors, index_t phase, AxisStretch* stretches);
 
+/// The shape of the Kronecker product of two shapes of one rank.
+Dims kron_shape(Dims a, const Dims& b);
+
 /// `values` after as many ones as make up `Rank`.
 template <int Rank>
 Shape<Rank> after_ones(const Dims& values) {
@@ -45,6 +48,14 @@ auto stretched_along(const char* name, const E& x, index_t factor, index_t axis,
   Dims factors = after_ones<E::rank>({});
   factors[checked_axis(name, axis, x.shape())] = factor;
   return stretched(name, x, factors, phase);
+}
+
+/// `x` with an axis of extent 1 beside each of its own, which is first or second in its pair as `place` is 0 or 1.
+template <class E>
+auto in_pairs(const E& x, int place) {
+  Dims added;
+  for (int axis = 0; axis < E::rank; ++axis) added.push_back(2 * axis + 1 - place);
+  return restride<2 * E::rank>(x, [&](const Layout& layout) { return expanded("kron", layout, added); });
 }
 
 }  // namespace detail
@@ -88,8 +99,14 @@ template <Expression A, Expression B>
 auto kron(const A& a, const B& b) {
   constexpr int rank = detail::greater(A::rank, B::rank);
   const auto scales = broadcast_to(a, detail::after_ones<rank>(a.shape()));
-  return detail::stretched("kron", scales, detail::after_ones<rank>(b.shape())) *
-         detail::tiled<rank>("kron", b, a.shape());
+  const auto block = broadcast_to(b, detail::after_ones<rank>(b.shape()));
+  if constexpr (2 * rank <= max_rank) {
+    // Plain strides are quicker than two rules, but need twice the axes.
+    const detail::Dims shape = detail::kron_shape(scales.shape(), block.shape());
+    return reshape(detail::in_pairs(scales, 0) * detail::in_pairs(block, 1), shape.fixed<rank>());
+  } else {
+    return detail::stretched("kron", scales, block.shape()) * detail::tiled<rank>("kron", block, scales.shape());
+  }
 }
 
 /// @}

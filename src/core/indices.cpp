@@ -1,3 +1,4 @@
+// Checking indices, and finding repeated ones.
 #include "gpu/indices.hpp"
 
 #include <mutex>
@@ -10,71 +11,73 @@
 namespace weft::detail {
 namespace {
 
-/// The position of the first stray index, or `count`.
+/// The highest index, or complement of a negative one, which has the same range.
 template <class Index>
-index_t first_stray(const Index* values, index_t count, index_t extent) {
-  constexpr index_t piece = 1024;
-  for (index_t first = 0; first < count; first += piece) {
-    const index_t last = std::min(first + piece, count);
-    // The complement of a negative index has the same range as the others.
-    Index highest = 0;
-    for (index_t i = first; i < last; ++i) highest = std::max<Index>(highest, values[i] < 0 ? ~values[i] : values[i]);
-    if (highest >= extent)
-      return std::find_if(values + first, values + last, [&](Index i) { return is_stray(i, extent); }) - values;
+Index farthest(const Index* values, index_t step, index_t count) {
+  Index highest = 0;
+  for (index_t i = 0; i < count; ++i) {
+    const Index value = values[i * step];
+    highest = greater<Index>(highest, value < 0 ? ~value : value);
   }
-  return count;
+  return highest;
 }
 
+/// The position of the first stray index from `first` on, or `last`. Those before it go to `copy`, unless that is null.
 template <class Index>
-index_t find_stray_on_host(const Evaluation& evaluation, const RawTensor& indices, index_t extent) {
-  const auto* const values = reinterpret_cast<const Index*>(indices.first());
-  const index_t count = indices.layout.size();
-  const auto threads = static_cast<int>(std::clamp<index_t>(count >> 16, 1, evaluation.context().threads()));
-  index_t earliest = count;
+index_t first_stray(const IndexList& indices, index_t first, index_t last, index_t* copy) {
+  const index_t step = indices.steps.strides[0];
+  for (index_t count = 0; first < last; first += count) {
+    const auto [column, row] = locate<1>(indices.loops, &indices.steps, first);
+    const Index* const values = static_cast<const Index*>(indices.data) + row[0] + column * step;
+    count = std::min({last - first, static_cast<index_t>(indices.loops.extents[0].divisor) - column, index_t{1024}});
+    const index_t highest = step == 1 ? farthest(values, 1, count) : farthest(values, step, count);
+    for (index_t i = 0; highest >= indices.extent; ++i) {
+      if (is_stray(values[i * step], indices.extent)) return first + i;
+    }
+    for (index_t i = 0; copy != nullptr && i < count; ++i) copy[first + i] = values[i * step];
+  }
+  return last;
+}
+
+index_t find_stray(const Evaluation& evaluation, const IndexList& indices, index_t* copy) {
+  if constexpr (has_gpu_backend) {
+    if (evaluation.on_gpu()) return find_stray_on_gpu(evaluation, indices, copy);
+  }
+  const auto search =
+      indices.wide ? Multiversioned<first_stray<index_t>>::best() : Multiversioned<first_stray<std::int32_t>>::best();
+  const auto threads = static_cast<int>(std::clamp<index_t>(indices.count >> 16, 1, evaluation.context().threads()));
+  index_t earliest = indices.count;
   std::mutex mutex;
-  parallel_ranges(threads, count, [&](index_t first, index_t last) {
-    const index_t found = first + Multiversioned<first_stray<Index>>::best()(values + first, last - first, extent);
+  parallel_ranges(threads, indices.count, [&](index_t first, index_t last) {
+    const index_t found = search(indices, first, last, copy);
     const std::lock_guard lock(mutex);
     if (found < last) earliest = std::min(earliest, found);
   });
   return earliest;
 }
 
-template <class Index>
-void check_as(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
-              int axis) {
-  const auto find_stray = [&] {
-    if constexpr (has_gpu_backend) {
-      if (evaluation.on_gpu()) return find_stray_on_gpu(evaluation, indices, shape[axis]);
-    }
-    return find_stray_on_host<Index>(evaluation, indices, shape[axis]);
-  };
-  index_t position = find_stray();
-  if (position == indices.layout.size()) return;
-
-  Index stray = 0;
-  transfer(evaluation.context(), function, {&stray, sizeof(Index), {}},
-           {indices.first() + position * indices.element_size, sizeof(Index), {}, indices.buffer});
-  Dims place = indices.layout.shape;
-  for (int k = place.rank() - 1; k >= 0; position /= indices.layout.shape[k--]) place[k] = position % place[k];
-  fail(function,
-       {"index ", stray, ", at ", place, " in the indices, is out of range for axis ", axis, " of shape ", shape});
-}
-
-}  // namespace
-
-void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
-                   int axis) {
+void check_and_copy(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                    int axis, index_t* copy) {
   if (indices.layout.size() == 0) return;
   evaluation.note({"kernel: check ", indices.layout.size(), " indices"});
   if (evaluation.dry()) return;
-  if (indices.element_size == 4) return check_as<std::int32_t>(evaluation, function, indices, shape, axis);
-  check_as<index_t>(evaluation, function, indices, shape, axis);
+  const IndexList list(indices, shape[axis]);
+  index_t position = find_stray(evaluation, list, copy);
+  if (position == list.count) return;
+
+  index_t wide = 0;
+  std::int32_t narrow = 0;
+  transfer(evaluation.context(), function, {list.wide ? static_cast<void*>(&wide) : &narrow, indices.element_size, {}},
+           {indices.data, indices.element_size, {{}, {}, list.offset_of(position)}, indices.buffer});
+  Dims place = indices.layout.shape;
+  for (int k = place.rank() - 1; k >= 0; position /= indices.layout.shape[k--]) place[k] = position % place[k];
+  fail(function, {"index ", list.wide ? wide : narrow, ", at ", place, " in the indices, is out of range for axis ",
+                  axis, " of shape ", shape});
 }
 
-void drop_overwritten(const Evaluation& evaluation, const RawTensor& indices, const IndexLanes& lanes) {
+void drop_overwritten(const Evaluation& evaluation, index_t* indices, index_t count, const IndexLanes& lanes) {
   if (lanes.count <= 1) return;
-  const index_t slots = indices.layout.size() / lanes.count * lanes.extent;
+  const index_t slots = count / lanes.count * lanes.extent;
   const Shape<1> words{ceil_div<index_t>(slots, 32)};
   const Handle<Buffer> bits = evaluation.temporary(words, sizeof(std::uint32_t), "finding repeated indices");
   evaluation.clear({bits->data(), sizeof(std::uint32_t), dense_layout(evaluation.function(), words), bits.get()});
@@ -83,15 +86,43 @@ void drop_overwritten(const Evaluation& evaluation, const RawTensor& indices, co
 
   auto* const seen = static_cast<std::uint32_t*>(bits->data());
   if constexpr (has_gpu_backend) {
-    if (evaluation.on_gpu()) return drop_overwritten_on_gpu(evaluation, indices, lanes, seen, slots);
+    if (evaluation.on_gpu()) return drop_overwritten_on_gpu(evaluation, indices, count, lanes, seen, slots);
   }
-  auto* const values = reinterpret_cast<index_t*>(indices.first());
-  for (index_t position = indices.layout.size() - 1; position >= 0; --position) {
-    const index_t slot = lanes.slot(position, values[position]);
+  for (index_t position = count - 1; position >= 0; --position) {
+    const index_t slot = lanes.slot(position, indices[position]);
     const std::uint32_t bit = 1U << (slot & 31);
-    if ((seen[slot >> 5] & bit) != 0) values[position] = overwritten_index;
+    if ((seen[slot >> 5] & bit) != 0) indices[position] = overwritten_index;
     seen[slot >> 5] |= bit;
   }
+}
+
+}  // namespace
+
+IndexList::IndexList(const RawTensor& indices, index_t axis_extent)
+    : data(indices.data), wide(indices.element_size == 8), count(indices.layout.size()), extent(axis_extent) {
+  Operand row;
+  row.set(indices.layout, indices.layout.rank(), indices.element_size, data);
+  loops.set(plan_loops(indices.layout.shape, {&row, 1}, all_axes, keep_order));
+  steps.set(row);
+}
+
+void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                   int axis) {
+  check_and_copy(evaluation, function, indices, shape, axis, nullptr);
+}
+
+void keep_last_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                       int axis, const IndexLanes& lanes, index_t* kept) {
+  const index_t count = indices.layout.size();
+  if constexpr (has_gpu_backend) {
+    if (evaluation.on_gpu() && count <= few_indices) {
+      evaluation.note({"kernel: check ", count, " indices, and find repeated ones"});
+      // A stray index goes on to be named.
+      if (evaluation.dry() || keep_last_of_few_on_gpu(evaluation, {indices, shape[axis]}, lanes, kept)) return;
+    }
+  }
+  check_and_copy(evaluation, function, indices, shape, axis, kept);
+  drop_overwritten(evaluation, kept, count, lanes);
 }
 
 }  // namespace weft::detail

@@ -49,6 +49,10 @@ Plan plan_numbered(Dims shape, int fastest, std::span<Operand> rows) {
   return plan_loops(shape, rows, all_axes, keep_order);
 }
 
+bool is_narrow(const index_t* extents, int rank) {
+  return std::all_of(extents, extents + rank, [](index_t extent) { return extent <= INT32_MAX / 3; });
+}
+
 void check_whole(const Evaluation& evaluation, const char* name, const Layout& layout, const Dims& shape, int fastest) {
   const Layout whole = numbered_layout(name, shape, fastest);
   bool same = layout.shape == shape;

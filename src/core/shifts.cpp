@@ -55,8 +55,14 @@ void plan_tile(const char* function, Dims& shape, const Dims& counts, AxisFold* 
 void plan_stretch(const char* function, Dims& shape, const Dims& factors, index_t phase, AxisStretch* stretches) {
   for (int axis = 0; axis < shape.rank(); ++axis) {
     multiply_extent(function, shape, axis, factors[axis]);
-    stretches[axis] = {Divider<std::uint64_t>(factors[axis]), phase};
+    stretches[axis] = {Divider<std::uint64_t>(factors[axis]), factors[axis] > 1 ? phase : AxisStretch::everywhere};
   }
+}
+
+Dims kron_shape(Dims a, const Dims& b) {
+  for (int axis = 0; axis < a.rank(); ++axis) multiply_extent("kron", a, axis, b[axis]);
+  checked_size("kron", a);
+  return a;
 }
 
 void plan_roll(const char* function, const Dims& shape, const Dims& distances, const Dims& axes, AxisShift* shifts) {

@@ -87,7 +87,11 @@ class Launcher {
       plan.extents[0] += width - 1;
     }
     plan.extents[0] = ceil_div<index_t>(plan.extents[0], width);
-    launch(kernels_.packed, plan, {ceil_div<index_t>(plan.size(), elementwise_threads), elementwise_threads});
+    // Blocks that gather from one row each fetch most of it into their own cache, so there should be fewer of them.
+    // With more rounds than this, the rows of resident blocks evict each other.
+    shape_.rounds = kernels_.gathers && plan.size() >= index_t{1} << 20 ? 2 : 1;
+    const index_t blocks = ceil_div<index_t>(plan.size(), index_t{elementwise_threads} * shape_.rounds);
+    launch(kernels_.packed, plan, {blocks, elementwise_threads});
   }
 
   void tiled(const Plan& plan, const Sides& sides) {

@@ -2,6 +2,7 @@
 #include "gpu/indices.hpp"
 
 #include "core/answer.hpp"
+#include "gpu/alarm.hpp"
 #include "kernels/core/reindexing_rules.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
@@ -11,30 +12,106 @@ namespace {
 
 using Word = Answer::Word;
 
-constexpr int threads = 256;
-constexpr int per_thread = 8;
+constexpr int threads = 512;
+constexpr int per_thread = few_indices / threads;
 
-WEFT_DEVICE index_t position_of(int i) { return (index_t{blockIdx.x} * per_thread + i) * threads + threadIdx.x; }
+/// Blocks go from the end to the start, which leaves in the cache what the next kernel reads first.
+WEFT_DEVICE index_t position_of(int i) {
+  return (index_t{gridDim.x - 1 - blockIdx.x} * per_thread + i) * threads + threadIdx.x;
+}
 
-Grid grid_for(index_t count) { return {ceil_div<index_t>(count, index_t{threads} * per_thread), threads}; }
+Grid grid_for(index_t count) { return {ceil_div<index_t>(count, few_indices), threads}; }
+
+/// Tells the host whether any thread of the block has a stray index, and returns that.
+WEFT_DEVICE bool report(Alarm::State* alarm, bool stray) {
+  stray = __syncthreads_or(static_cast<int>(stray)) != 0;
+  if (threadIdx.x == 0 && (stray || gridDim.x == 1)) {
+    *static_cast<volatile Alarm::State*>(alarm) = stray ? Alarm::raised : Alarm::all_clear;
+  }
+  return stray;
+}
 
 struct Search {
-  const void* indices;
-  index_t count;
-  index_t extent;
-  Word* from_end;  ///< How far the first stray index is from the end.
+  IndexList indices;
+  index_t* copy;
+  Alarm::State* alarm;
+  Word* from_end;  ///< How far the first stray index is from the end. Null until the alarm says that there is one.
 };
 
 template <class Index>
 WEFT_KERNEL(threads)
 find_stray_kernel(const Search a) {
-  index_t first = a.count;
-  WEFT_UNROLL
-  for (int i = per_thread - 1; i >= 0; --i) {
-    const index_t position = lesser(position_of(i), a.count - 1);
-    if (is_stray(static_cast<const Index*>(a.indices)[position], a.extent)) first = position;
+  const index_t count = a.indices.count;
+  Index values[per_thread];
+  bool stray = false;
+  if (a.indices.loops.rank == 1 && a.copy == nullptr && a.from_end == nullptr) {
+    // The usual case has all its loads in flight at once.
+    const Index* const first = static_cast<const Index*>(a.indices.data) + a.indices.steps.origin;
+    WEFT_UNROLL
+    for (int i = 0; i < per_thread; ++i)
+      values[i] = first[lesser(position_of(i), count - 1) * a.indices.steps.strides[0]];
+    WEFT_UNROLL
+    for (const Index value : values) stray |= is_stray(value, a.indices.extent);
+  } else {
+    WEFT_NO_UNROLL
+    for (int i = 0; i < per_thread && position_of(i) < count; ++i) {
+      const index_t value = a.indices[position_of(i)];
+      if (a.copy != nullptr) a.copy[position_of(i)] = value;
+      if (stray || !is_stray(value, a.indices.extent)) continue;
+      stray = true;
+      if (a.from_end != nullptr) atomicMax(a.from_end, static_cast<Word>(count - position_of(i)));
+    }
   }
-  if (first < a.count) atomicMax(a.from_end, static_cast<Word>(a.count - first));
+  report(a.alarm, stray);
+}
+
+struct Few {
+  IndexList indices;
+  IndexLanes lanes;
+  index_t* kept;
+  Alarm::State* alarm;
+};
+
+constexpr int few_threads = 1024;
+
+/// Elects the last position for each slot in a hash table, which is at most half full.
+WEFT_KERNEL(few_threads) keep_last_kernel(const Few a) {
+  constexpr int share = few_indices / few_threads;
+  constexpr int table_bits = 13;
+  constexpr int table_size = 1 << table_bits;
+  static_assert(table_size == 2 * few_indices);
+  __shared__ int last[table_size];
+  const auto thread = static_cast<int>(threadIdx.x);
+  const auto count = static_cast<int>(a.indices.count);
+  index_t values[share];
+  bool stray = false;
+  WEFT_UNROLL
+  for (int i = 0; i < share; ++i) values[i] = a.indices[lesser(i * few_threads + thread, count - 1)];
+  WEFT_UNROLL
+  for (const index_t value : values) stray = stray || is_stray(value, a.indices.extent);
+  for (int entry = thread; entry < table_size; entry += few_threads) last[entry] = -1;
+  if (report(a.alarm, stray)) return;
+
+  int entries[share] = {};
+  WEFT_UNROLL
+  for (int i = 0; i < share; ++i) {
+    const int position = i * few_threads + thread;
+    if (position >= count) continue;
+    const index_t slot = a.lanes.slot(position, values[i]);
+    auto entry = static_cast<int>(static_cast<std::uint64_t>(slot) * 0x9E3779B97F4A7C15U >> (64 - table_bits));
+    for (;; entry = (entry + 1) % table_size) {
+      const int rival = atomicCAS(last + entry, -1, position);
+      if (rival < 0 || a.lanes.slot(rival, a.indices[rival]) == slot) break;
+    }
+    atomicMax(last + entry, position);
+    entries[i] = entry;
+  }
+  __syncthreads();
+  WEFT_UNROLL
+  for (int i = 0; i < share; ++i) {
+    const int position = i * few_threads + thread;
+    if (position < count) a.kept[position] = last[entries[i]] == position ? values[i] : overwritten_index;
+  }
 }
 
 /// `detect` settles the usual case, of no repeats, with a bit a slot. The others elect the last position for each slot.
@@ -68,24 +145,31 @@ WEFT_KERNEL(threads) repeats_kernel(const Repeats a) {
 
 }  // namespace
 
-index_t find_stray_on_gpu(const Evaluation& evaluation, const RawTensor& indices, index_t extent) {
+index_t find_stray_on_gpu(const Evaluation& evaluation, const IndexList& indices, index_t* copy) {
+  const auto kernel = indices.wide ? &find_stray_kernel<index_t> : &find_stray_kernel<std::int32_t>;
+  const Grid grid = grid_for(indices.count);
+  const Alarm alarm(evaluation);
+  Search search{indices, copy, alarm.data(), nullptr};
+  launch(evaluation, kernel, grid, search);
+  if (!alarm.wait(grid.blocks == 1)) return indices.count;
   const Answer from_end(evaluation);
-  const Search search{indices.first(), indices.layout.size(), extent, from_end.data()};
-  launch(evaluation, indices.element_size == 4 ? &find_stray_kernel<std::int32_t> : &find_stray_kernel<index_t>,
-         grid_for(search.count), search);
-  return search.count - from_end.wait();
+  search.from_end = from_end.data();
+  launch(evaluation, kernel, grid, search);
+  return indices.count - from_end.wait();
 }
 
-void drop_overwritten_on_gpu(const Evaluation& evaluation, const RawTensor& indices, const IndexLanes& lanes,
+bool keep_last_of_few_on_gpu(const Evaluation& evaluation, const IndexList& indices, const IndexLanes& lanes,
+                             index_t* kept) {
+  const Alarm alarm(evaluation);
+  const Few few{indices, lanes, kept, alarm.data()};
+  launch(evaluation, keep_last_kernel, {1, few_threads}, few);
+  return !alarm.wait(true);
+}
+
+void drop_overwritten_on_gpu(const Evaluation& evaluation, index_t* indices, index_t count, const IndexLanes& lanes,
                              std::uint32_t* seen, index_t slots) {
   const Answer found(evaluation);
-  Repeats repeats{reinterpret_cast<index_t*>(indices.first()),
-                  indices.layout.size(),
-                  lanes,
-                  seen,
-                  found.data(),
-                  nullptr,
-                  Pass::detect};
+  Repeats repeats{indices, count, lanes, seen, found.data(), nullptr, Pass::detect};
   launch(evaluation, repeats_kernel, grid_for(repeats.count), repeats);
   if (found.wait() == 0) return;
   const Handle<Buffer> table = evaluation.temporary(Shape<1>{slots}, sizeof(Word), "the last of each index");

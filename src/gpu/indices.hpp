@@ -3,17 +3,46 @@
 #pragma once
 
 #include "kernels/core/indices.hpp"
+#include "kernels/core/walk.hpp"
 
 namespace weft::detail {
 
 /// Whether `index` is outside `[-extent, extent)`.
 WEFT_INLINE bool is_stray(index_t index, index_t extent) { return index < -extent || index >= extent; }
 
-/// The position of the first stray index, or their number if there is none.
-index_t find_stray_on_gpu(const Evaluation& evaluation, const RawTensor& indices, index_t extent);
+/// A tensor of indices in row-major order.
+struct IndexList {
+  const void* data;
+  bool wide;  ///< Whether they are `int64_t`, and not `int32_t`.
+  index_t count;
+  index_t extent;  ///< Of the axis that they index.
+  Loops<index_t> loops;
+  Steps<index_t> steps;
 
-/// `seen` has a cleared bit for each of the `slots`.
-void drop_overwritten_on_gpu(const Evaluation& evaluation, const RawTensor& indices, const IndexLanes& lanes,
+  IndexList(const RawTensor& indices, index_t axis_extent);
+
+  WEFT_INLINE index_t offset_of(index_t position) const { return offsets_at<1>(loops, &steps, position)[0]; }
+
+  WEFT_INLINE index_t operator[](index_t position) const {
+    const index_t offset = offset_of(position);
+    return wide ? static_cast<const index_t*>(data)[offset] : static_cast<const std::int32_t*>(data)[offset];
+  }
+};
+
+/// The position of the first stray index, or their number if there is none. It copies them to `copy` unless that is
+/// null.
+index_t find_stray_on_gpu(const Evaluation& evaluation, const IndexList& indices, index_t* copy);
+
+/// One block of threads takes this many indices.
+inline constexpr int few_indices = 4096;
+
+/// All of `keep_last_indices` for a few, in one kernel. Returns false, with `kept` unfinished, if one is stray.
+bool keep_last_of_few_on_gpu(const Evaluation& evaluation, const IndexList& indices, const IndexLanes& lanes,
+                             index_t* kept);
+
+/// Strikes out each of `count` checked indices that a later one repeats. `seen` has a cleared bit for each of the
+/// `slots`.
+void drop_overwritten_on_gpu(const Evaluation& evaluation, index_t* indices, index_t count, const IndexLanes& lanes,
                              std::uint32_t* seen, index_t slots);
 
 }  // namespace weft::detail

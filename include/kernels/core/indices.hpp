@@ -6,11 +6,12 @@
 
 namespace weft::detail {
 
-/// Throws, naming the first, if any of the dense int32 or int64 `indices` is out of range for `axis` of `shape`.
+/// Throws, naming the first, if any of the int32 or int64 `indices` is out of range for `axis` of `shape`.
 void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
                    int axis);
 
-/// Dense indices as (lanes, `count`, `inner`). Those that differ only along the middle axis can name the same element.
+/// Indices in row-major order as (lanes, `count`, `inner`). Those that differ only along the middle axis can name the
+/// same element.
 struct IndexLanes {
   index_t count;
   index_t inner;
@@ -23,7 +24,9 @@ struct IndexLanes {
   }
 };
 
-/// Replaces with `overwritten_index` each of the checked, dense int64 `indices` that a later one repeats.
-void drop_overwritten(const Evaluation& evaluation, const RawTensor& indices, const IndexLanes& lanes);
+/// Checks a scatter's `indices` in the same way, and copies them to `kept` in row-major order, with `overwritten_index`
+/// in place of each that a later one repeats.
+void keep_last_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                       int axis, const IndexLanes& lanes, index_t* kept);
 
 }  // namespace weft::detail

@@ -10,9 +10,21 @@
 
 namespace weft::detail {
 
-/// An index along each loop, innermost first.
-template <int Rank>
-using Coordinates = Array<index_t, Rank>;
+/// An index along each loop, innermost first. `Index` may be `int` in a `narrow` source.
+template <int Rank, class Index = index_t>
+using Coordinates = Array<Index, Rank>;
+
+WEFT_INLINE index_t quotient(const Divider<std::uint64_t>& divider, index_t n) {
+  return static_cast<index_t>(divider.quotient(static_cast<std::uint64_t>(n)));
+}
+
+/// The multiplier for 32 bits is the wide one's upper half, rounded up.
+WEFT_INLINE int quotient(const Divider<std::uint64_t>& divider, int n) {
+  const auto multiplier = static_cast<std::uint32_t>(divider.multiplier >> 32U) + 1;
+  const auto number = static_cast<std::uint32_t>(n);
+  return static_cast<int>((static_cast<std::uint32_t>(std::uint64_t{number} * multiplier >> 32U) + number) >>
+                          divider.shift);
+}
 
 /// The offsets of `Count` operands, as a function of coordinates.
 template <int Count, int Rank>
@@ -28,12 +40,15 @@ struct Addressing {
     }
   }
 
-  WEFT_INLINE Array<index_t, Count> at(const Coordinates<Rank>& index) const {
+  template <class Index>
+  WEFT_INLINE Array<index_t, Count> at(const Coordinates<Rank, Index>& index) const {
     Array<index_t, Count> offsets = origin;
     WEFT_UNROLL
     for (int loop = 0; loop < Rank; ++loop) {
+      // A narrow index is never negative, and is cheaper to multiply without a sign.
+      const auto steps = static_cast<index_t>(static_cast<std::make_unsigned_t<Index>>(index[loop]));
       WEFT_UNROLL
-      for (int k = 0; k < Count; ++k) offsets[k] += index[loop] * strides[loop][k];
+      for (int k = 0; k < Count; ++k) offsets[k] += steps * strides[loop][k];
     }
     return offsets;
   }
@@ -54,7 +69,7 @@ struct Streak {
   bool inside = true;
 };
 
-/// An array in row-major order whose elements a rule finds.
+/// An array in the order of its loops, whose elements a rule finds.
 ///
 /// `rule.follow(index, visit)` returns `visit(input, offsets, streak)`. `Rule::long_streaks` says that short ones are
 /// too rare to deserve fast code.
@@ -64,35 +79,42 @@ struct ReindexedSource {
   Rule rule;
   Array<Divider<std::uint64_t>, Rank> extents;
   T fill;
+  bool narrow;  ///< Whether `int` holds three times every index.
 
-  WEFT_INLINE Coordinates<Rank> index_of(index_t offset) const {
-    Coordinates<Rank> index;
-    auto rest = static_cast<std::uint64_t>(offset);
+  template <class Index>
+  WEFT_INLINE Coordinates<Rank, Index> index_of(Index offset) const {
+    Coordinates<Rank, Index> index;
     WEFT_UNROLL
     for (int loop = 0; loop < Rank; ++loop) {
-      const std::uint64_t outer = loop + 1 < Rank ? extents[loop].quotient(rest) : 0;
-      index[loop] = static_cast<index_t>(rest - outer * extents[loop].divisor);
-      rest = outer;
+      const Index outer = loop + 1 < Rank ? quotient(extents[loop], offset) : 0;
+      index[loop] = offset - outer * static_cast<Index>(extents[loop].divisor);
+      offset = outer;
     }
     return index;
   }
 
-  WEFT_INLINE index_t left_in_row(const Coordinates<Rank>& index) const {
-    return static_cast<index_t>(extents[0].divisor) - index[0];
+  template <class Index>
+  WEFT_INLINE Index left_in_row(const Coordinates<Rank, Index>& index) const {
+    return static_cast<Index>(extents[0].divisor) - index[0];
   }
 
   /// Moves on by `count` elements, which is at most `left_in_row`.
-  WEFT_INLINE void skip(Coordinates<Rank>& index, index_t count) const {
+  template <class Index>
+  WEFT_INLINE void skip(Coordinates<Rank, Index>& index, Index count) const {
     index[0] += count;
     WEFT_UNROLL
     for (int loop = 0; loop + 1 < Rank; ++loop) {
-      const bool carries = index[loop] == static_cast<index_t>(extents[loop].divisor);
+      const bool carries = index[loop] == static_cast<Index>(extents[loop].divisor);
       index[loop] = carries ? 0 : index[loop];
       index[loop + 1] += carries ? 1 : 0;
     }
   }
 
-  WEFT_INLINE T load_at(const Coordinates<Rank>& index) const { return rule.follow(index, Load{fill}); }
+  template <class Index>
+  WEFT_INLINE T load_at(const Coordinates<Rank, Index>& index) const {
+    return rule.follow(index, Load{fill});
+  }
+
   WEFT_INLINE T load(index_t offset) const { return load_at(index_of(offset)); }
 
   /// For a rule whose inputs are stored.

@@ -32,17 +32,19 @@ struct AxisFold {
   Divider<std::uint64_t> period{};
   index_t mirror = 0;  ///< Past the input, place p of the period reads `mirror - p`.
 
-  WEFT_INLINE Streak move(index_t& index) const {
-    index_t place = index + shift;
+  template <class Index>
+  WEFT_INLINE Streak move(Index& index) const {
+    const auto extent = static_cast<Index>(input_extent);
+    Index place = index + static_cast<Index>(shift);
     if (clamps) {
-      index = lesser(greater<index_t>(place, 0), input_extent - 1);
-      if (place == index) return {input_extent - place};
+      index = lesser<Index>(greater<Index>(place, 0), extent - 1);
+      if (place == index) return {extent - place};
       return {place < 0 ? -place : Streak::endless, 0};
     }
-    place -= static_cast<index_t>(period.quotient(static_cast<std::uint64_t>(place)) * period.divisor);
-    index = place < input_extent ? place : mirror - place;
-    if (place < input_extent) return {input_extent - place};
-    return {static_cast<index_t>(period.divisor) - place, -1};
+    place -= quotient(period, place) * static_cast<Index>(period.divisor);
+    index = place < extent ? place : static_cast<Index>(mirror) - place;
+    if (place < extent) return {extent - place};
+    return {static_cast<Index>(period.divisor) - place, -1};
   }
 };
 
@@ -51,16 +53,18 @@ struct AxisStretch {
   static constexpr bool long_streaks = false;
   static constexpr index_t everywhere = -1;
   Divider<std::uint64_t> factor{};
-  index_t phase = everywhere;  ///< Where the copy is.
+  index_t phase = everywhere;  ///< Where the copy is, below `factor`.
 
-  WEFT_INLINE Streak move(index_t& index) const {
-    const auto width = static_cast<index_t>(factor.divisor);
-    if (width == 1) return {Streak::endless};
-    const auto input = static_cast<index_t>(factor.quotient(static_cast<std::uint64_t>(index)));
-    const index_t place = index - input * width;
+  template <class Index>
+  WEFT_INLINE Streak move(Index& index) const {
+    const auto width = static_cast<Index>(factor.divisor);
+    const auto copy = static_cast<Index>(phase);
+    const Index input = quotient(factor, index);
+    const Index place = index - input * width;
     index = input;
-    if (phase == everywhere) return {width - place, 0};
-    return {place == phase ? 1 : (place < phase ? phase : width) - place, 0, place == phase};
+    const bool inside = copy == everywhere || place == copy;
+    if (width == 1) return {Streak::endless, 1, inside};
+    return {copy == everywhere || place > copy ? width - place : greater<Index>(copy - place, 1), 0, inside};
   }
 };
 
@@ -71,8 +75,8 @@ struct AxisRules {
   RuleInput<Program, Rank> input;
   Array<Axis, Rank> axes;
 
-  template <class Visit>
-  WEFT_INLINE auto follow(Coordinates<Rank> index, const Visit& visit) const {
+  template <class Index, class Visit>
+  WEFT_INLINE auto follow(Coordinates<Rank, Index> index, const Visit& visit) const {
     Streak streak = axes[0].move(index[0]);
     WEFT_UNROLL
     for (int loop = 1; loop < Rank; ++loop) streak.inside = axes[loop].move(index[loop]).inside && streak.inside;
@@ -88,14 +92,14 @@ struct JoinRule {
   Addressing<1, Rank> position;  ///< Counts the elements of that axis and those inside it, in row-major order.
   Array<index_t, sizeof...(Programs)> ends;
 
-  template <class Visit>
-  WEFT_INLINE auto follow(const Coordinates<Rank>& index, const Visit& visit) const {
+  template <class Place, class Visit>
+  WEFT_INLINE auto follow(const Place& index, const Visit& visit) const {
     return follow_from<0>(index, position.at(index)[0], visit);
   }
 
  private:
-  template <std::size_t K, class Visit>
-  WEFT_INLINE auto follow_from(const Coordinates<Rank>& index, index_t place, const Visit& visit) const {
+  template <std::size_t K, class Place, class Visit>
+  WEFT_INLINE auto follow_from(const Place& index, index_t place, const Visit& visit) const {
     if constexpr (K + 1 < sizeof...(Programs)) {
       if (place >= ends[K]) return follow_from<K + 1>(index, place, visit);
     }
@@ -117,8 +121,8 @@ struct GatherRule {
   const Index* indices;
   Addressing<1, Rank> index_addressing;
 
-  template <class Visit>
-  WEFT_INLINE auto follow(const Coordinates<Rank>& index, const Visit& visit) const {
+  template <class Place, class Visit>
+  WEFT_INLINE auto follow(const Place& index, const Visit& visit) const {
     const index_t given = indices[index_addressing.at(index)[0]];
     const bool counts = !Scatters || given != overwritten_index;
     const index_t chosen = !counts ? 0 : given < 0 ? given + axis_extent : given;

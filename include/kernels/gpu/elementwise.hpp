@@ -10,6 +10,7 @@ namespace weft::detail {
 /// The part of a launch that does not depend on the program.
 struct ElementwiseShape {
   int items;         ///< Packed: the product of `loops`.
+  int rounds;        ///< Packed: packs for each thread.
   int columns;       ///< Packed: elements along the plan's innermost loop.
   int lead_in;       ///< Packed: elements from an aligned address to the destination's offset 0, or -1 to ignore.
   Loops<int> loops;  ///< In the packed kernel, the innermost loop counts packs.
@@ -22,6 +23,7 @@ struct ElementwiseKernels {
   const void* tiled;
   const void* vector_tiled;  ///< Null unless every operand is plain memory, and narrow enough.
   int width;
+  bool gathers;
   const void* arguments;
   ElementwiseShape* shape;
   Steps<int>* steps;
@@ -30,6 +32,13 @@ struct ElementwiseKernels {
 /// `operands` has the destination's row, then each source's.
 void assign_on_gpu(const Evaluation& evaluation, const Dims& shape, std::span<Operand> operands,
                    const ElementwiseKernels& kernels);
+
+/// Whether a source, or one of a program's, reads where an array of indices says.
+template <class Source>
+inline constexpr bool gathers = false;
+template <class Formula, std::size_t... I, class... Sources>
+inline constexpr bool gathers<Program<Formula, Slots<Indices<I...>, Sources...>>> =
+    std::disjunction_v<std::bool_constant<gathers<Sources>>...>;
 
 #if WEFT_GPU_COMPILER
 
@@ -44,11 +53,9 @@ struct ElementwiseArguments {
   ElementwiseArguments(const Destination& to, const Program& from) : destination(to), program(from) {}
 };
 
-/// For long rows of a contiguous destination: a thread makes one pack. Packs start where the destination is aligned.
+/// Packs start where the destination is aligned.
 template <int W, class Arguments>
-WEFT_KERNEL(elementwise_threads)
-packed_kernel(const Arguments a) {
-  const auto item = static_cast<int>(blockIdx.x * elementwise_threads + threadIdx.x);
+WEFT_DEVICE void make_pack(const Arguments& a, int item) {
   if (item >= a.shape.items) return;
   auto [pack, offsets] = locate<Arguments::count>(a.shape.loops, a.steps, item);
   const int start = pack * W - (a.shape.lead_in < 0 ? 0 : static_cast<int>((a.shape.lead_in + offsets[0]) & (W - 1)));
@@ -58,6 +65,17 @@ packed_kernel(const Arguments a) {
   advance(offsets, a.steps, 0, column);
   const auto in = load_packs<W>(a.program.sources, offsets.values + 1, a.steps + 1, 0, count);
   store_pack(a.destination, offsets[0], 1, count, compute_pack<W>(a.program.formula, in));
+}
+
+/// For long rows of a contiguous destination. A thread makes one pack, unless the program gathers.
+template <int W, class Arguments>
+WEFT_KERNEL(elementwise_threads)
+packed_kernel(const Arguments a) {
+  const int rounds = gathers<decltype(a.program)> ? a.shape.rounds : 1;
+  WEFT_NO_UNROLL
+  for (int round = 0; round < rounds; ++round) {
+    make_pack<W>(a, static_cast<int>((blockIdx.x * rounds + round) * elementwise_threads + threadIdx.x));
+  }
 }
 
 template <class Program>
@@ -81,6 +99,7 @@ void run_elementwise(const GpuEvaluation& evaluation, const Dims& shape, std::sp
                              reinterpret_cast<const void*>(tiled_kernel<1, batch, share, Arguments>),
                              nullptr,
                              width,
+                             gathers<Program>,
                              &arguments,
                              &arguments.shape,
                              arguments.steps};

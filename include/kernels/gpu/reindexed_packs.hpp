@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/core/reindexing_rules.hpp"
-#include "kernels/gpu/packs.hpp"
+#include "kernels/gpu/elementwise.hpp"
 
 namespace weft::detail {
 
@@ -19,6 +19,9 @@ inline constexpr int nested_width<JoinRule<Rank, Programs...>> = [] {
   ((width = lesser(width, pack_width<Programs>)), ...);
   return width;
 }();
+
+template <class T, class Program, class Index, int Rank>
+inline constexpr bool gathers<ReindexedSource<T, GatherRule<Program, Index, Rank, false>, Rank>> = true;
 
 #if WEFT_GPU_COMPILER
 
@@ -75,24 +78,65 @@ struct DeviceVisitor {
   }
 };
 
+/// Whether streaks are so short throughout that a pack need not look for one.
+template <class Rule>
+WEFT_DEVICE bool is_choppy(const Rule& /*rule*/) {
+  return false;
+}
+
+template <class Program, int Rank>
+WEFT_DEVICE bool is_choppy(const AxisRules<AxisStretch, Program, Rank>& rule) {
+  return rule.axes[0].factor.divisor > 1;
+}
+
+template <class Program, int Rank>
+WEFT_DEVICE bool is_choppy(const AxisRules<AxisFold, Program, Rank>& rule) {
+  return rule.axes[0].input_extent < 64;
+}
+
+template <class Program, class Index, int Rank>
+WEFT_DEVICE bool is_choppy(const GatherRule<Program, Index, Rank, false>& rule) {
+  return rule.index_addressing.strides[0][0] != 0;
+}
+
+/// Asks a narrow source's rule about each element. Within a row, the compiler shares the work of the outer loops.
+template <int W, class T, class Rule, int Rank>
+WEFT_DEVICE Pack<T, W> load_stepwise(const ReindexedSource<T, Rule, Rank>& source, index_t offset, int count) {
+  Coordinates<Rank, int> index;
+  if (Rank == 1 || offset <= INT32_MAX) {
+    index = source.index_of(static_cast<int>(offset));
+  } else {
+    const auto wide = source.index_of(offset);
+    WEFT_UNROLL
+    for (int loop = 0; loop < Rank; ++loop) index[loop] = static_cast<int>(wide[loop]);
+  }
+  Pack<T, W> pack;
+  if (is_choppy(source.rule) && count == W && source.left_in_row(index) >= W) {
+    WEFT_UNROLL
+    for (int i = 0; i < W; ++i, ++index[0]) pack.values[i] = source.load_at(index);
+    return pack;
+  }
+  WEFT_UNROLL
+  for (int i = 0; i < W; ++i) {
+    pack.values[i] = source.load_at(index);
+    source.skip(index, i + 1 < count ? 1 : 0);
+  }
+  return pack;
+}
+
 template <int W, class T, class Rule, int Rank>
 WEFT_DEVICE Pack<T, W> load_pack(const ReindexedSource<T, Rule, Rank>& source, index_t offset, index_t step,
                                  int count) {
-  if (step == 1) {
+  if (step == 1 && !(source.narrow && is_choppy(source.rule))) {
     Pack<T, W> pack;
-    auto index = source.index_of(offset);
+    const auto index = source.index_of(offset);
     if (source.left_in_row(index) >= count &&
         source.rule.follow(index, DeviceVisitor<StreakLoader<T, W>>{{pack, source.fill, count}})) {
       return pack;
     }
-    if constexpr (!Rule::long_streaks) {
-      WEFT_UNROLL
-      for (int i = 0; i < W; ++i) {
-        pack.values[i] = source.load_at(index);
-        source.skip(index, i + 1 < count ? 1 : 0);
-      }
-      return pack;
-    }
+  }
+  if constexpr (!Rule::long_streaks) {
+    if (step == 1 && source.narrow) return load_stepwise<W>(source, offset, count);
   }
   return load_compactly<W>(source, offset, step, count);
 }

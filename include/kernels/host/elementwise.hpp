@@ -140,9 +140,18 @@ void for_each_row(const FlattenedSource<Inner>& source, index_t offset, index_t 
   }
 }
 
+/// Reads `count` neighbours of flattened memory, as many rows at a time as it can.
+void read_flattened(const void* data, index_t element_size, const Loops<index_t>& loops, const Steps<index_t>& steps,
+                    index_t offset, index_t count, void* to);
+
 template <class Inner>
 void read_run(const FlattenedSource<Inner>& source, index_t offset, index_t step, index_t count,
               typename Inner::value_type* to) {
+  if constexpr (is_plain_memory<Inner>) {
+    if (step == 1 && source.loops.rank > 1) {
+      return read_flattened(source.inner.data, sizeof(*to), source.loops, source.steps, offset, count, to);
+    }
+  }
   for_each_row(source, offset, step, count, [&](index_t first, index_t stride, index_t length, index_t done) {
     read_run(source.inner, first, stride, length, to + done);
   });
