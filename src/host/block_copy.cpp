@@ -1,6 +1,7 @@
 #include "host/block_copy.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cstdlib>
 #include <cstring>
 #include <utility>
@@ -95,7 +96,38 @@ void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from
   Multiversioned<Words<Word>::block>::best()(to, to_steps, from, from_steps, size);
 }
 
+/// One flat loop over a table of places, since loops over such short lines would spend their time starting.
+template <class Word>
+void copy_tiny(char* to, BlockRun to_run, const char* from, BlockRun from_run, BlockSize size, index_t count) {
+  using Loose = typename Words<Word>::Loose;
+  struct {
+    index_t to;
+    index_t from;
+  } places[max_tiny_block];
+  index_t length = 0;
+  for (index_t row = 0; row < size.rows; ++row) {
+    for (index_t column = 0; column < size.columns; ++column) {
+      places[length++] = {row * to_run.steps.row + column * to_run.steps.column,
+                          row * from_run.steps.row + column * from_run.steps.column};
+    }
+  }
+  for (index_t block = 0; block < count; ++block) {
+    Loose* const target = reinterpret_cast<Loose*>(to) + block * to_run.distance;
+    const Loose* const source = reinterpret_cast<const Loose*>(from) + block * from_run.distance;
+#pragma GCC unroll 4
+    for (index_t i = 0; i < length; ++i) target[places[i].to] = source[places[i].from];
+  }
+}
+
 }  // namespace
+
+void copy_tiny_blocks(char* to, BlockRun to_run, const char* from, BlockRun from_run, BlockSize size, index_t count,
+                      index_t element_size) {
+  constexpr decltype(&copy_tiny<std::uint8_t>) copies[] = {copy_tiny<std::uint8_t>, copy_tiny<std::uint16_t>,
+                                                           copy_tiny<std::uint32_t>, copy_tiny<std::uint64_t>,
+                                                           copy_tiny<__uint128_t>};
+  copies[std::countr_zero(static_cast<std::size_t>(element_size))](to, to_run, from, from_run, size, count);
+}
 
 void copy_block(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size,
                 index_t element_size) {

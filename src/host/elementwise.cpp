@@ -47,9 +47,11 @@ class Assignment {
 
   void run(const Evaluation& evaluation) const {
     if (!evaluation.dry()) {
-      return parallel_ranges(
-          static_cast<int>(threads_), Cursor(plan_, tile_).count(),
-          [&](index_t first, index_t last) { streams_ ? stream_tiles(first, last) : run_tiles(first, last); });
+      return parallel_ranges(static_cast<int>(threads_), Cursor(plan_, tile_).count(),
+                             [&](index_t first, index_t last) {
+                               if (only_turns_tiny_tiles()) return turn_tiny_tiles(first, last);
+                               streams_ ? stream_tiles(first, last) : run_tiles(first, last);
+                             });
     }
     const int staged = staged_count();
     const std::string access = streams_      ? "streamed"
@@ -117,6 +119,27 @@ class Assignment {
       if (stage == nullptr) stage = scratch.take<char>(capacity * bytes);
       reader.read_into(stage, size.columns, size);
       scatter(stage, cursor.offset(0), size);
+    }
+  }
+
+  /// Whether this is a copy that transposes a batch of tiny matrices, each of which is a tile.
+  bool only_turns_tiny_tiles() const {
+    const index_t bytes = destination_.element_size;
+    return turned_ && program_.loop == nullptr && destination_.is_memory() && program_.sources[0].is_memory() &&
+           plan_.rank > 2 && tile_ == BlockSize{plan_.extents[0], plan_.extents[1]} &&
+           tile_.columns * tile_.rows <= max_tiny_block && (bytes & (bytes - 1)) == 0;
+  }
+
+  void turn_tiny_tiles(index_t first, index_t last) const {
+    const index_t bytes = destination_.element_size;
+    const auto run_of = [&](int k) { return BlockRun{steps_of(plan_.operands[k]), plan_.operands[k].strides[2]}; };
+    Cursor cursor(plan_, tile_);
+    for (index_t count = 0; first < last; first += count) {
+      cursor.seek(first);
+      count = std::min(last - first, plan_.extents[2] - first % plan_.extents[2]);
+      copy_tiny_blocks(static_cast<char*>(destination_.object) + cursor.offset(0) * bytes, run_of(0),
+                       static_cast<const char*>(program_.sources[0].object) + cursor.offset(1) * bytes, run_of(1),
+                       tile_, count, bytes);
     }
   }
 
