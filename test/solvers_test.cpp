@@ -1,6 +1,7 @@
 // Solvers and factorisations against NumPy and SciPy. Factors that are not unique are held to their definitions.
 #include "dsl/solvers.hpp"
 
+#include <span>
 #include <thread>
 
 #include "dsl/axes.hpp"
@@ -73,9 +74,12 @@ struct Subject {
   bool complex;
   double epsilon;
   bool on_gpu;
+  bool small;  ///< Whether it takes the sizes that need no library, or the others.
 
   /// Only a GPU changes its method above 128.
-  bool needs(const Size& size) const { return on_gpu || size.columns <= 128; }
+  bool needs(const Size& size) const {
+    return (std::max(size.rows, size.columns) <= 32) == small && (on_gpu || size.columns <= 128);
+  }
 
   static std::string with_helpers(const std::string& expression) {
     return "(lambda H, each: " + expression +
@@ -109,23 +113,25 @@ struct Subject {
 };
 
 template <class T, class Exec>
-Subject subject(const Exec& exec) {
+Subject subject(const Exec& exec, bool small) {
   using Real = detail::real_t<T>;
   return {[exec](Function function, const Array& a, const Array& b) { return results_of<T>(exec, function, a, b); },
-          detail::npy_type<Real>(), detail::is_complex<T>, std::numeric_limits<Real>::epsilon(),
-          std::is_same_v<Exec, Gpu>};
+          detail::npy_type<Real>(),
+          detail::is_complex<T>,
+          std::numeric_limits<Real>::epsilon(),
+          std::is_same_v<Exec, Gpu>,
+          small};
 }
 
 // These cross each change of method: the sizes of the small kernels, and one matrix, a few and many.
 constexpr Size squares[] = {{5, 1, 1},   {37, 3, 3},  {1, 4, 4},   {19, 7, 7}, {6, 16, 16},
                             {9, 17, 17}, {5, 32, 32}, {4, 33, 33}, {1, 70, 70}};
-constexpr Size rectangles[] = {{3, 1, 5},   {3, 5, 1},   {21, 4, 4}, {7, 9, 4},    {7, 4, 9},
-                               {1, 50, 36}, {2, 35, 44}, {5, 90, 3}, {1, 135, 130}};
+constexpr Size rectangles[] = {{3, 1, 5},   {3, 5, 1},   {21, 4, 4},  {7, 9, 4},  {7, 4, 9},    {9, 32, 31},
+                               {4, 100, 7}, {1, 50, 36}, {2, 35, 44}, {5, 90, 3}, {1, 135, 130}};
 
-template <bool Small>
 void check_square_functions(const Subject& s) {
   for (const Size& size : squares) {
-    if ((size.rows <= 32) != Small) continue;
+    if (!s.needs(size)) continue;
     // Well conditioned, but only if the rows are exchanged.
     const Array a =
         s.make("np.roll(a + 2 * a.shape[1] ** 0.5 * np.eye(a.shape[1]), 2, 1) / a.shape[1] ** 0.5", {s.noise(size)});
@@ -146,6 +152,7 @@ void check_square_functions(const Subject& s) {
 
 void check_hermitian_functions(const Subject& s) {
   for (const Size& size : squares) {
+    if (!s.needs(size)) continue;
     const Array a = s.make("a @ H(a) / a.shape[1] + np.eye(a.shape[1])", {s.noise(size)});
     const Array lower = s.make("np.where(np.tri(a.shape[1]), a, np.nan)", {a});
     const Array upper = s.make("H(a)", {lower});
@@ -174,7 +181,7 @@ void check_unitary_factors(const Subject& s, const Array& a) {
 }
 
 void check_least_squares(const Subject& s, const Array& a) {
-  for (const index_t columns : {1, 3}) {
+  for (const index_t columns : {1, 3, 19}) {
     const Array b = s.noise({a.shape[0], a.shape[1], columns}, 2);
     s.expect("(c, each(lambda m, y: np.linalg.lstsq(m, y, rcond=None)[0], a, b))",
              {a, b, s.run(Function::lstsq, a, b)[0]}, 2000);
@@ -182,17 +189,41 @@ void check_least_squares(const Subject& s, const Array& a) {
   s.expect("(b, np.linalg.pinv(a, 1e-13))", {a, s.run(Function::pinv, a, a)[0]}, 2000);
 }
 
+constexpr const char* lu_pairs =
+    "*((x, each(lambda m: linalg.lu(m)[i], a)) for i, x in enumerate((b, c, d))),"
+    "(each(lambda m, p: m[p], c @ d, e), a)";
+
+/// On a GPU, a thread of a panel then has several rows, and a panel of doubles is narrower than the matrix.
+void check_tall_lu(const Subject& s) {
+  if (s.small || s.epsilon > 1e-10) return;
+  const Array a = s.noise({3, 1030, 30});
+  const Arrays f = s.run(Function::lu, a, a);
+  s.expect("(b, each(lambda m: linalg.lu(m)[1], a)), (each(lambda m, p: m[p], b @ c, d), a)", {a, f[1], f[2], f[3]},
+           500);
+}
+
+/// Each method of least squares takes a range of condition numbers, and must lose no more than they account for.
+void check_ill_conditioned_systems(const Subject& s) {
+  for (const Size& size : {Size{4, 12, 8}, Size{1, 60, 40}, Size{1, 40, 60}}) {
+    if (!s.needs(size)) continue;
+    for (const int digits : {3, 5, 7, 11}) {
+      if (s.epsilon > 1e-10 && digits > 5) continue;
+      const Array a = s.make("(lambda u, s, v: u * np.logspace(0, -" + std::to_string(digits) +
+                                 ", s.shape[1]) @ v)(*np.linalg.svd(a, False))",
+                             {s.noise(size)});
+      const Array b = s.make("a @ b", {a, s.noise({size.count, size.columns, 2}, 2)});
+      s.expect("(c, each(lambda m, y: np.linalg.lstsq(m, y, rcond=None)[0], a, b))",
+               {a, b, s.run(Function::lstsq, a, b)[0]}, s.epsilon > 1e-10 ? 5000 : 5 * std::pow(10, digits));
+    }
+  }
+}
+
 void check_rectangular_functions(const Subject& s) {
   for (const Size& size : rectangles) {
     if (!s.needs(size)) continue;
     const Array a = s.noise(size);
     const Arrays f = s.run(Function::lu, a, a);
-    // cuBLAS measures complex pivots otherwise than LAPACK, and so may choose others.
-    const std::string same = "*((x, each(lambda m: linalg.lu(m)[i], a)) for i, x in enumerate((b, c, d))),";
-    s.expect((s.complex && s.on_gpu ? "" : same) +
-                 "(b @ c @ d, a), (each(lambda m, p: m[p], c @ d, e), a),"
-                 "(c, np.tril(c) * (abs(c) < 1.5)), (d, np.triu(d))",
-             {a, f[0], f[1], f[2], f[3]}, 500);
+    s.expect(lu_pairs, {a, f[0], f[1], f[2], f[3]}, 500);
     check_unitary_factors(s, a);
     check_least_squares(s, a);
   }
@@ -213,9 +244,10 @@ void check_deficient_matrices(const Subject& s) {
 }
 
 void check_extreme_scales(const Subject& s) {
+  const index_t n = s.small ? 5 : 33;
   const std::string far = s.epsilon > 1e-10 ? "1e25" : "1e200";
   for (const std::string& scale : {far, "1 / " + far}) {
-    const Array a = s.make("(a + H(a) + 4 * np.eye(5)) * " + scale, {s.noise({4, 5, 5})});
+    const Array a = s.make("((a + H(a)) / a.shape[1] + np.eye(a.shape[1])) * " + scale, {s.noise({4, n, n})});
     check_unitary_factors(s, a);
     check_least_squares(s, a);
     s.expect("(b, np.linalg.eigvalsh(a))", {a, s.run(Function::eigh, a, a)[0]}, 100);
@@ -223,9 +255,37 @@ void check_extreme_scales(const Subject& s) {
   }
 }
 
+/// The reciprocal of any pivot would overflow. Such numbers have lost about 6 bits.
+void check_subnormal_matrices(const Subject& s) {
+  const std::string half_scale = s.epsilon > 1e-10 ? " * 2.0 ** -66" : " * 2.0 ** -514";
+  const std::string shrink = half_scale + half_scale;
+  const std::string grow = " / (1" + half_scale + ") / (1" + half_scale + ")";
+  for (const Size& size : {Size{5, 6, 6}, Size{1, 6, 6}, Size{3, 40, 40}, Size{1, 40, 40}}) {
+    if (!s.needs(size)) continue;
+    const Array a = s.make("((a + H(a)) / a.shape[1] + 2 * np.eye(a.shape[1]))" + shrink, {s.noise(size)});
+    const Array b = s.make("a" + shrink, {s.noise({size.count, size.rows, 2}, 2)});
+    const Array plain = s.make("a" + grow, {a});
+    for (const Function function : {Function::solve, Function::lstsq}) {
+      s.expect("(c, np.linalg.solve(a, b" + grow + "))", {plain, b, s.run(function, a, b)[0]}, 2000);
+    }
+    const Arrays f = s.run(Function::lu, a, a);
+    const Arrays q = s.run(Function::qr, a, a);
+    const Array c = s.run(Function::cholesky, a, a)[0];
+    s.expect("(b @ (c" + grow + "), a), (d @ (e" + grow + "), a), (f @ H(f)" + grow + ", a)",
+             {plain, f[1], f[2], q[0], q[1], c}, 2000);
+    s.expect("(b" + grow + ", np.linalg.eigvalsh(a)), (c" + grow +
+                 ", np.linalg.svd(a)[1]),"
+                 "(d, np.linalg.slogdet(a)[1] + a.shape[1] * 2 * np.log(1" +
+                 half_scale + "))",
+             {plain, s.run(Function::eigh, a, a)[0], s.run(Function::svd, a, a)[1], s.run(Function::det, a, a)[2]},
+             2000);
+  }
+}
+
 /// A matrix that is not finite has results that are not, and leaves its neighbours' alone.
 void check_nan(const Subject& s) {
   for (const Size& size : {Size{5, 6, 6}, Size{3, 34, 34}, Size{1, 34, 34}}) {
+    if (!s.needs(size)) continue;
     for (const std::string poison : {"np.nan", "np.inf"}) {
       const Array clean = s.make("a + 7 * np.eye(a.shape[1])", {s.noise(size)});
       const Array a = s.make("np.where(np.arange(a.size).reshape(a.shape) == a.shape[1], " + poison + ", a)", {clean});
@@ -253,28 +313,31 @@ class Solvers : public OnExecutor<Exec> {
     OnExecutor<Exec>::SetUp();
     if (this->IsSkipped()) return;
     const auto a = vector_on<double>(this->exec(), {1});
-    const std::string error = error_from([&] { this->exec().eval(svdvals(view(a.data(), {1, 1}))); });
+    const std::string error = error_from([&] { this->exec().eval(svdvals(view(a.data(), {33, 33}, {0, 0}))); });
     if (error.find(this->on_gpu ? "unavailable on HIP" : "liblapacke-dev") != std::string::npos) GTEST_SKIP() << error;
   }
 };
 TYPED_TEST_SUITE(Solvers, Executors);
 
+using Check = void (*)(const Subject&);
+
 template <class Exec>
-void for_each_type(const Exec& exec, std::initializer_list<void (*)(const Subject&)> checks) {
-  for (const Subject& s : {subject<float>(exec), subject<double>(exec), subject<cf32>(exec), subject<cf64>(exec)}) {
+void for_each_type(const Exec& exec, bool small, std::span<const Check> checks) {
+  for (const Subject& s : {subject<float>(exec, small), subject<double>(exec, small), subject<cf32>(exec, small),
+                           subject<cf64>(exec, small)}) {
     for (const auto check : checks) check(s);
   }
 }
 
-TYPED_TEST(SmallSystems, MatchNumPy) { for_each_type(this->exec(), {check_square_functions<true>}); }
+constexpr Check ordinary[] = {check_square_functions, check_hermitian_functions, check_rectangular_functions,
+                              check_tall_lu};
+constexpr Check awkward[] = {check_deficient_matrices, check_ill_conditioned_systems, check_extreme_scales,
+                             check_subnormal_matrices, check_nan};
 
-TYPED_TEST(Solvers, MatchNumPy) {
-  for_each_type(this->exec(), {check_square_functions<false>, check_hermitian_functions, check_rectangular_functions});
-}
-
-TYPED_TEST(Solvers, MatchNumPyOnAwkwardMatrices) {
-  for_each_type(this->exec(), {check_deficient_matrices, check_extreme_scales, check_nan});
-}
+TYPED_TEST(SmallSystems, MatchNumPy) { for_each_type(this->exec(), true, ordinary); }
+TYPED_TEST(SmallSystems, MatchNumPyOnAwkwardMatrices) { for_each_type(this->exec(), true, awkward); }
+TYPED_TEST(Solvers, MatchNumPy) { for_each_type(this->exec(), false, ordinary); }
+TYPED_TEST(Solvers, MatchNumPyOnAwkwardMatrices) { for_each_type(this->exec(), false, awkward); }
 
 TYPED_TEST(Solvers, BroadcastViewsAndExpressions) {
   const auto& exec = this->exec();
@@ -299,7 +362,7 @@ TYPED_TEST(Solvers, BroadcastViewsAndExpressions) {
 
 TYPED_TEST(Solvers, ResultsShareOneFactorisation) {
   const auto& exec = this->exec();
-  const auto a = random_tensor<double>(exec, {3, 3}, 1);
+  const auto a = random_tensor<double>(exec, {33, 33}, 1);
   const auto [u, s, vh] = svd(a);
   EXPECT_EQ(count_lines(exec.explain(u * s + vh), "kernel: gesvd"), 1);
   EXPECT_EQ(count_lines(exec.explain(qr(a).r), "kernel: ungqr"), 0);

@@ -127,7 +127,7 @@ auto lu(const A& a, PIndices /*tag*/) {
 template <Expression A>
 auto qr(const A& a, Basis basis = Basis::reduced) {
   namespace s = detail::solvers;
-  const s::Request request{.function = "qr", .method = s::Method::qr};
+  const s::Request request{.function = "qr", .method = s::Method::qr, .basis = basis};
   const s::Factoring<A> factors(request, a);
   const index_t size = factors.basis_size(factors.rows, basis);
   auto q = factors.result(s::Part::left, factors.rows, size);

@@ -65,11 +65,15 @@ endif()
 # Solvers and factorisations
 target_sources(weft PRIVATE
   elimination.cpp factors.cpp least_squares.cpp routines.cpp routines_lapacke.cpp small_systems_host.cpp stack.cpp
-  unitary.cpp)
+  unitary.cpp small/host.cpp small/plans.cpp)
 weft_sources(weft matrix_steps.cu pivot_steps.cu scaling_steps.cu)
+# Its loops are over whole vectors already, and copies of them would only slow the build.
+set_source_files_properties(small/host.cpp TARGET_DIRECTORY weft PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-fno-unswitch-loops;-fno-split-loops;-fno-version-loops-for-strides;-fno-peel-loops;-fvect-cost-model=very-cheap>")
 if(WEFT_HAS_GPU)
-  weft_sources(weft small_systems_gpu.cu)
+  weft_sources(weft small_systems_gpu.cu small/gpu.cu)
 endif()
 if(WEFT_BACKEND STREQUAL CUDA)
   target_sources(weft PRIVATE cusolver.cpp eigh_svd_cuda.cpp routines_cuda.cpp)
+  weft_sources(weft lu_panels.cu)
 endif()

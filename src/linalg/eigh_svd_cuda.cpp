@@ -98,7 +98,7 @@ struct SvdJob {
   /// are widened where doubles are quick.
   bool by_polar_decomposition() const {
     SvdJob copy = *this;
-    if (!a.element.single() || device_properties(evaluation).double_ratio > 4) {
+    if (!a.element.single() || !gpu_has_quick_doubles(evaluation)) {
       copy.a = Stack::copy_of(evaluation, a.tensor(), a.element.complex);
       return copy.polar_within(0);
     }

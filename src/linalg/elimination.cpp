@@ -22,31 +22,17 @@ void eliminate(const Evaluation& evaluation, const RawTensor& a, const Stack& x,
   eliminate_on_host(evaluation, systems, x.element);
 }
 
-/// cuBLAS takes batches only of square matrices. Zeros around a matrix change neither its pivots nor its factors.
-Stack working_copy(const Solver& solver, const RawTensor& a) {
-  constexpr index_t max_padded = 128;
-  const Evaluation& evaluation = solver.evaluation;
-  const Extents extents = extents_of(solver.call.function, a.layout.shape);
-  const index_t side = greater(extents.rows, extents.columns);
-  if (!evaluation.on_gpu() || extents.batch.product() == 1 || side == extents.least() || side > max_padded) {
-    return Stack::copy_of(evaluation, a, solver.call.complex);
-  }
-  Stack square(evaluation, {extents.batch, side, side}, {a.element_size, solver.call.complex}, "a working copy");
-  evaluation.clear(square.tensor());
-  square.block(extents.rows, extents.columns).load(evaluation, a);
-  return square;
-}
-
 }  // namespace
 
 PackedLu::PackedLu(const Solver& solver, const RawTensor& a)
-    : factors(working_copy(solver, a)),
-      pivot_stride(factors.least()),
-      pivots(solver.evaluation, factors.count() * pivot_stride, "the pivots") {
+    : factors(Stack::copy_of(solver.evaluation, a, solver.call.complex)),
+      pivots(solver.evaluation, factors.count() * factors.least(), "the pivots") {
+  if (factors.empty()) return;
   const Work<int> status(solver.evaluation, factors.count(), "each matrix's status");
-  if (!factors.empty()) solver.routines(factors.element)->lu(factors, pivots.data(), status.data());
-  const MatrixLayout layout = matrix_layout(a);
-  factors = factors.block(layout.rows, layout.columns);
+  // The libraries multiply by a pivot's reciprocal, which overflows if it is subnormal. cuSOLVER also loses a NaN.
+  scales = normalise_if_tiny(solver.evaluation, factors);
+  solver.routines(factors.element)->lu(factors, pivots.data(), status.data());
+  restore(solver.evaluation, factors, scales, Scaling::none);
 }
 
 Stack signed_pivots(const Solver& solver, const RawTensor& a) {
@@ -59,6 +45,7 @@ Stack signed_pivots(const Solver& solver, const RawTensor& a) {
   } else {
     const PackedLu lu(solver, a);
     write_signed_diagonals(evaluation, pivots, lu.factors, lu.pivots.data());
+    restore(evaluation, pivots, lu.scales, Scaling::direct);
   }
   return pivots;
 }
@@ -78,9 +65,11 @@ void solve(const Evaluation& evaluation, const System& system) {
     report_zero_pivots(evaluation, lu.factors, singular);
     const auto routines = solver.routines(lu.factors.element);
     if (system.b != nullptr) {
+      restore(evaluation, x, lu.scales, Scaling::inverse);
       routines->lu_solve(lu.factors, lu.pivots.data(), x);
     } else {
       x = routines->lu_invert(lu.factors, lu.pivots.data());
+      restore(evaluation, x, lu.scales, Scaling::inverse);
     }
   }
   singular.check(system.call.function, "is singular");

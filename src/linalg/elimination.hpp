@@ -10,7 +10,7 @@ namespace weft::detail::solvers {
 /// LAPACK's packed LU factorisation.
 struct PackedLu {
   Stack factors;
-  index_t pivot_stride;
+  Stack scales;  ///< What `restore` takes, for U.
   Work<int> pivots;
 
   PackedLu(const Solver& solver, const RawTensor& a);

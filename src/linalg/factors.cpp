@@ -1,6 +1,7 @@
 // Each factorisation: how it is computed, and how its results are read from its working form.
 #include "linalg/elimination.hpp"
 #include "linalg/matrix_steps.hpp"
+#include "linalg/small/plans.hpp"
 #include "linalg/unitary.hpp"
 
 namespace weft::detail::solvers {
@@ -16,9 +17,16 @@ void write_triangle(const Evaluation& evaluation, const RawTensor& out, const St
   const RawTensor target = by_columns ? transposed(dense.tensor()) : dense.tensor();
   const RawTensor source = from.block(layout.rows, layout.columns).tensor();
   const bool lower = kept == Kept::lower;
-  copy_lower_triangles(evaluation, lower ? target : transposed(target), lower ? source : transposed(source),
-                       from.element);
+  copy_lower_triangles(evaluation, lower ? target : transposed(target), lower ? source : transposed(source));
   mask(evaluation, stack, lower == by_columns ? Kept::lower : Kept::upper, diagonal);
+  dense.finish();
+}
+
+/// Stores the upper triangle of matrices that may have been normalised.
+void write_upper(const Evaluation& evaluation, const RawTensor& out, const Stack& from, const Stack& scales) {
+  const Dense dense(evaluation, out, Access::write, !scales.empty());
+  write_triangle(evaluation, dense.tensor(), from, Kept::upper);
+  restore(evaluation, Stack::over_transposes(dense.tensor(), from.element.complex), scales, Scaling::direct);
   dense.finish();
 }
 
@@ -43,7 +51,7 @@ class Cholesky final : public Factors {
       : upper_(triangle == Triangle::upper),
         factors_(solver.evaluation, extents_of(solver.call.function, a.layout.shape),
                  {a.element_size, solver.call.complex}, "a working copy") {
-    copy_lower_triangles(solver.evaluation, factors_.tensor(), upper_ ? transposed(a) : a, factors_.element);
+    copy_lower_triangles(solver.evaluation, factors_.tensor(), upper_ ? transposed(a) : a);
     const Work<int> status(solver.evaluation, factors_.count(), "each matrix's status");
     solver.routines(factors_.element)->cholesky(factors_, status.data());
     check_statuses(solver.evaluation, status.data(), factors_.batch, solver.call.function, "is not positive definite",
@@ -66,12 +74,11 @@ class Lu final : public Factors {
   void write(const Evaluation& evaluation, Part part, const RawTensor& out) const override {
     const Stack& factors = lu_.factors;
     if (part == Part::left) return write_triangle(evaluation, out, factors, Kept::lower, Diagonal::one);
-    if (part == Part::right) return write_triangle(evaluation, out, factors, Kept::upper);
+    if (part == Part::right) return write_upper(evaluation, out, factors, lu_.scales);
     const Dense dense(evaluation, out, Access::write);
     const bool direct = part == Part::row_indices;
     const Work<index_t> rows(evaluation, direct ? 0 : factors.count() * factors.rows, "the permutation");
-    write_row_indices(evaluation, direct ? dense.data<index_t>() : rows.data(), factors, lu_.pivots.data(),
-                      lu_.pivot_stride);
+    write_row_indices(evaluation, direct ? dense.data<index_t>() : rows.data(), factors, lu_.pivots.data());
     if (!direct) write_permutations(evaluation, Stack::over_transposes(dense.tensor(), false), rows.data());
     dense.finish();
   }
@@ -89,17 +96,10 @@ class Qr final : public Factors {
         qr_(solver, a) {}
 
   void write(const Evaluation& evaluation, Part part, const RawTensor& out) const override {
-    if (part == Part::left) {
-      const Stack q = qr_.q({evaluation, call_}, matrix_layout(out).columns);
-      if (!scales_.empty()) restore(evaluation, q, scales_, Scaling::none);
-      return q.store(evaluation, out);
-    }
-    const Dense dense(evaluation, out, Access::write);
-    write_triangle(evaluation, dense.tensor(), qr_.factors, Kept::upper);
-    if (!scales_.empty()) {
-      restore(evaluation, Stack::over_transposes(dense.tensor(), call_.complex), scales_, Scaling::direct);
-    }
-    dense.finish();
+    if (part == Part::right) return write_upper(evaluation, out, qr_.factors, scales_);
+    const Stack q = qr_.q({evaluation, call_}, matrix_layout(out).columns);
+    restore(evaluation, q, scales_, Scaling::none);
+    q.store(evaluation, out);
   }
 
  private:
@@ -165,6 +165,7 @@ class Svd final : public Factors {
 
 Handle<Buffer> factorise(const Evaluation& evaluation, const Call& call, const Request& request, const RawTensor& a) {
   const Solver solver{evaluation, call};
+  if (Handle<Buffer> small = factorise_if_small(solver, request, a)) return small;
   const auto copy = [&] { return Stack::copy_of(evaluation, a, call.complex); };
   if (request.method == Method::determinant) return Handle<Buffer>(new Determinants(solver, a));
   if (request.method == Method::cholesky) return Handle<Buffer>(new Cholesky(solver, a, request.triangle));

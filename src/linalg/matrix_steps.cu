@@ -34,6 +34,15 @@ struct SubtractFromIdentity {
   }
 };
 
+template <class Real>
+struct SubtractFrom {
+  static constexpr const char* name = "subtract";
+  const Real* minuend;
+  Real* a;
+
+  WEFT_INLINE void operator()(index_t i) const { a[i] = minuend[i] - a[i]; }
+};
+
 template <class T>
 struct ConjugateAndScale {
   static constexpr const char* name = "conjugate and scale rows";
@@ -106,6 +115,13 @@ void subtract_from_identity(const Evaluation& evaluation, const Stack& a) {
   });
 }
 
+void subtract_from(const Evaluation& evaluation, const Stack& minuend, const Stack& a) {
+  a.element.visit_real([&]<class Real>(Real /*type*/) {
+    const SubtractFrom<Real> step{minuend.matrix<Real>(0), a.matrix<Real>(0)};
+    analysis::run_step(evaluation, a.count() * as_real(a).stride, step);
+  });
+}
+
 void conjugate(const Evaluation& evaluation, const Stack& a, const Stack& factors) {
   if (!a.element.complex && factors.empty()) return;
   a.element.visit([&]<class T>(T /*type*/) {
@@ -128,16 +144,14 @@ Stack converted(const Evaluation& evaluation, const Stack& a) {
   return to;
 }
 
-void check_statuses(const Evaluation& evaluation, const int* status, const Dims& batch, const char* function,
-                    const char* fault, const Stack& a) {
-  const Failures failures(evaluation, batch);
+void report_statuses(const Evaluation& evaluation, const int* status, const Dims& batch, const Failures& failures,
+                     const Stack& a) {
   const FailureReport report = failures.report();
   const Extents diagonals{batch, greater<index_t>(a.rows, 1), 1};
   a.element.visit_real([&]<class Real>(Real /*type*/) {
     const ReportStatuses<Real> step{status, as_real(a).entries<Real>(), a.element.complex ? 2 : 1, report};
     for_each_entry(evaluation, diagonals, step);
   });
-  failures.check(function, fault);
 }
 
 Handle<Buffer> addresses_of(const Evaluation& evaluation, const Stack& a) {

@@ -19,6 +19,9 @@ inline void set_to_identity(const Evaluation& evaluation, const Stack& a) {
 
 void subtract_from_identity(const Evaluation& evaluation, const Stack& a);
 
+/// `a` becomes `minuend - a`. Neither has gaps.
+void subtract_from(const Evaluation& evaluation, const Stack& minuend, const Stack& a);
+
 /// Conjugates in place, and multiplies each row by its factor if there are any.
 void conjugate(const Evaluation& evaluation, const Stack& a, const Stack& factors = {});
 
@@ -36,22 +39,31 @@ Stack converted(const Evaluation& evaluation, const Stack& a);
 /// A matrix that is not finite, on which an iteration might never end, becomes 0.
 Stack normalise(const Evaluation& evaluation, const Stack& a);
 
-/// The same without the scaling.
-Stack clear_unless_finite(const Evaluation& evaluation, const Stack& a);
+/// The same, but it scales only matrices so small that a pivot might be subnormal. The host returns an empty stack,
+/// with nothing done, if there are none.
+Stack normalise_if_tiny(const Evaluation& evaluation, const Stack& a);
 
 /// What becomes of a result when its matrix is multiplied by a number.
 enum class Scaling : std::uint8_t { none, direct, inverse };
 
-/// Undoes `normalise` on a result, which becomes NaN if its matrix was not finite.
+/// Undoes `normalise` on a result, which becomes NaN if its matrix was not finite. Empty `scales` do nothing.
 void restore(const Evaluation& evaluation, const Stack& result, const Stack& scales, Scaling scaling);
 
 /// Reports each matrix whose product of Frobenius norms is not below `limit`. The stacks have no gaps.
 void report_ill_conditioned(const Evaluation& evaluation, const Stack& a, const Stack& inverse, double limit,
                             const Failures& failures);
 
-/// Throws as `Failures::check` does if a status is not 0, or a diagonal of `a`, which may be empty, holds a NaN.
-void check_statuses(const Evaluation& evaluation, const int* status, const Dims& batch, const char* function,
-                    const char* fault, const Stack& a = {});
+/// Reports each status that is not 0, and each diagonal of `a`, which may be empty, that holds a NaN.
+void report_statuses(const Evaluation& evaluation, const int* status, const Dims& batch, const Failures& failures,
+                     const Stack& a = {});
+
+/// Throws for those as `Failures::check` does.
+inline void check_statuses(const Evaluation& evaluation, const int* status, const Dims& batch, const char* function,
+                           const char* fault, const Stack& a = {}) {
+  const Failures failures(evaluation, batch);
+  report_statuses(evaluation, status, batch, failures, a);
+  failures.check(function, fault);
+}
 
 /// A pointer to each matrix, which is how cuBLAS takes a batch.
 Handle<Buffer> addresses_of(const Evaluation& evaluation, const Stack& a);
@@ -69,8 +81,8 @@ void write_signed_diagonals(const Evaluation& evaluation, const Stack& to, const
 /// The product of each column of `diagonals`, or its sign or logarithm, in a dense array.
 void write_products(const Evaluation& evaluation, void* out, const Stack& diagonals, Part part);
 
-/// Where the exchanges send each row of `a`, in a dense array. Each matrix's pivots start `stride` after the last's.
-void write_row_indices(const Evaluation& evaluation, index_t* out, const Extents& a, const int* pivots, index_t stride);
+/// Where the exchanges send each row of `a`, in a dense array.
+void write_row_indices(const Evaluation& evaluation, index_t* out, const Extents& a, const int* pivots);
 
 /// Real matrices with a 1 in row `indices[j]` of each column j.
 void write_permutations(const Evaluation& evaluation, const Stack& to, const index_t* indices);

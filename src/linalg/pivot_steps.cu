@@ -165,9 +165,8 @@ void write_products(const Evaluation& evaluation, void* out, const Stack& diagon
   });
 }
 
-void write_row_indices(const Evaluation& evaluation, index_t* out, const Extents& a, const int* pivots,
-                       index_t stride) {
-  const RowIndices step{{out, 0, a.rows}, {pivots, 0, stride}, static_cast<int>(a.least())};
+void write_row_indices(const Evaluation& evaluation, index_t* out, const Extents& a, const int* pivots) {
+  const RowIndices step{{out, 0, a.rows}, {pivots, 0, a.least()}, static_cast<int>(a.least())};
   for_each_entry(evaluation, {a.batch, a.rows, 1}, step);
 }
 

@@ -1,5 +1,6 @@
 #include "linalg/routines.hpp"
 
+#include "kernels/gpu/launch.hpp"
 #include "linalg/vendors.hpp"
 
 namespace weft::detail::solvers {
@@ -33,6 +34,10 @@ class NotedRoutines final : public Routines {
   const Evaluation& evaluation_;
 };
 
+ProductType type_of(const Stack& a) {
+  return a.element.visit([]<class T>(T /*type*/) { return product_type<T>; });
+}
+
 }  // namespace
 
 #ifndef WEFT_HAS_LAPACKE
@@ -50,9 +55,20 @@ std::unique_ptr<Routines> Solver::routines(Element element) const {
   return call.library->open(evaluation, call.function, element);
 }
 
-void Solver::multiply(const Stack& out, const Stack& a, const Stack& b) const {
-  const ProductType type = a.element.visit([]<class T>(T /*type*/) { return product_type<T>; });
-  call.library->multiply(evaluation, {type, out.tensor(), {a.tensor()}, {b.tensor()}});
+bool gpu_has_quick_doubles([[maybe_unused]] const Evaluation& evaluation) {
+  if constexpr (has_gpu_backend) return evaluation.on_gpu() && device_properties(evaluation).double_ratio <= 4;
+  return false;
+}
+
+void Solver::multiply(const Stack& out, const Stack& a, const Stack& b, bool accumulates) const {
+  call.library->multiply(evaluation, {type_of(out), out.tensor(), {a.tensor()}, {b.tensor()}, accumulates});
+}
+
+Stack Solver::product(const Adjoint& a, const Stack& b) const {
+  Stack out = b.another(evaluation, a.of.columns, b.columns, "a product");
+  const Factor adjoint{transposed(a.of.tensor()), b.element.complex};
+  call.library->multiply(evaluation, {type_of(out), out.tensor(), adjoint, {b.tensor()}});
+  return out;
 }
 
 Stack Solver::product(const Stack& a, const Stack& b) const {

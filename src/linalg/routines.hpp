@@ -15,7 +15,7 @@ class Routines {
  public:
   virtual ~Routines() = default;
 
-  /// `getrf`. Each matrix has min(m, n) pivots, which count from 1.
+  /// `getrf`. Each matrix has min(m, n) pivots, which count from 1. `status` is only room.
   virtual void lu(const Stack& a, int* pivots, int* status) const = 0;
   /// `getrs`.
   virtual void lu_solve(const Stack& factors, const int* pivots, const Stack& b) const = 0;
@@ -41,6 +41,14 @@ struct Library {
   void (*multiply)(const Evaluation& evaluation, const MatrixProduct& product);
 };
 
+/// False on the host too.
+bool gpu_has_quick_doubles(const Evaluation& evaluation);
+
+/// A factor of a product that is read transposed and conjugated.
+struct Adjoint {
+  const Stack& of;
+};
+
 /// What one call of a solver works with.
 struct Solver {
   const Evaluation& evaluation;
@@ -49,8 +57,9 @@ struct Solver {
   /// Throws if the executor has no library.
   std::unique_ptr<Routines> routines(Element element) const;
 
-  void multiply(const Stack& out, const Stack& a, const Stack& b) const;
+  void multiply(const Stack& out, const Stack& a, const Stack& b, bool accumulates = false) const;
   Stack product(const Stack& a, const Stack& b) const;
+  Stack product(const Adjoint& a, const Stack& b) const;
 };
 
 /// A new `Implementation<T>` for the element's type.

@@ -1,6 +1,7 @@
 // A GPU's routines. A batched routine gives each matrix a small part of the GPU, and the others give one matrix all of
 // it. Each call counts the matrices at which the two draw level, by a rule that was fitted on an H100.
 #include "linalg/cuda_calls.hpp"
+#include "linalg/lu_panels.hpp"
 
 namespace weft::detail::solvers {
 namespace {
@@ -18,21 +19,14 @@ class CudaRoutines final : public Routines {
   CudaRoutines(const Evaluation& evaluation, const char* /*function*/) : evaluation_(evaluation) {}
 
   void lu(const Stack& a, int* pivots, int* status) const override {
-    if (a.rows == a.columns && prefers_batch(a, 1 + a.rows * a.rows / 32'000)) {
-      const Addresses matrices(evaluation_, a);
-      return run_batched<Cublas>(evaluation_, a, [&](auto handle, index_t i, int count) {
-        return WEFT_CUBLAS(getrfBatched)(handle, a.n(), matrices + i, a.ld(), pivots + i * a.rows, status + i, count);
-      });
-    }
-    // This routine loses a NaN, and gives finite factors or a pivot of 0.
-    const Stack magnitudes = clear_unless_finite(evaluation_, a);
+    const bool fits = panel_width(evaluation_, a.rows, a.element) >= lesser<index_t>(a.least(), 8);
+    if (fits && a.count() > a.rows * greater<index_t>(a.element.size, 8) / 9000) return lu_by_panels(a, pivots);
     const auto ask = [&](auto handle, int* length) {
       return WEFT_CUSOLVER(getrf_bufferSize)(handle, a.m(), a.n(), at(a), a.ld(), length);
     };
     run_looped<T>(evaluation_, a, ask, [&](auto handle, index_t i, auto* work, int /*length*/) {
       return WEFT_CUSOLVER(getrf)(handle, a.m(), a.n(), at(a, i), a.ld(), work, pivots + i * a.least(), status + i);
     });
-    restore(evaluation_, a, magnitudes, Scaling::none);
   }
 
   void lu_solve(const Stack& a, const int* pivots, const Stack& b) const override {
@@ -141,6 +135,24 @@ class CudaRoutines final : public Routines {
    private:
     Handle<Buffer> table_;
   };
+
+  /// cuSOLVER takes one matrix at a time, and cuBLAS's batched routine gives each too little of the GPU.
+  void lu_by_panels(const Stack& a, int* pivots) const {
+    const auto one = bit_cast<Native<T>>(T{1});
+    const auto minus_one = bit_cast<Native<T>>(T{-1});
+    for (int first = 0, next = 0; first < a.least(); first = next) {
+      next = static_cast<int>(lesser(a.least(), first + panel_width(evaluation_, a.rows - first, a.element)));
+      factorise_panel(evaluation_, a, pivots, first, next - first);
+      if (next == a.least()) return;
+      run_batched<Cublas>(evaluation_, a, [&](auto handle, index_t i, int count) {
+        const Entries<Native<T>> entries = a.entries<Native<T>>();
+        return WEFT_CUBLAS(gemmStridedBatched)(handle, CUBLAS_OP_N, CUBLAS_OP_N, a.m() - next, a.n() - next,
+                                               next - first, &minus_one, &entries(i, next, first), a.ld(), a.stride,
+                                               &entries(i, first, next), a.ld(), a.stride, &one,
+                                               &entries(i, next, next), a.ld(), a.stride, count);
+      });
+    }
+  }
 
   static Native<T>* at(const Stack& a, index_t matrix = 0) { return a.matrix<Native<T>>(matrix); }
 

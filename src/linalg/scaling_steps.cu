@@ -1,11 +1,24 @@
 // Steps that measure matrices, and scale them by what they find.
+#include <algorithm>
+
 #include "linalg/each_entry.hpp"
 #include "linalg/matrix_steps.hpp"
+#include "linalg/powers_of_two.hpp"
 
 namespace weft::detail::solvers {
 namespace {
 
-enum class Fold : std::uint8_t { greatest, squares, sum };
+enum class Fold : std::uint8_t {
+  greatest,
+  greatest_if_tiny,  ///< And otherwise 1, if it is finite.
+  squares,
+  sum,
+};
+
+template <class Real>
+WEFT_INLINE bool is_tiny(Real magnitude) {
+  return magnitude < by_precision<Real>(0x1p-40F, 0x1p-400);
+}
 
 /// Folds each matrix's `length` numbers into `parts` numbers. A NaN wins every comparison.
 template <class Real>
@@ -29,7 +42,9 @@ struct FoldOnce {
       sum += fold == Fold::squares ? value * value : value;
       greatest = greater(greatest, bit_cast<WordOf<Real>>(value));
     }
-    to[matrix * parts + part] = fold == Fold::greatest ? bit_cast<Real>(greatest) : sum;
+    const auto size = bit_cast<Real>(greatest);
+    const bool ordinary = fold == Fold::greatest_if_tiny && !is_tiny(size) && math::isfinite(size);
+    to[matrix * parts + part] = fold == Fold::squares || fold == Fold::sum ? sum : ordinary ? 1 : size;
   }
 };
 
@@ -49,14 +64,9 @@ Stack folded(const Evaluation& evaluation, const Stack& a, Fold fold) {
 }
 
 /// The power of two for a matrix whose greatest magnitude is given: 1 if that will do, and NaN if it is not finite.
-/// Its reciprocal is a normal number too.
 template <class Real>
 WEFT_INLINE Real scale_for(Real greatest) {
-  if (!math::isfinite(greatest)) return not_a_number<Real>;
-  if (greatest == 0 || (greatest >= Real{0x1p-8} && greatest <= Real{0x1p8})) return 1;
-  const Real bound = by_precision<Real>(0x1p126F, 0x1p1022);
-  const Real clamped = greater(1 / bound, lesser(greatest, bound));
-  return bit_cast<Real>(bit_cast<WordOf<Real>>(clamped) & bit_cast<WordOf<Real>>(infinity<Real>));
+  return greatest >= Real{0x1p-8} && greatest <= Real{0x1p8} ? 1 : power_of_two_near(greatest);
 }
 
 template <class Real>
@@ -88,6 +98,17 @@ void rescale(const Evaluation& evaluation, const Stack& a, const Stack& greatest
   });
 }
 
+/// On the host. An ordinary matrix shows itself by its first entries.
+bool has_tiny_matrix(const Stack& a) {
+  return a.element.visit_real([&]<class Real>(Real /*type*/) {
+    for (index_t matrix = 0, count = a.count(); matrix < count; ++matrix) {
+      const Real* const entries = a.matrix<Real>(matrix);
+      if (std::all_of(entries, entries + a.stride, [](Real x) { return is_tiny(math::abs(x)); })) return true;
+    }
+    return false;
+  });
+}
+
 template <class Real>
 struct ReportIllConditioned {
   static constexpr const char* name = "check condition numbers";
@@ -109,14 +130,15 @@ Stack normalise(const Evaluation& evaluation, const Stack& a) {
   return greatest;
 }
 
-Stack clear_unless_finite(const Evaluation& evaluation, const Stack& a) {
-  Stack greatest = folded(evaluation, a, Fold::greatest);
-  rescale(evaluation, a, greatest, Scaling::none, 0);
+Stack normalise_if_tiny(const Evaluation& evaluation, const Stack& a) {
+  if (!evaluation.on_gpu() && (evaluation.dry() || !has_tiny_matrix(as_real(a)))) return {};
+  Stack greatest = folded(evaluation, a, Fold::greatest_if_tiny);
+  rescale(evaluation, a, greatest, Scaling::inverse, 0);
   return greatest;
 }
 
 void restore(const Evaluation& evaluation, const Stack& result, const Stack& scales, Scaling scaling) {
-  rescale(evaluation, result, scales, scaling, not_a_number<double>);
+  if (!scales.empty()) rescale(evaluation, result, scales, scaling, not_a_number<double>);
 }
 
 void report_ill_conditioned(const Evaluation& evaluation, const Stack& a, const Stack& inverse, double limit,

@@ -2,6 +2,7 @@
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
 #include "kernels/math/multiply_add.hpp"
+#include "linalg/pivots.hpp"
 #include "linalg/small_systems.hpp"
 
 namespace weft::detail::solvers {
@@ -13,18 +14,8 @@ constexpr int block_threads = sizeof(T) * N > 256 ? 64 : 128;
 /// Bits that rise with LAPACK's measure of a pivot, and are greatest for NaN.
 template <class T>
 WEFT_DEVICE unsigned leading_bits(T value) {
-  if constexpr (is_complex<T>) {
-    return leading_bits(math::abs(value.re) + math::abs(value.im));
-  } else {
-    return static_cast<unsigned>(bit_cast<WordOf<T>>(math::abs(value)) >> (8 * sizeof(T) - 32));
-  }
-}
-
-/// A complex number over itself need not be exactly 1, and equal rows must cancel to be found.
-template <class T>
-WEFT_DEVICE T quotient(T entry, T pivot) {
-  const T rounded = entry / pivot;
-  return is_complex<T> && entry - pivot == T{0} ? T{1} : rounded;
+  using Real = real_t<T>;
+  return static_cast<unsigned>(bit_cast<WordOf<Real>>(pivot_size(value)) >> (8 * sizeof(Real) - 32));
 }
 
 template <class T, int N>
@@ -75,7 +66,7 @@ struct Team {
       odd = odd != (__popc(unused & ((1U << chosen) - 1)) % 2 == 1);
       open = open && lane != chosen;
       singular = singular || pivot == T{0};
-      const T multiplier = open && pivot != T{0} ? quotient(row[0], pivot) : T{0};
+      const T multiplier = open && pivot != T{0} ? multiplier_of(row[0], pivot) : T{0};
       tile[lane][k] = open ? multiplier : row[0];
       WEFT_UNROLL
       for (int first = 1; first < N; first += 4) {
@@ -93,7 +84,8 @@ struct Team {
   template <int Width>
   WEFT_DEVICE void substitute(T* x, int columns, int width, bool identity) const {
     const T* const factors = tile[source];
-    const T reciprocal = T{1} / factors[lane];
+    const real_t<T> lift = lift_for(factors[lane]);
+    const T reciprocal = T{1} / (factors[lane] * lift);
     for (int first = 0; first < width; first += Width) {
       T b[Width];
       WEFT_UNROLL
@@ -101,10 +93,10 @@ struct Team {
         b[c] = !identity && first + c < columns ? x[(first + c) * n + source] : first + c == source ? T{1} : T{0};
       }
       for (int k = 0; k < n - 1; ++k) eliminate(b, factors[k], k, lane > k, [](T y) { return y; });
-      for (int k = n - 1; k > 0; --k) eliminate(b, factors[k], k, lane < k, [&](T y) { return y * reciprocal; });
+      for (int k = n - 1; k > 0; --k) eliminate(b, factors[k], k, lane < k, [&](T y) { return y * lift * reciprocal; });
       WEFT_UNROLL
       for (int c = 0; c < Width; ++c) {
-        if (first + c < columns) x[(first + c) * n + lane] = b[c] * reciprocal;
+        if (first + c < columns) x[(first + c) * n + lane] = b[c] * lift * reciprocal;
       }
     }
   }

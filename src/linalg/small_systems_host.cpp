@@ -5,6 +5,7 @@
 #include "host/lanes.hpp"
 #include "host/scratch.hpp"
 #include "kernels/math/promotion.hpp"
+#include "linalg/pivots.hpp"
 #include "linalg/small_systems.hpp"
 
 namespace weft::detail::solvers {
@@ -83,28 +84,39 @@ class Tableau {
     }
   }
 
-  /// The pivots of row k, as `divided` takes them: complex ones as reciprocals. A pivot of 0 counts as 1.
-  WEFT_INLINE Entry divisor(index_t k) const {
+  /// Pivots as `divided` takes them: complex ones lifted, and as reciprocals.
+  struct Divisor {
+    Entry by;
+    Vector lift;
+  };
+
+  /// For row k. A pivot of 0 counts as 1.
+  WEFT_INLINE Divisor divisor(index_t k) const {
     Real values[parts * lanes];
+    Real lifts[lanes];
     WEFT_SIMD
     for (int lane = 0; lane < lanes; ++lane) {
       const T pivot = get(at(k, k), lane);
       const T usable = pivot == T{0} ? T{1} : pivot;
-      set(values, lane, is_complex<T> ? T{1} / usable : usable);
+      lifts[lane] = lift_for(usable);
+      set(values, lane, is_complex<T> ? T{1} / (usable * lifts[lane]) : usable);
     }
-    return read(values);
+    return {read(values), Vector::load(lifts)};
   }
 
-  static WEFT_INLINE Entry divided(const Entry& a, const Entry& b) {
+  static WEFT_INLINE Entry divided(const Entry& a, const Divisor& divisor) {
+    const Entry& b = divisor.by;
     if constexpr (is_complex<T>) {
-      return {a.part[0] * b.part[0] - a.part[1] * b.part[1], a.part[0] * b.part[1] + a.part[1] * b.part[0]};
+      const Vector re = a.part[0] * divisor.lift;
+      const Vector im = a.part[1] * divisor.lift;
+      return {re * b.part[0] - im * b.part[1], re * b.part[1] + im * b.part[0]};
     } else {
       return {Vector(a.part[0].vector / b.part[0].vector)};
     }
   }
 
   /// `entry / pivot`. A complex number times its reciprocal is not exactly 1, and equal rows must cancel to be found.
-  static WEFT_INLINE Entry multiplier(const Entry& entry, const Entry& pivot, const Entry& divisor) {
+  static WEFT_INLINE Entry multiplier(const Entry& entry, const Entry& pivot, const Divisor& divisor) {
     Entry quotient = divided(entry, divisor);
     if constexpr (is_complex<T>) {
       const auto re = entry.part[0].vector - pivot.part[0].vector;
@@ -173,14 +185,14 @@ class Tableau {
     for (index_t k = 0; k < n_; ++k) {
       choose_pivots(k);
       const Entry pivot = read(at(k, k));
-      const Entry by = divisor(k);
+      const Divisor by = divisor(k);
       for (index_t i = k + 1; i < n_; ++i) subtract_row(i, k, multiplier(read(at(i, k)), pivot, by), k + 1);
     }
   }
 
   WEFT_INLINE void substitute() const {
     for (index_t k = n_ - 1; k >= 0 && end_ > n_; --k) {
-      const Entry pivot = divisor(k);
+      const Divisor pivot = divisor(k);
       for (index_t j = n_; j < end_; ++j) write(at(k, j), divided(read(at(k, j)), pivot));
       for (index_t i = 0; i < k; ++i) subtract_row(i, k, read(at(i, k)), n_);
     }

@@ -1,28 +1,12 @@
 #include "linalg/stack.hpp"
 
-#include "analysis/steps.hpp"
+#include "kernels/core/view_layouts.hpp"
 #include "linalg/vendors.hpp"
 
 namespace weft::detail::solvers {
 namespace {
 
 Extents split(const Dims& shape) { return {batch_shape(shape), shape[shape.rank() - 2], shape[shape.rank() - 1]}; }
-
-template <class T>
-void copy_entries(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from) {
-  const Batch batch{to, from};
-  const auto copy = [&, out = matrix_layout(to), in = matrix_layout(from)](index_t first, index_t last) {
-    for (index_t matrix = first; matrix < last; ++matrix) {
-      const Batch::Offsets offsets = batch.offsets(matrix);
-      T* const target = reinterpret_cast<T*>(to.first()) + offsets.of[0];
-      const T* const source = reinterpret_cast<const T*>(from.first()) + offsets.of[1];
-      for (index_t row = 0; row < out.rows; ++row) {
-        for (index_t j = 0; j < out.columns; ++j) target[out.offset(row, j)] = source[in.offset(row, j)];
-      }
-    }
-  };
-  analysis::share_among_threads(evaluation, batch.count, to.layout.size() / batch.count, copy);
-}
 
 /// OpenBLAS may read a column past complex matrices: see vendors.hpp.
 Handle<Buffer> room_for(const Evaluation& evaluation, const Extents& a, Element element, const char* purpose) {
@@ -36,19 +20,11 @@ Handle<Buffer> room_for(const Evaluation& evaluation, const Extents& a, Element 
 
 }  // namespace
 
-void copy_matrices(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element) {
-  constexpr index_t max_tiny = 15;
-  const MatrixLayout layout = matrix_layout(to);
-  const bool tiny = lesser(layout.rows, layout.columns) > 1 && greater(layout.rows, layout.columns) <= max_tiny;
-  if (!tiny || evaluation.on_gpu() || evaluation.dry()) return evaluation.copy(to, from);
-  element.visit([&]<class T>(T /*type*/) { copy_entries<T>(evaluation, to, from); });
-}
-
-void copy_lower_triangles(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element) {
+void copy_lower_triangles(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from) {
   constexpr index_t min_order = 2048;  // below which the further calls cost more than they save
   constexpr index_t strips = 8;
   const Extents extents = split(to.layout.shape);
-  if (extents.least() < min_order) return copy_matrices(evaluation, to, from, element);
+  if (extents.least() < min_order) return evaluation.copy(to, from);
   const index_t width = ceil_div(extents.least(), strips * 64) * 64;
   for (index_t first = 0; first < extents.least(); first += width) {
     const auto strip = [&](RawTensor tensor) {
@@ -176,12 +152,12 @@ RawTensor Sides::unfolded(const Stack& stack) const {
 
 Stack Sides::load(const Evaluation& evaluation) const {
   Stack stack(evaluation, {a_.batch, a_.rows, columns_}, element_, "the right-hand sides");
-  if (b_.layout.rank() > 0) copy_matrices(evaluation, unfolded(stack), b_, element_);
+  if (b_.layout.rank() > 0) evaluation.copy(unfolded(stack), b_);
   return stack;
 }
 
 void Sides::store(const Evaluation& evaluation, const Stack& solutions) const {
-  copy_matrices(evaluation, x_, unfolded(solutions), element_);
+  evaluation.copy(x_, unfolded(solutions));
 }
 
 }  // namespace weft::detail::solvers

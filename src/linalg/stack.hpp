@@ -30,11 +30,8 @@ struct Element {
   }
 };
 
-/// `Evaluation::copy` for matrices of one size. On the host it is quicker for those that are smaller than its tiles.
-void copy_matrices(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element);
-
-/// The same, but it may leave out entries above the diagonal.
-void copy_lower_triangles(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from, Element element);
+/// `Evaluation::copy` for matrices, which may leave out entries above the diagonal.
+void copy_lower_triangles(const Evaluation& evaluation, const RawTensor& to, const RawTensor& from);
 
 /// A stack as kernels see it.
 template <class T>
@@ -74,12 +71,8 @@ struct Stack : Extents {
   bool empty() const { return rows == 0 || columns == 0; }
   RawTensor tensor() const;
 
-  void load(const Evaluation& evaluation, const RawTensor& from) const {
-    copy_matrices(evaluation, tensor(), from, element);
-  }
-  void store(const Evaluation& evaluation, const RawTensor& to) const {
-    copy_matrices(evaluation, to, tensor(), element);
-  }
+  void load(const Evaluation& evaluation, const RawTensor& from) const { evaluation.copy(tensor(), from); }
+  void store(const Evaluation& evaluation, const RawTensor& to) const { evaluation.copy(to, tensor()); }
 
   // As the libraries take them.
   int m() const { return static_cast<int>(rows); }
@@ -100,6 +93,9 @@ struct Stack : Extents {
   }
 };
 
+/// The condition number below which no singular value is near the cut, or lost in rounding.
+inline double clear_of_cut(const Extents& a, double rcond) { return 0.25 / greater(rcond, default_rcond(a)); }
+
 /// A tensor of vectors as one of single columns.
 RawTensor as_columns(RawTensor vectors);
 
@@ -113,6 +109,9 @@ class Sides {
   void check_limit(const char* function) const {
     extents_of(function, Shape<2>{greater(a_.rows, a_.columns), columns_});
   }
+
+  /// How many each matrix has.
+  index_t columns() const { return columns_; }
 
   /// A copy of `b`, or without one only the room for it.
   Stack load(const Evaluation& evaluation) const;
