@@ -23,7 +23,7 @@ Alarm::Alarm(const Evaluation& evaluation)
 bool Alarm::wait(bool has_verdict) const {
   const PhaseTimer timer(evaluation_.context(), Phase::waits);
   const auto state = [&] {
-    return static_cast<State>(__atomic_load_n(reinterpret_cast<int*>(data()), __ATOMIC_ACQUIRE));
+    return static_cast<State>(__atomic_load_n(reinterpret_cast<std::uint8_t*>(data()), __ATOMIC_ACQUIRE));
   };
   // Watching the word is quicker than asking the runtime, which is left for long waits and for kernels that fail.
   const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(500);

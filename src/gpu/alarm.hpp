@@ -11,7 +11,7 @@ namespace weft::detail {
 /// that is rare.
 class Alarm {
  public:
-  enum State : int { waiting, all_clear, raised };
+  enum State : std::uint8_t { waiting, all_clear, raised };
 
   /// Throws in a capture.
   explicit Alarm(const Evaluation& evaluation);

@@ -42,14 +42,14 @@ template <class Index>
 WEFT_KERNEL(threads)
 find_stray_kernel(const Search a) {
   const index_t count = a.indices.count;
-  Index values[per_thread];
   bool stray = false;
   if (a.indices.loops.rank == 1 && a.copy == nullptr && a.from_end == nullptr) {
     // The usual case has all its loads in flight at once.
     const Index* const first = static_cast<const Index*>(a.indices.data) + a.indices.steps.origin;
+    const index_t step = a.indices.steps.strides[0];
+    Index values[per_thread];
     WEFT_UNROLL
-    for (int i = 0; i < per_thread; ++i)
-      values[i] = first[lesser(position_of(i), count - 1) * a.indices.steps.strides[0]];
+    for (int i = 0; i < per_thread; ++i) values[i] = first[lesser(position_of(i), count - 1) * step];
     WEFT_UNROLL
     for (const Index value : values) stray |= is_stray(value, a.indices.extent);
   } else {

@@ -45,8 +45,9 @@ template <class T, class Rule, int Rank>
 void read_patches(const ReindexedSource<T, Rule, Rank>& source, Coordinates<Rank> index, const Lines& lines, T* to,
                   index_t column_step, index_t line_step) {
   index_t left = lines.width;
+  index_t width = 0;
   const auto read = [&]<class Program>(const RuleInput<Program, Rank>& input, auto offsets, const Streak& streak) {
-    const index_t width = lesser(lesser(left, source.left_in_row(index)), streak.length);
+    width = lesser(lesser(left, source.left_in_row(index)), streak.length);
     auto across = input.addressing.strides[0];
     auto down = input.addressing.strides[lines.loop];
     for (int k = 0; k < Program::count; ++k) {
@@ -68,12 +69,11 @@ void read_patches(const ReindexedSource<T, Rule, Rank>& source, Coordinates<Rank
     } else {
       copy_patch(patch, &source.fill, 0, 0, sizeof(T));
     }
-    left -= width;
-    source.skip(index, width);
-    to += width * column_step;
     return true;
   };
-  while (left > 0) source.rule.follow(index, HostVisitor<decltype(read)>{read});
+  for (; left > 0; left -= width, to += width * column_step, source.skip(index, width)) {
+    source.rule.follow(index, HostVisitor<decltype(read)>{read});
+  }
 }
 
 /// Reads lines whose elements each have an index of their own. Returns false for any other block.
