@@ -107,30 +107,24 @@ TYPED_TEST(LongRuns, AMillionEvaluationsUseFlatMemory) {
   EXPECT_THAT(elements(x), testing::Each(1e6F));
 }
 
+// Under CUDA this takes minutes, in cuFFT's planner, which threads do not speed up.
 TYPED_TEST(LongRuns, TenThousandFftSizesUseFlatMemory) {
-  const auto x = vector_on(this->exec(), std::vector(10'000, cf32(1)));
-  // cuFFT is slow to load the kernels of some lengths, and an executor makes one plan at a time.
-  const std::vector<TypeParam> executors(this->on_gpu ? 8 : 1);
+  const auto& exec = this->exec();
+  const auto x = vector_on(exec, std::vector(10'000, cf32(1)));
   const auto heap_after = [&](index_t longest) {
-    std::vector<std::jthread> threads;
-    threads.reserve(executors.size());
-    for (const TypeParam& exec : executors) {
-      threads.emplace_back([&, first = longest - std::ssize(threads)] {
-        for (index_t length = first; length > longest - 500; length -= std::ssize(executors)) {
-          const auto spectrum = exec.eval(fft(x, length));
-          EXPECT_NEAR(exec.item(slice(spectrum, 0)).real(), static_cast<float>(length), 0.05);
-        }
-      });
+    for (index_t length = longest; length > longest - 500; --length) {
+      const auto spectrum = exec.eval(fft(x, length));
+      EXPECT_NEAR(exec.item(slice(spectrum, 0)).real(), static_cast<float>(length), 0.05);
     }
-    threads.clear();
     return heap_bytes();
   };
   // The longest come first, so that the plans that are kept only shrink.
   const index_t first = heap_after(10'000);
-  // The plans that cuFFT keeps for an executor take up to 6 MB, depending on their lengths.
-  const index_t allowance = std::ssize(executors) * (this->on_gpu ? 8 : 2) << 20;
-  for (index_t longest = 9'500; longest > 0; longest -= 500)
+  // The plans that cuFFT keeps take up to 6 MB, depending on their lengths.
+  const index_t allowance = index_t{this->on_gpu ? 8 : 2} << 20;
+  for (index_t longest = 9'500; longest > 0; longest -= 500) {
     EXPECT_LT(heap_after(longest) - first, allowance) << longest;
+  }
 }
 
 }  // namespace
