@@ -67,7 +67,7 @@ TYPED_TEST(RandomNumbers, SeedGivesTheSameBitsEverywhere) {
   EXPECT_EQ(sum_of(random.integers(shape, INT64_MIN, INT64_MAX / 2)), 0x1D75F3F049AA9156U);
 }
 
-// Threads share these on the host, and a GPU has a kernel for the aligned ones.
+// Threads share these on the host, and a GPU has a kernel for them.
 TYPED_TEST(RandomNumbers, LongDrawsEqualThoseOfOneThread) {
   constexpr index_t count = TestFixture::on_gpu ? 4200003 : 100003;
   const auto noise = Random(1).normal<float>({count + 8});
@@ -80,6 +80,22 @@ TYPED_TEST(RandomNumbers, LongDrawsEqualThoseOfOneThread) {
     auto moved = expected;
     std::copy_n(expected.begin() + from, count, moved.begin() + to);
     ASSERT_TRUE(elements(out) == moved) << from << " to " << to;
+  }
+}
+
+TYPED_TEST(RandomNumbers, LongDrawsFillAnyLayout) {
+  const auto& exec = this->exec();
+  constexpr index_t side = TestFixture::on_gpu ? 2051 : 203;
+  const auto noise = slice(Random(1).normal<float>({side, side + 5}), range(), range(1, side + 1));
+  const auto expected = values(Host{1}, noise);
+  const auto whole = exec.template empty<float>({side + 2, 2 * side + 2});
+  const auto left = slice(whole, range(1, -1), range(1, side + 1));
+  for (const auto& part : {left, transpose(left), flip(left, 0), slice(whole, range(1, -1), range(2, none, 2))}) {
+    exec.assign(whole, 0);
+    exec.assign(part, noise);
+    ASSERT_TRUE(elements(part) == expected);
+    exec.assign(part, 0);
+    ASSERT_THAT(elements(whole), Each(0));
   }
 }
 
