@@ -135,6 +135,15 @@ TYPED_TEST(Reductions, ANanAnywhereReachesTheExtreme) {
   }
 }
 
+TYPED_TEST(Reductions, InfinitiesOfBothSignsAreNoNan) {
+  std::vector<float> numbers(1000, -INFINITY);
+  numbers[0] = 0;
+  numbers[704] = numbers[999] = INFINITY;
+  const auto x = vector_on(this->exec(), numbers);
+  EXPECT_EQ(this->exec().item(min(x)), -INFINITY);
+  EXPECT_EQ(this->exec().item(argmax(x)), 704);
+}
+
 TYPED_TEST(Reductions, EmptyAxes) {
   const auto& exec = this->exec();
   const auto x = exec.template empty<float>({0, 3});
@@ -180,6 +189,25 @@ TYPED_TEST(Reductions, TruthAndCloseness) {
   EXPECT_FALSE(close(1, INFINITY));
   EXPECT_FALSE(close(NAN, NAN));
   EXPECT_TRUE(close(NAN, NAN, 0.0, 0.0, true));
+}
+
+/// Lines are decided at their start, further on, or never.
+TYPED_TEST(Reductions, TruthMatchesALoopWhereverItIsDecided) {
+  const auto& exec = this->exec();
+  Random random(7);
+  for (int trial = 0; trial < 60; ++trial) {
+    const Shape<2> shape{between(random, 1, trial % 2 == 0 ? 200 : 3),
+                         between(random, 1, trial % 2 == 0 ? 3000 : 90'000)};
+    auto x = random_view<float>(exec, random, shape);
+    const index_t rarity = index_t{1} << between(random, 1, 18);
+    for (float& value : x.mirror) value = random() % rarity == 0 ? 1 : 0;
+    exec.copy(x.storage, view(x.mirror.data(), {x.mirror.size()}));
+    std::vector<bool> expected(shape[0]);
+    for_each_index(shape, [&](const Shape<2>& i) { expected[i[0]] = expected[i[0]] || x.at(i) != 0; });
+    ASSERT_THAT(values(exec, any(x.tensor, {1})), testing::ElementsAreArray(expected)) << "trial " << trial;
+    expected.flip();
+    ASSERT_THAT(values(exec, all(x.tensor < 1, {1})), testing::ElementsAreArray(expected)) << "trial " << trial;
+  }
 }
 
 struct Interval {

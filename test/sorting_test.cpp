@@ -5,6 +5,7 @@
 #include "dsl/searching.hpp"
 #include "support/heap.hpp"
 #include "support/layouts.hpp"
+#include "support/scipy.hpp"
 
 namespace weft::test {
 namespace {
@@ -71,8 +72,9 @@ TYPED_TEST(Sorting, OrdersEveryType) {
 }
 
 TYPED_TEST(Sorting, OrdersRowsOfEveryKindOfLength) {
-  const std::initializer_list<Shape<2>> shapes{{1, 1},  {700, 2},  {300, 9},  {300, 10}, {600, 64}, {70, 127}, {9, 256},
-                                               {1, 33}, {9, 1000}, {2, 2305}, {2, 9216}, {5, 9217}, {2, 40001}};
+  const std::initializer_list<Shape<2>> shapes{{1, 1},    {700, 2},  {300, 9},  {300, 10}, {600, 64}, {70, 127},
+                                               {9, 256},  {1, 33},   {9, 23},   {9, 1000}, {2, 4096}, {2, 8192},
+                                               {2, 2305}, {2, 9216}, {5, 9217}, {2, 40001}};
   check_type<float>(this->exec(), shapes);
   check_type<double>(this->exec(), shapes);
 }
@@ -177,6 +179,23 @@ TYPED_TEST(Sorting, UniqueMergesZerosAndNans) {
   std::ranges::sort(expected);
   expected.erase(std::unique(expected.begin(), expected.end()), expected.end());
   EXPECT_EQ(elements(unique(exec, transpose(exec.copy(many)))), expected);
+
+  const auto floats = awkward<float>(random, 300, 200);
+  EXPECT_THAT(elements(unique(exec, exec.copy(floats))),
+              testing::Pointwise(testing::NanSensitiveFloatEq(), elements(scipy<float, 1>("np.unique(a)", floats))));
+}
+
+/// The GPU sorts only the bits that differ. The last element alone widens the range.
+TYPED_TEST(Sorting, UniqueTakesManyIntegersOfANarrowRange) {
+  std::vector<int> numbers(this->on_gpu ? 17'000'003 : 1003);
+  for (const auto& [low, last] : {std::pair{1 << 20, 70000}, {-(1 << 20), 300}, {-2, 200}}) {
+    for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = low + static_cast<int>(i % 3);
+    numbers[0] = low + 1;
+    numbers.back() = low + last;
+    numbers[numbers.size() - 2] = low + 255;
+    EXPECT_THAT(elements(unique(this->exec(), vector_on(this->exec(), numbers))),
+                ElementsAre(low, low + 1, low + 2, low + std::min(last, 255), low + std::max(last, 255)));
+  }
 }
 
 TYPED_TEST(Searching, NonzeroListsIndicesInRowMajorOrder) {
@@ -212,7 +231,7 @@ TYPED_TEST(Searching, SearchsortedFindsEitherEndOfTies) {
     EXPECT_EQ(values(exec, searchsorted(vector_on(exec, table), transpose(exec.copy(sought)))), left);
     EXPECT_EQ(values(exec, searchsorted(vector_on(exec, table), transpose(exec.copy(sought)), Side::right)), right);
   };
-  for (const index_t length : {0, 1, 2, 333}) {
+  for (const index_t length : {0, 1, 2, 333, 5000}) {
     check(float{}, length);
     check(std::int64_t{}, length);
   }
@@ -254,6 +273,28 @@ TYPED_TEST(Searching, HistogramFollowsNumpy) {
   EXPECT_ERROR("not finite", histogram(exec, x));
   EXPECT_ERROR("reversed", histogram(x, 3, 1, 0));
   EXPECT_ERROR("bins", histogram(x, 0, 0, 1));
+}
+
+TYPED_TEST(Searching, UnevenPointsMatchNumpy) {
+  auto& exec = this->exec();
+  Random random(7);
+  const auto x = awkward<float>(random, 7, this->on_gpu ? 160000 : 10000);  // enough for a guide
+  for (const index_t count : {2, 100, 20000}) {
+    auto sorted = elements(awkward<float>(random, 1, 4 * count + 20));
+    std::erase_if(sorted, [](float value) { return !std::isfinite(value); });
+    sorted.resize(count);
+    std::ranges::sort(sorted);
+    const auto points = vector_on(Host{}, std::vector<double>(sorted.begin(), sorted.end()));
+    const auto edges = exec.copy(points);
+    EXPECT_EQ(values(exec, histogram(exec.copy(x), edges)),
+              elements(scipy<index_t, 1>("np.histogram(a[~np.isnan(a)].astype(float), b)[0]", x, points)));
+    EXPECT_EQ(values(exec, searchsorted(vector_on(exec, sorted), exec.copy(x))),
+              elements(scipy<index_t, 2>("np.searchsorted(b, a)", x, points)));
+    const auto heights = scipy<double, 1>("np.arange(len(a)) + 1.0", points);
+    EXPECT_THAT(values(exec, interp(exec.copy(x), edges, exec.copy(heights))),
+                testing::Pointwise(testing::NanSensitiveDoubleNear(1e-9),
+                                   elements(scipy<double, 2>("np.interp(a, b, c)", x, points, heights))));
+  }
 }
 
 TYPED_TEST(Searching, HistogramCountsFewBinsOrMany) {

@@ -134,6 +134,18 @@ TYPED_TEST(Scans, MatchALoopForAnyAxisAndStrides) {
   check_random_cumsums<std::int8_t, std::int64_t>(this->exec(), 30);
 }
 
+TYPED_TEST(Scans, CarryAcrossTheTilesOfAFewLongLines) {
+  const auto& exec = this->exec();
+  constexpr index_t length = 1'200'003;
+  std::vector<std::int8_t> terms(3 * length);
+  Random random(4);
+  for (std::int8_t& term : terms) term = static_cast<std::int8_t>(random());
+  std::vector<std::int64_t> expected(terms.begin(), terms.end());
+  for (index_t i = 0; i < 3 * length; ++i) expected[i] += i % length > 0 ? expected[i - 1] : 0;
+  const Tensor<std::int8_t, 3> x = reshape(vector_on(exec, terms), {1, 3, length});
+  EXPECT_TRUE(values(exec, cumsum(x, 2)) == expected);
+}
+
 TYPED_TEST(Scans, FollowNumPy) {
   const auto& exec = this->exec();
   EXPECT_THAT(values(exec, cumsum(vector_on<std::int8_t>(exec, {100, 100}), 0)), ElementsAre(100, 200));
@@ -194,6 +206,28 @@ TYPED_TEST(Scans, PartsOfAProductNeitherOverflowNorVanish) {
   std::vector<cf64> turns(40'000, cf64(0, 0x1p1000));
   for (std::size_t i = 1; i < turns.size(); i += 2) turns[i] = 0x1p-1000;
   EXPECT_EQ(values(exec, cumprod(vector_on(exec, turns), 0)).back(), cf64(1));
+}
+
+/// The factors have any size, down to subnormal, and each brings the product back to near 1.
+TYPED_TEST(Scans, ProductsMatchALoopInDouble) {
+  const auto& exec = this->exec();
+  Random random(3);
+  for (int trial = 0; trial < 20; ++trial) {
+    auto x = random_view<float>(exec, random, Shape<2>{between(random, 1, 40), between(random, 1, 700)});
+    const auto [rows, length] = x.tensor.shape();
+    std::vector<double> expected;
+    for_each_index(x.tensor.shape(), [&](const Shape<2>& i) {
+      const double before = i[1] == 0 ? 1 : expected.back();
+      const int power = std::clamp(static_cast<int>(between(random, -70, 70)) - std::ilogb(before), -140, 126);
+      x.at(i) = std::ldexp(static_cast<float>(2 * between(random, -4, 3) + 1) / 7, power);
+      expected.push_back(before * x.at(i));
+    });
+    exec.copy(x.storage, view(x.mirror.data(), {x.mirror.size()}));
+    const auto running = values(exec, cumprod(x.tensor, 1));
+    const auto totals = values(exec, prod(x.tensor, 1));
+    for (index_t i = 0; i < rows * length; ++i) ASSERT_NEAR(running[i] / expected[i], 1, 1e-5) << "trial " << trial;
+    for (index_t i = 0; i < rows; ++i) ASSERT_NEAR(totals[i] / expected[(i + 1) * length - 1], 1, 1e-5);
+  }
 }
 
 TYPED_TEST(Statistics, AVarianceTooLargeForItsTypeIsInfinite) {

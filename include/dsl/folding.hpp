@@ -1,10 +1,12 @@
 /// @file
-/// The transforms behind every reduction: one for any reducer, and one for structs that add component by component.
+/// The transforms behind every reduction and scan: one for any reducer, and one for structs that add component by
+/// component.
 #pragma once
 
 #include "dsl/evaluate.hpp"
 #include "dsl/reduction_options.hpp"
 #include "kernels/gpu/reduce.hpp"
+#include "kernels/gpu/scan.hpp"
 #include "kernels/host/reduce.hpp"
 
 namespace weft::detail {
@@ -39,8 +41,9 @@ auto writer_of(const Out& out, const Consumer& consumer) {
   return Writer<decltype(source_of(out)), decltype(program_of(consumer))>{source_of(out), program_of(consumer)};
 }
 
-/// One kernel reads through the input's program and stores through the consumer's.
-template <class Reducer, class Result, int Rank>
+/// One kernel reads through the input's program and stores through the consumer's. A `Running` reduction, or scan,
+/// stores the total so far at each element.
+template <class Reducer, class Result, int Rank, bool Running = false>
 struct Reduction {
   using value_type = Result;
   static constexpr int rank = Rank;
@@ -65,14 +68,19 @@ struct Reduction {
     constexpr int reads = decltype(reader)::count + int{has_places};
     constexpr int writes = decltype(writer)::count;
     Operand kept[reads + writes];
-    Array<Operand, reads> reduced;
+    constexpr int moving = Running ? reads + writes : reads;  // along the axes
+    Array<Operand, moving> reduced;
     list_operands(values, Input::rank, kept);
     if constexpr (has_places) list_places(input.shape(), axes, kept[reads - 1]);
     list_operand(out, Rank, kept[reads]);
     list_operands(consumer, Rank, kept + reads + 1);
-    if constexpr (Rank == Input::rank) drop_axes({kept + reads, writes}, Rank, axes);
-    run_reduction(evaluation, plan_reduction(input.shape(), axes, kept, {reduced.values, reads}), reducer, reader,
-                  writer);
+    if constexpr (Rank == Input::rank && !Running) drop_axes({kept + reads, writes}, Rank, axes);
+    const ReductionPlan plan = plan_reduction(input.shape(), axes, kept, {reduced.values, moving});
+    if constexpr (Running) {
+      run_scan<Reducer>(evaluation, plan, reader, writer);
+    } else {
+      run_reduction(evaluation, plan, reducer, reader, writer);
+    }
   }
 };
 

@@ -1,6 +1,7 @@
 // Shapes the launches of the kernels that write a whole line: scans and softmax.
 #include <algorithm>
 
+#include "core/dense.hpp"
 #include "gpu/teams.hpp"
 #include "kernels/gpu/scan.hpp"
 #include "kernels/gpu/softmax.hpp"
@@ -10,7 +11,9 @@ namespace {
 
 /// With fewer blocks than this, a scan cuts its lines into shares, to make about `wanted_blocks`.
 constexpr index_t enough_blocks = 512;
-constexpr index_t wanted_blocks = 2048;
+constexpr index_t wanted_blocks = 4096;
+/// One launch has a block for each tile of a relayed line.
+constexpr index_t most_relayed_tiles = index_t{1} << 22;
 /// The fewest elements that pay for a thread.
 constexpr index_t least_held = 4;
 /// Neighbouring lines in a block when there are many.
@@ -36,7 +39,8 @@ index_t shape_lines(const ReductionPlan& plan, const Pass& pass, LineShape& shap
 
 void launch_scan(const Evaluation& evaluation, const ScanPass& pass, index_t state_size) {
   ScanShape& shape = *pass.shape;
-  launch_teams(evaluation, pass.kernel, pass.arguments, shape.line.teams, ceil_div(shape.line.length, shape.share),
+  shape.shares = ceil_div(shape.line.length, shape.share);
+  launch_teams(evaluation, pass.kernel, pass.arguments, shape.line.teams, shape.shares,
                state_size * team_threads * (pass.held + 3));
 }
 
@@ -52,7 +56,14 @@ void scan_on_gpu(const Evaluation& evaluation, const ReductionPlan& plan, index_
   shape.share = tile * (splits ? ceil_div(tiles, wanted_blocks / groups) : tiles);
 
   Handle<Buffer> totals;
-  if (splits) {
+  if (splits && shape.line.teams.members.divisor == team_threads && tiles <= most_relayed_tiles) {
+    shape.share = tile;
+    shape.relay_words = 1 + tiles * post_words(state_size);
+    const Temporary relays(evaluation, Shape<2>{groups, shape.relay_words}, sizeof(std::uint64_t), "partial results");
+    evaluation.clear(relays);
+    totals = relays.owner();
+    shape.totals = relays.data;
+  } else if (splits) {
     const index_t shares = ceil_div(shape.line.length, shape.share);
     const index_t lines = plan.kept.size();
     totals = evaluation.temporary(Shape<2>{shares, lines}, state_size, "partial results");

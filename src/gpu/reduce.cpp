@@ -81,7 +81,9 @@ index_t shape_pass(const ReductionPlan& plan, ReductionPass& pass, index_t state
   const index_t batches = std::max<index_t>(reduced.size() / extent * ceil_div<index_t>(extent, pass.batch), 1);
 
   // The second pass reads little, and from the cache, so what counts is how few loads follow one another.
-  const index_t busy = std::min(threads, floor_power_of_two(may_split ? batches / least_serial : batches));
+  // Spaced batches are so long that fewer pay for a thread.
+  const index_t paying = !may_split ? 1 : pass.batch == spaced_batch ? least_serial / 2 : least_serial;
+  const index_t busy = std::min(threads, floor_power_of_two(batches / paying));
   if (!may_split) inner = std::min(inner, threads / busy);
 
   // A team is as large as leaves each member some work, but covers whole sectors, stays within a short run so that

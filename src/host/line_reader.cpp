@@ -36,9 +36,18 @@ LineBlocks::LineBlocks(const ReductionPlan& loops, const HostProgram& reader, in
     const index_t filling = std::max<index_t>(1, (buffered ? tile : task_elements) / run);
     strip = std::min(most_lines, plan.kept_is_inner ? std::max(filling, vector_lines) : filling);
   }
+  group = strip;
   strips = Cursor(plan.kept, {strip}).count();
   runs = Cursor(plan.reduced, {run}).count();
   share = std::max<index_t>(runs, 1);
+}
+
+void LineBlocks::allow_heads() {
+  constexpr index_t head_elements = 16;
+  if (in_place || plan.kept_is_inner || run < 16 * head_elements) return;
+  head = head_elements;
+  strip = std::min(group * (run / head), plan.kept.extents[0]);
+  strips = Cursor(plan.kept, {strip}).count();
 }
 
 void LineBlocks::split(index_t tasks) {
@@ -55,11 +64,11 @@ int LineBlocks::threads(const Evaluation& evaluation) const {
 
 LineReader::LineReader(const LineBlocks& blocks, Scratch& scratch)
     : blocks_(blocks),
-      reader_(blocks.program, blocks.strip * blocks.run, scratch),
+      reader_(blocks.program, blocks.group * blocks.run, scratch),
       strip_(blocks.plan.kept, {blocks.strip}),
       run_(blocks.plan.reduced, {blocks.run}),
       line_offsets_(scratch.take<index_t>(std::ssize(blocks.plan.kept.operands))),
-      values_(scratch.take<char>(blocks.in_place ? 0 : blocks.strip * blocks.run * blocks.program.element_size)) {
+      values_(scratch.take<char>(blocks.in_place ? 0 : blocks.group * blocks.run * blocks.program.element_size)) {
   for (std::size_t k = 0; k < blocks.program.sources.size(); ++k) reader_.steps(k) = steps(k);
 }
 
@@ -77,10 +86,10 @@ index_t LineReader::seek(index_t strip, index_t share) {
   return lines_ = strip_.size().columns;
 }
 
-HostBlock LineReader::read() {
+HostBlock LineReader::read(index_t first_line, index_t lines, index_t length) {
   const HostProgram& program = blocks_.program;
-  const index_t length = run_.size().columns;
-  const BlockSize size = blocks_.across ? BlockSize{lines_, length} : BlockSize{length, lines_};
+  const auto start = [&](std::size_t k) { return offset(k) + first_line * blocks_.plan.kept.operands[k].strides[0]; };
+  const BlockSize size = blocks_.across ? BlockSize{lines, length} : BlockSize{length, lines};
   HostBlock block{values_, size.columns, size.rows, size.columns, blocks_.across, {}};
   // A reducer that needs places has an operand for them, after the sources.
   const std::size_t sources = program.sources.size();
@@ -88,10 +97,10 @@ HostBlock LineReader::read() {
     block.places = {run_.offset(sources), blocks_.plan.reduced.operands[sources].strides[0]};
   }
   if (blocks_.in_place) {
-    block.values = static_cast<const char*>(program.sources[0].object) + offset(0) * program.element_size;
+    block.values = static_cast<const char*>(program.sources[0].object) + start(0) * program.element_size;
     block.pitch = steps(0).row;
   } else {
-    for (std::size_t k = 0; k < sources; ++k) reader_.offset(k) = offset(k);
+    for (std::size_t k = 0; k < sources; ++k) reader_.offset(k) = start(k);
     reader_.read_into(values_, size.columns, size);
   }
   return block;

@@ -13,6 +13,9 @@ struct LineBlocks {
   /// `writes_lines` says that each element has a result, which then needs room in the cache too.
   LineBlocks(const ReductionPlan& plan, const HostProgram& program, index_t state_size, bool writes_lines);
 
+  /// Prepares for lines that their first elements may decide. Where those can be read apart, strips grow to fit them.
+  void allow_heads();
+
   /// Cuts lines into shares of whole runs, if that is needed to make about `tasks` tasks.
   void split(index_t tasks);
 
@@ -23,7 +26,9 @@ struct LineBlocks {
   const HostProgram& program;
   bool across = false;    ///< Whether vectors run across the lines, or else along one.
   bool in_place = false;  ///< Whether blocks are the source's own memory.
-  index_t strip = 1;      ///< Lines in a block.
+  index_t group = 1;      ///< Lines in a block.
+  index_t strip = 1;      ///< Lines in a task: one group, unless there are heads.
+  index_t head = 0;       ///< Elements of each line in a block that spans a strip.
   index_t run = 1;        ///< Elements of each line in a block.
   index_t strips = 0;
   index_t runs = 0;
@@ -42,7 +47,12 @@ class LineReader {
   /// The runs in the current share.
   index_t runs() const { return runs_; }
 
-  HostBlock read();
+  HostBlock read() { return read(0, lines_, run_.size().columns); }
+  /// The group of lines from `first` on.
+  HostBlock read_group(index_t first) {
+    return read(first, std::min(blocks_.group, lines_ - first), run_.size().columns);
+  }
+  HostBlock read_heads() { return read(0, lines_, std::min(blocks_.head, run_.size().columns)); }
   void next() { run_.next(); }
 
   /// Where the current strip starts in an operand of the kept loops.
@@ -56,6 +66,8 @@ class LineReader {
   HostBlock nothing() const { return {nullptr, lines_, 0, 0, true, {}}; }
 
  private:
+  HostBlock read(index_t first_line, index_t lines, index_t length);
+
   const LineBlocks& blocks_;
   TileReader reader_;
   Cursor strip_;

@@ -21,7 +21,7 @@ class Cascade {
         row_bytes_(row_bytes),
         rows_(scratch.take<char>(row_bytes * static_cast<index_t>(std::bit_width<std::uint64_t>(most_rows) + 1))) {}
 
-  /// Fill this, then `push`.
+  /// Fill this, then `push`. There is room for two rows before the first push.
   char* next_row() const { return rows_ + depth_ * row_bytes_; }
 
   void push(index_t count) {
@@ -68,8 +68,13 @@ class Worker {
   void reduce(index_t first_task, index_t last_task) {
     for (index_t task = first_task; task < last_task; ++task) {
       const index_t lines = reader_.seek(task / blocks_.shares, task % blocks_.shares);
-      if (reader_.runs() == 0) push(reader_.nothing(), lines);
-      for (index_t run = 0; run < reader_.runs(); ++run, reader_.next()) push(reader_.read(), lines);
+      if (reader_.runs() == 0) {
+        push(reader_.nothing(), lines);
+      } else if (reduction_.decisive >= 0) {
+        decide(lines, task > first_task && task % blocks_.shares > 0);
+      } else {
+        for (index_t run = 0; run < reader_.runs(); ++run, reader_.next()) push(reader_.read(), lines);
+      }
       if (partials_ != nullptr) {
         std::memcpy(partial(task), cascade_.finish(lines), lines * reduction_.state_size);
       } else {
@@ -97,6 +102,26 @@ class Worker {
     cascade_.push(lines);
   }
 
+  /// Reads only until `any` or `all` is certain. A task that `continues` the last one's strip keeps its totals.
+  void decide(index_t lines, bool continues) {
+    char* const totals = cascade_.next_row();
+    char* const others = totals + blocks_.strip;
+    if (!continues)
+      reduction_.fold(reduction_.reducer, totals, blocks_.head > 0 ? reader_.read_heads() : reader_.nothing());
+    const auto any_open = [&](index_t first, index_t count) {
+      return std::memchr(totals + first, 1 - reduction_.decisive, count) != nullptr;
+    };
+    for (index_t run = 0; run < reader_.runs() && any_open(0, lines); ++run, reader_.next()) {
+      for (index_t first = 0; first < lines; first += blocks_.group) {
+        const index_t count = std::min(blocks_.group, lines - first);
+        if (!any_open(first, count)) continue;
+        reduction_.fold(reduction_.reducer, others, reader_.read_group(first));
+        reduction_.combine(reduction_.reducer, totals + first, others, count);
+      }
+    }
+    cascade_.push(lines);
+  }
+
   void store(index_t lines) {
     const std::size_t reads = blocks_.plan.reduced.operands.size();
     for (std::size_t k = 0; k < written_.size(); ++k) offsets_[k] = reader_.line_offset(reads + k);
@@ -119,6 +144,7 @@ class Worker {
 void reduce_on_host(const Evaluation& evaluation, const ReductionPlan& plan, const HostProgram& reader,
                     const HostReduction& reduction) {
   LineBlocks blocks(plan, reader, reduction.state_size, false);
+  if (reduction.decisive >= 0) blocks.allow_heads();
   blocks.split(wanted_tasks);
   const Handle<Buffer> buffer = blocks.shares > 1
                                     ? evaluation.temporary(Shape<3>{blocks.strips, blocks.shares, blocks.strip},

@@ -1,4 +1,4 @@
-target_sources(weft PRIVATE algorithms.cpp host.cpp host_counting.cpp)
+target_sources(weft PRIVATE algorithms.cpp host.cpp host_searching.cpp host_table.cpp)
 if(WEFT_HAS_GPU)
   weft_sources(weft gpu.cu primitives.cu)
 endif()

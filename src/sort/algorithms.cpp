@@ -1,8 +1,10 @@
 // Lays operands out densely, and composes each function from the back ends' sort, selection and steps.
 #include "kernels/sort/algorithms.hpp"
 
+#include <numeric>
+#include <vector>
+
 #include "core/dense.hpp"
-#include "host/parallel.hpp"
 #include "sort/back_ends.hpp"
 
 namespace weft::detail::sorting {
@@ -15,10 +17,7 @@ void run_step(const Evaluation& evaluation, index_t count, const Step& step) {
   if constexpr (has_gpu_backend) {
     if (evaluation.on_gpu()) return step_on_gpu(evaluation, count, step);
   }
-  parallel_ranges(team_for(evaluation, count), count, [&](index_t first, index_t last) {
-    const Step own = step;  // which no store can alias
-    for (index_t i = first; i < last; ++i) own(i);
-  });
+  step_on_host(evaluation, count, step);
 }
 
 void sort_rows(const Evaluation& evaluation, const Rows& rows) {
@@ -29,27 +28,101 @@ void sort_rows(const Evaluation& evaluation, const Rows& rows) {
   sort_on_host(evaluation, rows);
 }
 
-Found select(const Evaluation& evaluation, const bool* marks, index_t size) {
+/// Counts the marks, and runs the step that `make_list(count)` returns for each.
+template <class Marks, class MakeList>
+void select(const Evaluation& evaluation, index_t size, const Marks& marks, const MakeList& make_list) {
   if constexpr (has_gpu_backend) {
-    if (evaluation.on_gpu() && size > 0) return select_on_gpu(evaluation, marks, size);
+    if (evaluation.on_gpu() && size > 0) {
+      const NotedMarks noted = note_on_gpu(evaluation, size, marks);
+      return list_on_gpu(evaluation, noted, make_list(noted.count));
+    }
   }
-  return select_on_host(evaluation, marks, size);
+  const int team = team_for(evaluation, size);
+  const auto mark = [marks](index_t i) { return index_t{marks(Array<index_t, 1>{{i}})[0]}; };
+  std::vector<index_t> starts(team + 1);
+  parallel_ranges(team, size, [&](index_t first, index_t last, int member) {
+    index_t count = 0;
+    for (index_t i = first; i < last; ++i) count += mark(i);
+    starts[member + 1] = count;
+  });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  const auto list = make_list(starts.back());
+  parallel_ranges(team, size, [&](index_t first, index_t last, int member) {
+    constexpr index_t block = 256;
+    for (index_t rank = starts[member]; first < last; first += block) {
+      // Every place is stored, and the next overwrites it unless it is marked, which spares a branch.
+      index_t places[block];
+      index_t count = 0;
+      for (index_t i = first; i < std::min(first + block, last); count += mark(i++)) places[count] = i;
+      for (index_t k = 0; k < count; ++k) list(rank++, places[k]);
+    }
+  });
 }
 
-/// The tensor as `count` rows, each in order.
-Handle<Buffer> sorted_copy(const Evaluation& evaluation, const RawTensor& tensor, const Format& format, index_t count) {
-  const Dense in(evaluation, tensor, Access::read);
-  Handle<Buffer> sorted = evaluation.temporary(tensor.layout.shape, tensor.element_size, "sorted rows");
-  sort_rows(evaluation, {in.data(), sorted->data(), format, count, in.size() / count, false});
-  return sorted;
+/// Whether it saves a pass over memory to sort signed elements by their bits, and to read them as `SortedRows`.
+bool sorts_bits([[maybe_unused]] const Evaluation& evaluation, [[maybe_unused]] const Rows& rows) {
+  if constexpr (has_gpu_backend) {
+    if (!evaluation.on_gpu() || rows.size() == 0 || rows.indices) return false;
+    return rows.format.bytes >= 4 && rows.format.sign != 0 && sorts_by_radix_on_gpu(evaluation, rows);
+  }
+  return false;
 }
+
+/// A tensor as `count` rows, each in order.
+class SortedCopy {
+ public:
+  SortedCopy(const Evaluation& evaluation, const RawTensor& tensor, const Format& format, index_t count,
+             [[maybe_unused]] bool may_wait = false)
+      : sorted_(evaluation, tensor.layout.shape, tensor.element_size, "sorted rows") {
+    const Dense in(evaluation, tensor, Access::read);
+    Rows rows{in.data(), sorted_.data, format, count, in.size() / count, false};
+    if constexpr (has_gpu_backend) {
+      if (may_wait && evaluation.on_gpu()) rows.shared_bits = shared_bits_on_gpu(evaluation, rows);
+    }
+    const bool by_bits = sorts_bits(evaluation, rows);
+    if (by_bits) {
+      rows.format = {format.bytes};
+      turns_ = Temporary(evaluation, Shape<2>{count, 2}, sizeof(index_t), "the bounds of the negative numbers");
+    }
+    sort_rows(evaluation, rows);
+    rows_ = {sorted_.data, format, rows.length, static_cast<index_t*>(turns_.data)};
+    if (by_bits) run_step(evaluation, count, FindTurns{rows_});
+  }
+
+  const SortedRows& rows() const { return rows_; }
+
+ private:
+  Temporary sorted_;
+  Temporary turns_{};
+  SortedRows rows_{};
+};
+
+/// A guide to a table on the GPU, if there are searches enough to pay for its launch. The host has `HostTable`.
+class GuideOnGpu {
+ public:
+  GuideOnGpu(const Evaluation& evaluation, index_t searches, const void* table, const Format& format, index_t length)
+      : places_(evaluation.on_gpu() && repays_guide(searches / 8, 1 << 17, length) ? Cells::most_for(length) + 1 : 0),
+        cells_(evaluation, places_ > 0 ? 1 : 0, "the table's cells"),
+        starts_(evaluation, places_, "the table's guide") {
+    if (places_ > 0) run_step(evaluation, places_, FillGuide{table, format, length, guide()});
+  }
+
+  Guide guide() const { return {cells_.data(), starts_.data()}; }
+
+ private:
+  index_t places_;
+  Work<Cells> cells_;
+  Work<std::uint32_t> starts_;
+};
 
 void count_in_bins(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const void* edges,
                    bool whole_edges, double bins_per_unit) {
   const Dense values(evaluation, in.tensor, Access::read);
   const Dense out(evaluation, counts, Access::write);
-  const Binning binning{values.data(), in.format,  values.size(), edges,
-                        whole_edges,   out.size(), bins_per_unit, out.data<index_t>()};
+  const bool searches = !whole_edges && bins_per_unit == 0;
+  const GuideOnGpu guided(evaluation, searches ? values.size() : 0, edges, format_of<double>(), out.size());
+  const Binning binning{values.data(), in.format,     values.size(),       edges,         whole_edges,
+                        out.size(),    bins_per_unit, out.data<index_t>(), guided.guide()};
   out.clear();
   evaluation.note({"kernel: histogram of ", binning.size, " elements in ", binning.bins, " bins"});
   if (!evaluation.dry() && !evaluation.on_gpu()) count_on_host(evaluation, binning);
@@ -77,9 +150,17 @@ void check_order(const Evaluation& evaluation, const Numbers& edges) {
 
 void sort(const Evaluation& evaluation, const RawTensor& out, const Numbers& in, int axis, bool indices) {
   const index_t length = out.layout.shape[axis];
-  const Dense from(evaluation, with_axes_last(in.tensor, 1U << axis), Access::read);
+  const RawTensor lines = with_axes_last(in.tensor, 1U << axis);
   const Dense to(evaluation, with_axes_last(out, 1U << axis), Access::write);
-  sort_rows(evaluation, {from.data(), to.data(), in.format, to.size() / length, length, indices});
+  Rows rows{nullptr, to.data(), in.format, to.size() / length, length, indices};
+  if (sorts_bits(evaluation, rows)) {
+    const SortedCopy sorted(evaluation, lines, in.format, rows.count);
+    run_step(evaluation, rows.size(), CopySorted{sorted.rows(), Divider<std::uint64_t>(length), to.data()});
+  } else {
+    const Dense from(evaluation, lines, Access::read);
+    rows.in = from.data();
+    sort_rows(evaluation, rows);
+  }
   to.finish();
 }
 
@@ -88,41 +169,40 @@ void percentiles(const Evaluation& evaluation, const Numbers& out, const Numbers
   const auto results = std::max<index_t>(std::ssize(percents), 1);
   const index_t rows = out.tensor.layout.size() / results;
   const index_t length = in.tensor.layout.size() / rows;
-  const Handle<Buffer> sorted = sorted_copy(evaluation, with_axes_last(in.tensor, axes), in.format, rows);
+  const SortedCopy sorted(evaluation, with_axes_last(in.tensor, axes), in.format, rows);
   const Dense to(evaluation, out.tensor, Access::write);
   for (index_t k = 0; k < results; ++k) {
     const double place = static_cast<double>(length - 1) * (percents.empty() ? 0.5 : percents[k] / 100);
     const double below = std::floor(place);
     char* const first = evaluation.dry() ? nullptr : to.data() + k * rows * out.format.bytes;
-    run_step(evaluation, rows,
-             PickPercentile{sorted->data(), in.format, first, out.format, length, static_cast<index_t>(below),
-                            place - below, percents.empty()});
+    run_step(
+        evaluation, rows,
+        PickPercentile{sorted.rows(), first, out.format, static_cast<index_t>(below), place - below, percents.empty()});
   }
   to.finish();
 }
 
 Found unique(const Evaluation& evaluation, const Numbers& in) {
-  const index_t size = in.tensor.layout.size();
-  const Handle<Buffer> sorted = sorted_copy(evaluation, in.tensor, in.format, 1);
-  const Work<bool> marks(evaluation, size, "marks");
-  run_step(evaluation, size, MarkDistinct{sorted->data(), in.format, marks.data()});
-  const Found firsts = select(evaluation, marks.data(), size);
-  Found values{evaluation.temporary(Shape<1>{firsts.count}, in.format.bytes, "the result"), firsts.count};
-  run_step(evaluation, values.count,
-           GatherAt{sorted->data(), in.format, static_cast<index_t*>(firsts.buffer->data()), values.buffer->data()});
+  const SortedCopy sorted(evaluation, in.tensor, in.format, 1, /*may_wait=*/true);
+  Found values;
+  select(evaluation, sorted.rows().length, MarkDistinct{sorted.rows()}, [&](index_t count) {
+    values = {evaluation.temporary(Shape<1>{count}, in.format.bytes, "the result"), count};
+    return ListElements{sorted.rows(), values.buffer->data()};
+  });
   return values;
 }
 
 void nonzero(const Evaluation& evaluation, const RawTensor& mask, Found* indices) {
   const Dense marks(evaluation, mask, Access::read);
-  indices[0] = select(evaluation, marks.data<bool>(), marks.size());
-  const index_t count = indices[0].count;
-  const auto data = [&](int axis) { return static_cast<index_t*>(indices[axis].buffer->data()); };
-  for (int axis = mask.layout.rank() - 1; axis > 0; --axis) {
-    indices[axis] = {evaluation.temporary(Shape<1>{count}, sizeof(index_t), "the result"), count};
-    if (count == 0) continue;
-    run_step(evaluation, count, SplitIndex{data(0), data(axis), Divider<std::uint64_t>(mask.layout.shape[axis])});
-  }
+  select(evaluation, marks.size(), MarkTrue{marks.data<bool>()}, [&](index_t count) {
+    ListIndices list{mask.layout.rank(), {}, {}};
+    for (int axis = 0; axis < list.axes; ++axis) {
+      indices[axis] = {evaluation.temporary(Shape<1>{count}, sizeof(index_t), "the result"), count};
+      list.extents[axis] = Divider<std::uint64_t>(std::max<index_t>(mask.layout.shape[axis], 1));
+      list.indices[axis] = static_cast<index_t*>(indices[axis].buffer->data());
+    }
+    return list;
+  });
 }
 
 void searchsorted(const Evaluation& evaluation, const RawTensor& out, const RawTensor& sorted, const Numbers& values,
@@ -130,8 +210,10 @@ void searchsorted(const Evaluation& evaluation, const RawTensor& out, const RawT
   const Dense table(evaluation, sorted, Access::read);
   const Dense from(evaluation, values.tensor, Access::read);
   const Dense to(evaluation, out, Access::write);
+  const GuideOnGpu guided(evaluation, to.size(), table.data(), values.format, table.size());
   run_step(evaluation, to.size(),
-           SearchSorted{table.data(), table.size(), from.data(), values.format, to.data<index_t>(), after_ties});
+           SearchSorted{table.data(), table.size(), from.data(), values.format, to.data<index_t>(), after_ties,
+                        guided.guide()});
   to.finish();
 }
 
@@ -141,9 +223,10 @@ void interp(const Evaluation& evaluation, const RawTensor& out, const Numbers& x
   const Dense heights(evaluation, fp, Access::read);
   const Dense from(evaluation, x.tensor, Access::read);
   const Dense to(evaluation, out, Access::write);
+  const GuideOnGpu guided(evaluation, to.size(), places.data(), format_of<double>(), places.size());
   run_step(evaluation, to.size(),
            Interpolate{from.data(), x.format, places.data<double>(), heights.data<double>(), places.size(), left, right,
-                       to.data<double>()});
+                       to.data<double>(), guided.guide()});
   to.finish();
 }
 

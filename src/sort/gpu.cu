@@ -1,4 +1,5 @@
 // Sorting, selection and counting on the GPU.
+#include <bit>
 #include <vector>
 
 #include "gpu/for_each.hpp"
@@ -6,6 +7,7 @@
 #include "sort/back_ends.hpp"
 #include "sort/block_sort.hpp"
 #include "sort/primitives.hpp"
+#include "sort/select.hpp"
 
 namespace weft::detail::sorting {
 namespace {
@@ -58,25 +60,62 @@ struct BoundRows {
   WEFT_DEVICE void operator()(index_t row) const { bounds[row] = static_cast<int>(row * length); }
 };
 
-/// Sorts in shared memory, if the rows fit.
-template <class Key>
-bool try_block_sort(const Evaluation& evaluation, const Rows& rows) {
-  const std::size_t thread_bytes = BlockSort::items * (sizeof(Key) + (rows.indices ? sizeof(BlockSort::Column) : 0));
-  const index_t threads_per_row = ceil_div<index_t>(rows.length, BlockSort::items);
-  if (threads_per_row > BlockSort::max_threads) return false;
-  const index_t rows_per_block = greater<index_t>(block_threads / threads_per_row, 1);
-  const auto threads = static_cast<int>(rows_per_block * threads_per_row);
-  if (threads * thread_bytes > device_properties(evaluation).shared_per_block) return false;
+/// Gathers the bits in which elements differ from the first. A thread stops at one in the top byte: no pass is spared
+/// then.
+struct FindDifferences {
+  static constexpr index_t threads = index_t{1} << 18;
+  static constexpr int together = 8;
+  Rows rows;
+  unsigned long long* differences;
 
+  WEFT_DEVICE void operator()(index_t thread) const {
+    const Format& format = rows.format;
+    const std::uint64_t first = format.load(rows.in, 0);
+    std::uint64_t own = 0;
+    for (index_t i = thread; i < rows.size() && own >> (8 * format.bytes - 8) == 0; i += together * threads) {
+      WEFT_UNROLL
+      for (int k = 0; k < together; ++k) own |= format.load(rows.in, lesser(i + k * threads, rows.size() - 1)) ^ first;
+    }
+    for (int half = shuffle_threads / 2; half > 0; half /= 2) own |= shuffle_down(own, half);
+    if (lane_in_group() == 0) atomicOr(differences, static_cast<unsigned long long>(own));
+  }
+};
+
+/// Waits for the first `count` words of an array.
+std::vector<std::uint64_t> fetch(const Evaluation& evaluation, const Temporary& array, index_t count) {
+  std::vector<std::uint64_t> words(count);
+  const Layout layout = dense_layout(evaluation.function(), Shape<1>{count});
+  transfer(evaluation.context(), evaluation.function(), {words.data(), array.element_size, layout},
+           {array.data, array.element_size, layout, array.owner().get()});
+  return words;
+}
+
+/// How rows are sorted in shared memory.
+struct BlockShape {
+  index_t threads_per_row;
+  index_t rows_per_block;
+  index_t threads;
+  std::size_t shared_bytes;
+
+  explicit BlockShape(const Rows& rows)
+      : threads_per_row(ceil_div<index_t>(rows.length, BlockSort::items)),
+        rows_per_block(greater<index_t>(block_threads / threads_per_row, 1)),
+        threads(rows_per_block * threads_per_row),
+        shared_bytes(threads * BlockSort::items *
+                     (greater(rows.format.bytes, 4) + (rows.indices ? sizeof(BlockSort::Column) : 0))) {}
+};
+
+template <class Key>
+void block_sort(const Evaluation& evaluation, const Rows& rows) {
+  const auto [threads_per_row, rows_per_block, threads, shared_bytes] = BlockShape(rows);
   BlockSort job{rows, 0, static_cast<int>(rows_per_block), static_cast<int>(threads_per_row),
                 Divider<std::uint32_t>(threads_per_row * BlockSort::items)};
   evaluation.note({"kernel: merge sort of ", rows.count, " rows of ", rows.length, " in shared memory"});
   for (; job.first_row < rows.count; job.first_row += max_blocks * rows_per_block) {
     const index_t blocks = lesser(ceil_div(rows.count - job.first_row, rows_per_block), max_blocks);
     launch(evaluation, rows.indices ? sort_in_blocks<Key, true> : sort_in_blocks<Key, false>,
-           {blocks, threads, threads * thread_bytes}, job);
+           {blocks, static_cast<int>(threads), shared_bytes}, job);
   }
-  return true;
 }
 
 /// How many rows one call of the library sorts. A segmented sort has only a block for each row, while a sort of one row
@@ -90,39 +129,47 @@ index_t rows_per_call(const Rows& rows) {
 
 template <class Key>
 void sort_keys(const Evaluation& evaluation, const Rows& rows) {
-  if (try_block_sort<Key>(evaluation, rows)) return;
+  if (!sorts_by_radix_on_gpu(evaluation, rows)) return block_sort<Key>(evaluation, rows);
+  const bool converts = rows.indices || rows.format != Format{sizeof(Key)};
   const index_t batch = rows_per_call(rows);
   const index_t indexed = rows.indices ? rows.size() : 0;
-  const Work<Key> keys(evaluation, rows.size(), "sort keys");
-  const Work<Key> sorted_keys(evaluation, rows.size(), "sorted keys");
+  const Work<Key> keys(evaluation, converts ? rows.size() : 0, "sort keys");
+  const Work<Key> sorted_keys(evaluation, converts ? rows.size() : 0, "sorted keys");
   const Work<std::uint32_t> columns(evaluation, indexed, "indices");
   const Work<std::uint32_t> sorted_columns(evaluation, indexed, "sorted indices");
   const Work<int> bounds(evaluation, batch > 1 ? batch + 1 : 0, "the rows' bounds");
 
-  evaluation.note({"kernel: elements to sort keys"});
-  step_on_gpu(evaluation, rows.size(),
-              Encode<Key>{rows, Divider<std::uint64_t>(rows.length), keys.data(), columns.data()});
+  if (converts) {
+    evaluation.note({"kernel: elements to sort keys"});
+    step_on_gpu(evaluation, rows.size(),
+                Encode<Key>{rows, Divider<std::uint64_t>(rows.length), keys.data(), columns.data()});
+  }
   if (batch > 1) {
     evaluation.note({"kernel: the rows' bounds"});
     step_on_gpu(evaluation, batch + 1, BoundRows{bounds.data(), rows.length});
   }
+  const Key* const from = converts ? keys.data() : static_cast<const Key*>(rows.in);
+  Key* const to = converts ? sorted_keys.data() : static_cast<Key*>(rows.out);
   for (index_t row = 0; row < rows.count; row += batch) {
     const index_t count = lesser(batch, rows.count - row);
-    const auto part = [&](const auto& array) { return array.data() ? array.data() + row * rows.length : nullptr; };
+    const auto part = [&](auto* array) { return array != nullptr ? array + row * rows.length : nullptr; };
     run_primitive(evaluation,
-                  DeviceSort<Key>{part(keys), part(sorted_keys), part(columns), part(sorted_columns), rows.indices,
-                                  count * rows.length, 8 * rows.format.bytes, static_cast<int>(count), bounds.data()});
+                  DeviceSort<Key>{part(from), part(to), part(columns.data()), part(sorted_columns.data()), rows.indices,
+                                  count * rows.length, 8 * rows.format.bytes - rows.shared_bits,
+                                  static_cast<int>(count), bounds.data()});
     evaluation.note({"kernel: radix sort of ", count, " rows of ", rows.length});
   }
+  if (!converts) return;
   evaluation.note({"kernel: sort keys to results"});
   step_on_gpu(evaluation, rows.size(), Decode<Key>{rows, sorted_keys.data(), sorted_columns.data()});
 }
 
-WEFT_KERNEL(block_threads) count_marks(const DeviceSelect job) {
-  unsigned count = 0;
-  for (index_t i = thread_in_grid(); i < job.size; i += threads_in_grid()) count += job.marks[i] ? 1 : 0;
-  for (int distance = shuffle_threads / 2; distance > 0; distance /= 2) count += shuffle_down(count, distance);
-  if (threadIdx.x % shuffle_threads == 0) add_to(*job.count, count);
+template <class Step>
+void launch_selecting(const Evaluation& evaluation, void (*kernel)(Selecting<Step>), const NotedMarks& noted,
+                      const Step& step) {
+  const Selecting<Step> job{step, noted.size, noted.stretch, static_cast<std::uint32_t*>(noted.bits.data),
+                            static_cast<index_t*>(noted.counts.data)};
+  launch(evaluation, kernel, {noted.blocks, select_threads, select_shared_bytes}, job);
 }
 
 /// Up to here, a block counts in shared memory.
@@ -159,45 +206,57 @@ void step_on_gpu(const Evaluation& evaluation, index_t count, const Step& step) 
 }
 
 template void step_on_gpu(const Evaluation&, index_t, const PickPercentile&);
-template void step_on_gpu(const Evaluation&, index_t, const MarkDistinct&);
-template void step_on_gpu(const Evaluation&, index_t, const GatherAt&);
-template void step_on_gpu(const Evaluation&, index_t, const SplitIndex&);
+template void step_on_gpu(const Evaluation&, index_t, const FindTurns&);
+template void step_on_gpu(const Evaluation&, index_t, const CopySorted&);
+template void step_on_gpu(const Evaluation&, index_t, const FillGuide&);
 template void step_on_gpu(const Evaluation&, index_t, const SearchSorted&);
 template void step_on_gpu(const Evaluation&, index_t, const Interpolate&);
 template void step_on_gpu(const Evaluation&, index_t, const SpaceEdges&);
+
+bool sorts_by_radix_on_gpu(const Evaluation& evaluation, const Rows& rows) {
+  const BlockShape shape(rows);
+  return shape.threads > BlockSort::max_threads || shape.shared_bytes > device_properties(evaluation).shared_per_block;
+}
+
+int shared_bits_on_gpu(const Evaluation& evaluation, const Rows& rows) {
+  constexpr index_t least_size = index_t{1} << 22;  // for which a pass of the sort costs more than the wait
+  if (rows.format.infinity != 0 || rows.format.bytes == 1 || rows.size() < least_size) return 0;
+  const Temporary word(evaluation, Shape<1>{1}, sizeof(std::uint64_t), "the bits that differ");
+  evaluation.clear(word);
+  step_on_gpu(evaluation, FindDifferences::threads, FindDifferences{rows, static_cast<unsigned long long*>(word.data)});
+  return std::countl_zero(fetch(evaluation, word, 1)[0] | 1U) - (64 - 8 * rows.format.bytes);
+}
 
 void sort_on_gpu(const Evaluation& evaluation, const Rows& rows) {
   if (rows.format.bytes == 8) return sort_keys<std::uint64_t>(evaluation, rows);
   sort_keys<std::uint32_t>(evaluation, rows);
 }
 
-Found select_on_gpu(const Evaluation& evaluation, const bool* marks, index_t size) {
-  // The marks are counted first, so that the result takes no more memory than it needs.
-  const index_t batches = ceil_div(size, max_batch);
-  const Layout layout = dense_layout(evaluation.function(), Shape<1>{batches});
-  const Handle<Buffer> buffer = evaluation.temporary(layout.shape, sizeof(index_t), "counts");
-  const RawTensor device_counts{buffer->data(), sizeof(index_t), layout, buffer.get()};
-  const auto job_for = [&](index_t batch, index_t* positions) {
-    const index_t first = batch * max_batch;
-    return DeviceSelect{marks + first, lesser(max_batch, size - first), first, positions,
-                        static_cast<index_t*>(buffer->data()) + batch};
-  };
-  evaluation.clear(device_counts);
-  for (index_t batch = 0; batch < batches; ++batch) {
-    launch(evaluation, count_marks, {blocks_for(evaluation, size), block_threads}, job_for(batch, nullptr));
-  }
-  std::vector<index_t> counts(batches);
-  transfer(evaluation.context(), evaluation.function(), {counts.data(), sizeof(index_t), layout}, device_counts);
-
-  Found found;
-  for (const index_t count : counts) found.count += count;
-  found.buffer = evaluation.temporary(Shape<1>{found.count}, sizeof(index_t), "positions");
-  auto* next = static_cast<index_t*>(found.buffer->data());
-  for (index_t batch = 0; batch < batches; next += counts[batch++]) {
-    if (counts[batch] > 0) run_primitive(evaluation, job_for(batch, next));
-  }
-  return found;
+template <class Marks>
+NotedMarks note_on_gpu(const Evaluation& evaluation, index_t size, const Marks& marks) {
+  constexpr index_t most_blocks = 2048;
+  NotedMarks noted;
+  noted.size = size;
+  noted.stretch = ceil_div(size, most_blocks * select_groups * select_piece) * select_piece;
+  noted.blocks = ceil_div(size, select_groups * noted.stretch);
+  const index_t groups = noted.blocks * select_groups;
+  noted.bits = Temporary(evaluation, Shape<2>{groups, noted.stretch / shuffle_threads}, sizeof(std::uint32_t), "marks");
+  noted.counts = Temporary(evaluation, Shape<1>{noted.blocks + groups}, sizeof(index_t), "counts");
+  launch_selecting(evaluation, note_marks<Marks>, noted, marks);
+  for (const std::uint64_t count : fetch(evaluation, noted.counts, noted.blocks))
+    noted.count += static_cast<index_t>(count);
+  return noted;
 }
+
+template <class List>
+void list_on_gpu(const Evaluation& evaluation, const NotedMarks& noted, const List& list) {
+  launch_selecting(evaluation, list_marks<List>, noted, list);
+}
+
+template NotedMarks note_on_gpu(const Evaluation&, index_t, const MarkDistinct&);
+template NotedMarks note_on_gpu(const Evaluation&, index_t, const MarkTrue&);
+template void list_on_gpu(const Evaluation&, const NotedMarks&, const ListElements&);
+template void list_on_gpu(const Evaluation&, const NotedMarks&, const ListIndices&);
 
 void count_on_gpu(const Evaluation& evaluation, const Binning& binning) {
   const std::size_t shared_bytes = binning.bins <= max_shared_bins ? binning.bins * sizeof(unsigned) : 0;

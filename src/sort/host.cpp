@@ -1,13 +1,13 @@
 // Sorting on the host's threads.
-#include <array>
 #include <bit>
-#include <utility>
-#include <vector>
 
 #include "core/context.hpp"
 #include "host/parallel.hpp"
+#include "host/scratch.hpp"
 #include "kernels/host/isa.hpp"
 #include "sort/back_ends.hpp"
+#include "sort/bitonic.hpp"
+#include "sort/host_radix.hpp"
 
 #ifdef WEFT_HAS_HIGHWAY
 #include <hwy/contrib/sort/vqsort.h>
@@ -18,10 +18,14 @@ namespace {
 
 constexpr index_t elements_per_thread = index_t{1} << 14;
 
-// A network beats the passes of a radix sort on short rows, if there are enough to fill its lanes.
+// Rows that are too short for a bitonic network of their own share one, if there are enough to fill its lanes.
 constexpr index_t network_lanes = 8;
-constexpr index_t longest_network = 256;
+constexpr index_t longest_network = 128;
 constexpr index_t network_length_per_row = 32;
+
+/// A bitonic network beats quicksort while its words stay in the first-level cache.
+constexpr index_t bitonic_bytes = index_t{32} << 10;
+constexpr index_t shortest_bitonic = 24;
 
 /// Sorts several short rows at once, one in each vector lane, with a network that no data makes branch.
 template <class Key, bool Indices>
@@ -97,88 +101,16 @@ void network_sort(const Evaluation& evaluation, const Rows& rows) {
   });
 }
 
-template <class Word>
-struct Bare {
-  using Key = Word;
-  Key key;
-  static constexpr std::uint32_t column = 0;
-
-  static Bare of(Key key, index_t /*column*/) { return {key}; }
-};
-
-template <class Word>
-struct Indexed {
-  using Key = Word;
-  Key key;
-  std::uint32_t column;
-
-  static Indexed of(Key key, index_t column) { return {key, static_cast<std::uint32_t>(column)}; }
-};
-
-/// Sorts one row at a time with a team of threads, a byte a pass, from the lowest byte up.
-template <class Item>
-class RadixSorter {
- public:
-  /// `work` has room for two rows.
-  RadixSorter(const Rows& rows, int team, Item* work)
-      : rows_(rows), team_(team), items_(work), spare_(work + rows.length), places_(team) {}
-
-  void sort_row(index_t start) {
-    parallel_ranges(team_, rows_.length, [&](index_t first, index_t last) {
-      const Rows rows = rows_;
-      for (index_t i = first; i < last; ++i) {
-        items_[i] = Item::of(rows.key_of(rows.format.load<typename Item::Key>(rows.in, start + i)), i);
-      }
-    });
-    for (int shift = 0; shift < 8 * rows_.format.bytes; shift += 8) sort_by_byte(shift);
-    parallel_ranges(team_, rows_.length, [&](index_t first, index_t last) {
-      const Rows rows = rows_;
-      for (index_t i = first; i < last; ++i) rows.store(start + i, items_[i].key, items_[i].column);
-    });
-  }
-
- private:
-  using Places = std::array<index_t, 256>;
-
-  void sort_by_byte(int shift) {
-    const auto digit = [shift](const Item& item) { return item.key >> shift & 0xFFU; };
-    const Item* const from = items_;
-    Item* const to = spare_;
-    parallel_ranges(team_, rows_.length, [&](index_t first, index_t last, int member) {
-      Places& counts = places_[member] = {};
-      for (index_t i = first; i < last; ++i) ++counts[digit(from[i])];
-    });
-    index_t like_the_first = 0;
-    for (const Places& counts : places_) like_the_first += counts[digit(from[0])];
-    if (like_the_first == rows_.length) return;
-
-    index_t next = 0;
-    for (std::size_t value = 0; value < Places().size(); ++value) {
-      for (Places& places : places_) next += std::exchange(places[value], next);
-    }
-    parallel_ranges(team_, rows_.length, [&, digit](index_t first, index_t last, int member) {
-      Places& places = places_[member];
-      for (index_t i = first; i < last; ++i) {
-        const Item item = from[i];
-        to[places[digit(item)]++] = item;
-      }
-    });
-    std::swap(items_, spare_);
-  }
-
-  Rows rows_;
-  int team_;
-  Item* items_;
-  Item* spare_;
-  std::vector<Places> places_;
-};
-
 #ifdef WEFT_HAS_HIGHWAY
-/// Sorts one row at a time with Highway's vectorised quicksort. A column goes below its key in a word twice as wide,
-/// which makes the sort stable.
+using WideWord = hwy::uint128_t;
+#else
+using WideWord = void;
+#endif
+
+/// A row as unsigned words. A column goes below its key in a word twice as wide, which makes any sort of them stable.
 template <class Key, bool Indices>
-struct Quicksort {
-  using Word = Either<Indices, Either<sizeof(Key) == 4, std::uint64_t, hwy::uint128_t>, Key>;
+struct Packed {
+  using Word = Either<Indices, Either<sizeof(Key) == 4, std::uint64_t, WideWord>, Key>;
 
   static void pack(Rows rows, index_t start, Word* words) {
     rows.indices = Indices;  // as a constant, which takes its test out of the loop
@@ -206,59 +138,87 @@ struct Quicksort {
       }
     }
   }
-
-  static void run(const Evaluation& evaluation, const Rows& rows, int team) {
-    const Work<Word> work(evaluation, rows.length * team, "sort keys");
-    evaluation.note({"kernel: quicksort of ", rows.count, " rows of ", rows.length});
-    if (evaluation.dry()) return;
-    parallel_ranges(team, rows.count, [&](index_t first, index_t last, int member) {
-      const hwy::Sorter sorter;
-      Word* const words = work.data() + rows.length * member;
-      for (index_t row = first; row < last; ++row) {
-        Multiversioned<pack>::best()(rows, row * rows.length, words);
-        sorter(words, rows.length, hwy::SortAscending());
-        Multiversioned<unpack>::best()(rows, row * rows.length, words);
-      }
-    });
-  }
 };
-#endif
 
-int team_by_rows(const Evaluation& evaluation, const Rows& rows) {
-  return static_cast<int>(std::min<index_t>(team_for(evaluation, rows.size()), rows.count));
+/// The network with the widest vectors that this processor has and a row needs, and their lanes.
+template <class Word>
+std::pair<Word* (*)(Word*, Word*, index_t), index_t> widest_bitonic([[maybe_unused]] index_t length) {
+#ifdef __x86_64__
+  if (host_isa() == Isa::avx512 && length > bitonic_held * Bitonic<Word, 32>::lanes)
+    return {Multiversioned<Bitonic<Word, 64>::sort>::avx512, Bitonic<Word, 64>::lanes};
+  if (host_isa() >= Isa::avx2) return {Multiversioned<Bitonic<Word, 32>::sort>::avx2, Bitonic<Word, 32>::lanes};
+#endif
+  return {Multiversioned<Bitonic<Word, 16>::sort>::baseline, Bitonic<Word, 16>::lanes};
 }
 
-/// Threads take rows of their own, unless the rows are few and long enough to share.
-template <class Item>
-void radix_sort(const Evaluation& evaluation, const Rows& rows) {
-  const int by_rows = team_by_rows(evaluation, rows);
-  const int within_row = team_for(evaluation, rows.length);
-  const int sorters = within_row > by_rows ? 1 : by_rows;
-  const Work<Item> work(evaluation, 2 * rows.length * sorters, "sort keys");
-  evaluation.note({"kernel: radix sort of ", rows.count, " rows of ", rows.length});
+template <class Packing>
+void bitonic_sort(const Evaluation& evaluation, const Rows& rows, int team) {
+  using Word = typename Packing::Word;
+  evaluation.note({"kernel: bitonic sort of ", rows.count, " rows of ", rows.length});
   if (evaluation.dry()) return;
-  parallel_ranges(sorters, rows.count, [&](index_t first, index_t last, int member) {
-    RadixSorter<Item> sorter(rows, sorters == 1 ? within_row : 1, work.data() + 2 * rows.length * member);
-    for (index_t row = first; row < last; ++row) sorter.sort_row(row * rows.length);
+  const auto network = widest_bitonic<Word>(rows.length);
+  const index_t lanes = network.second;
+  const index_t vectors = std::max<index_t>(std::bit_ceil<std::uint64_t>(ceil_div(rows.length, lanes)), bitonic_held);
+  parallel_ranges(team, rows.count, [&](index_t first, index_t last) {
+    Scratch scratch;
+    Word* const words = scratch.take<Word>(vectors * lanes);
+    Word* const spare = scratch.take<Word>(vectors * lanes);
+    for (index_t row = first; row < last; ++row) {
+      Multiversioned<Packing::pack>::best()(rows, row * rows.length, words);
+      std::fill(words + rows.length, words + vectors * lanes, ~Word{0});
+      const Word* const sorted = network.first(words, spare, vectors);
+      Multiversioned<Packing::unpack>::best()(rows, row * rows.length, sorted);
+    }
   });
 }
 
-template <class Key>
+#ifdef WEFT_HAS_HIGHWAY
+/// Highway's vectorised quicksort. It works in the result's memory if words are as wide as its elements.
+template <class Packing>
+void quicksort(const Evaluation& evaluation, const Rows& rows, int team) {
+  using Word = typename Packing::Word;
+  const bool in_place = sizeof(Word) == (rows.indices ? sizeof(index_t) : rows.format.bytes);
+  const Work<Word> work(evaluation, in_place ? 0 : rows.length * team, "sort keys");
+  evaluation.note({"kernel: quicksort of ", rows.count, " rows of ", rows.length});
+  if (evaluation.dry()) return;
+  parallel_ranges(team, rows.count, [&](index_t first, index_t last, int member) {
+    const hwy::Sorter sorter;
+    for (index_t row = first; row < last; ++row) {
+      Word* const words =
+          in_place ? static_cast<Word*>(rows.out) + rows.length * row : work.data() + rows.length * member;
+      Multiversioned<Packing::pack>::best()(rows, row * rows.length, words);
+      sorter(words, rows.length, hwy::SortAscending());
+      Multiversioned<Packing::unpack>::best()(rows, row * rows.length, words);
+    }
+  });
+}
+#endif
+
+template <class Key, bool Indices>
 void sort_keys(const Evaluation& evaluation, const Rows& rows) {
-  const index_t longest = rows.indices ? longest_network / 2 : longest_network;
-  if (rows.length <= std::min(longest, rows.count * network_length_per_row)) {
-    return rows.indices ? network_sort<Key, true>(evaluation, rows) : network_sort<Key, false>(evaluation, rows);
+  constexpr index_t word_size = sizeof(Key) * (Indices ? 2 : 1);
+  const auto team = static_cast<int>(std::min<index_t>(team_for(evaluation, rows.size()), rows.count));
+  if constexpr (word_size <= 8) {
+    if (rows.length >= shortest_bitonic && rows.length <= bitonic_bytes / word_size) {
+      return bitonic_sort<Packed<Key, Indices>>(evaluation, rows, team);
+    }
+  }
+  if (rows.length <= std::min(longest_network, rows.count * network_length_per_row)) {
+    return network_sort<Key, Indices>(evaluation, rows);
   }
 #ifdef WEFT_HAS_HIGHWAY
   // The radix sort takes a pass for each byte, and is otherwise as fast only when several threads share a row.
   constexpr int threads_to_match = 4;
-  const int team = team_by_rows(evaluation, rows);
   if (rows.format.bytes > 1 && team_for(evaluation, rows.length) < threads_to_match * team) {
-    return rows.indices ? Quicksort<Key, true>::run(evaluation, rows, team)
-                        : Quicksort<Key, false>::run(evaluation, rows, team);
+    return quicksort<Packed<Key, Indices>>(evaluation, rows, team);
   }
 #endif
-  rows.indices ? radix_sort<Indexed<Key>>(evaluation, rows) : radix_sort<Bare<Key>>(evaluation, rows);
+  radix_sort<Either<Indices, Indexed<Key>, Bare<Key>>>(evaluation, rows, team);
+}
+
+template <class Key>
+void sort_keys(const Evaluation& evaluation, const Rows& rows) {
+  rows.indices ? sort_keys<Key, true>(evaluation, rows) : sort_keys<Key, false>(evaluation, rows);
 }
 
 }  // namespace

@@ -4,15 +4,11 @@
 #ifdef __HIP__
 #include <rocprim/device/device_radix_sort.hpp>
 #include <rocprim/device/device_segmented_radix_sort.hpp>
-#include <rocprim/device/device_select.hpp>
-#include <rocprim/iterator/counting_iterator.hpp>
 #else
 #define CCCL_DISABLE_NVTX
-#include <thrust/iterator/counting_iterator.h>
 
 #include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_segmented_radix_sort.cuh>
-#include <cub/device/device_select.cuh>
 #endif
 
 #include "core/context.hpp"
@@ -41,11 +37,6 @@ hipError_t call(void* work, std::size_t& bytes, const DeviceSort<Key>& job, Nati
                                                              job.bounds, job.bounds + 1, 0, job.key_bits, stream);
 }
 
-hipError_t call(void* work, std::size_t& bytes, const DeviceSelect& job, NativeStream stream) {
-  return rocprim::select(work, bytes, rocprim::counting_iterator<index_t>(job.first), job.marks, job.positions,
-                         job.count, job.size, stream);
-}
-
 #else
 
 template <class Key>
@@ -64,23 +55,18 @@ cudaError_t call(void* work, std::size_t& bytes, const DeviceSort<Key>& job, Nat
                                          job.bounds + 1, 0, job.key_bits, stream);
 }
 
-cudaError_t call(void* work, std::size_t& bytes, const DeviceSelect& job, NativeStream stream) {
-  return cub::DeviceSelect::Flagged(work, bytes, thrust::counting_iterator<index_t>(job.first), job.marks,
-                                    job.positions, job.count, static_cast<int>(job.size), stream);
-}
-
 #endif
 
 }  // namespace
 
-template <class Job>
-void run_primitive(const Evaluation& evaluation, const Job& job) {
+template <class Key>
+void run_primitive(const Evaluation& evaluation, const DeviceSort<Key>& job) {
   const Stream& stream = evaluation.context().stream();
   const DeviceGuard guard(stream.device());
   std::size_t bytes = 0;
   const auto checked_call = [&](void* work) {
     check_status(static_cast<int>(call(work, bytes, job, stream.native())), evaluation.function(),
-                 {"sort or select ", job.size, " elements"});
+                 {"sort ", job.size, " elements"});
   };
   checked_call(nullptr);
   const Handle<Buffer> work = evaluation.temporary(Shape<1>{static_cast<index_t>(bytes)}, 1, "a work area");
@@ -91,6 +77,5 @@ void run_primitive(const Evaluation& evaluation, const Job& job) {
 
 template void run_primitive(const Evaluation&, const DeviceSort<std::uint32_t>&);
 template void run_primitive(const Evaluation&, const DeviceSort<std::uint64_t>&);
-template void run_primitive(const Evaluation&, const DeviceSelect&);
 
 }  // namespace weft::detail::sorting

@@ -1,28 +1,13 @@
 /// @file
-/// The elementwise steps of sorting and searching. Each is called once for each index, on the host or on the GPU.
+/// The elementwise steps of sorting and selection. Each is called once for each index, on the host or on the GPU.
 #pragma once
 
 #include <cmath>
 
 #include "kernels/core/divider.hpp"
-#include "kernels/sort/algorithms.hpp"
+#include "sort/search.hpp"
 
 namespace weft::detail::sorting {
-
-/// How many of the first `count` indices are `before`, which must hold for a prefix of them.
-template <class Before>
-WEFT_INLINE index_t count_before(index_t count, const Before& before) {
-  if (count == 0) return 0;
-  // The steps do not depend on the data, so the host has no branch to mispredict and a warp stays together.
-  index_t first = 0;
-  for (; count > 1; count -= count / 2) first += before(first + count / 2) ? count / 2 : 0;
-  return first + (before(first) ? 1 : 0);
-}
-
-/// The last of `count` ordered points that is not above `x`, or -1.
-WEFT_INLINE index_t interval_of(const double* points, index_t count, double x) {
-  return count_before(count, [&](index_t i) { return points[i] <= x; }) - 1;
-}
 
 /// Dense rows, each to be sorted into `out`.
 struct Rows {
@@ -31,7 +16,8 @@ struct Rows {
   Format format;
   index_t count;
   index_t length;
-  bool indices;  ///< Whether `out` takes the columns that the elements come from, and not the elements.
+  bool indices;         ///< Whether `out` takes the columns that the elements come from, and not the elements.
+  int shared_bits = 0;  ///< Leading bits that are known to be the same in every key.
 
   WEFT_INLINE index_t size() const { return count * length; }
 
@@ -50,161 +36,148 @@ struct Rows {
   }
 };
 
+/// Reads sorted rows. They may have been sorted by their bits alone, which puts negative numbers after the others,
+/// and in reverse if they are floating-point.
+struct SortedRows {
+  const void* data;
+  Format format;
+  index_t length;
+  index_t* turns;  ///< Null, or where each row's negative numbers start and end.
+
+  /// Where the element is that belongs in a column.
+  WEFT_INLINE index_t place(index_t row, index_t column) const {
+    const index_t first = row * length;
+    if (turns == nullptr) return first + column;
+    const index_t start = turns[2 * row];
+    const index_t end = turns[2 * row + 1];
+    if (column >= end) return first + end + (length - 1 - column);  // negative NaNs
+    if (column >= end - start) return first + column - (end - start);
+    return first + (format.infinity == 0 ? start + column : end - 1 - column);
+  }
+
+  WEFT_INLINE std::uint64_t load(index_t row, index_t column) const { return format.load(data, place(row, column)); }
+};
+
+struct FindTurns {
+  static constexpr const char* name = "find the negative numbers";
+  SortedRows rows;
+
+  WEFT_INLINE void operator()(index_t row) const {
+    const Format& format = rows.format;
+    const std::uint64_t highest[] = {format.sign - 1,
+                                     format.infinity == 0 ? ~std::uint64_t{0} : format.sign | format.infinity};
+    Array<index_t, 2> turns{};
+    skip_before(turns, rows.length,
+                [&](int k, index_t i) { return format.load(rows.data, row * rows.length + i) <= highest[k]; });
+    rows.turns[2 * row] = turns[0];
+    rows.turns[2 * row + 1] = turns[1];
+  }
+};
+
+struct CopySorted {
+  static constexpr const char* name = "put the negative numbers first";
+  SortedRows rows;
+  Divider<std::uint64_t> length;
+  void* out;
+
+  WEFT_INLINE void operator()(index_t i) const {
+    const auto row = static_cast<index_t>(length.quotient(i));
+    rows.format.store(out, i, rows.load(row, i - row * rows.length));
+  }
+};
+
 /// A percentile or the median of each sorted row, by NumPy's formulas.
 struct PickPercentile {
   static constexpr const char* name = "percentiles of sorted rows";
-  const void* sorted;
-  Format format;
+  SortedRows rows;
   void* out;
   Format out_format;
-  index_t length;
   index_t below;  ///< The result lies `weight` of the way from this column to the next.
   double weight;
   bool median;
 
   WEFT_INLINE void operator()(index_t row) const {
-    out_format.store(out, row, out_format.from_double(length == 0 ? double{NAN} : of_row(row * length)));
+    out_format.store(out, row, out_format.from_double(rows.length == 0 ? double{NAN} : of_row(row)));
   }
 
-  WEFT_INLINE double of_row(index_t first) const {
-    const double last = format.value(sorted, first + length - 1);
+  WEFT_INLINE double of_row(index_t row) const {
+    const auto at = [&](index_t column) { return rows.format.to_double(rows.load(row, column)); };
+    const double last = at(rows.length - 1);
     if (std::isnan(last)) return last;
-    const double a = format.value(sorted, first + below);
-    const double b = format.value(sorted, first + lesser(below + 1, length - 1));
+    const double a = at(below);
+    const double b = at(lesser(below + 1, rows.length - 1));
     if (!median) return weight < 0.5 ? a + (b - a) * weight : b - (b - a) * (1 - weight);
     if (weight == 0) return a;
     return std::isinf(a + b) ? a / 2 + b / 2 : (a + b) / 2;
   }
 };
 
-struct MarkDistinct {
-  static constexpr const char* name = "mark the first of equal elements";
-  const void* sorted;
-  Format format;
-  bool* marks;
+// A selection has one step that says which of several places are marked, and one that stores the element at a marked
+// place, given how many marks precede it.
 
-  WEFT_INLINE void operator()(index_t i) const {
-    marks[i] = i == 0 || format.tied_key(format.load(sorted, i)) != format.tied_key(format.load(sorted, i - 1));
+/// The first of equal elements in one row.
+struct MarkDistinct {
+  SortedRows row;
+
+  template <int N>
+  WEFT_INLINE Array<bool, N> operator()(const Array<index_t, N>& columns) const {
+    if (row.format.bytes != 4) return marks<std::uint64_t>(row.format, columns);
+    // With their size a constant, the loads are in flight together.
+    const Format words{4, row.format.sign, row.format.infinity};
+    return marks<std::uint32_t>(words, columns);
+  }
+
+  template <class Key, int N>
+  WEFT_INLINE Array<bool, N> marks(const Format& format, const Array<index_t, N>& columns) const {
+    Array<Key, N> own;
+    Array<Key, N> previous;
+    WEFT_UNROLL
+    for (int k = 0; k < N; ++k) {
+      own[k] = format.load<Key>(row.data, row.place(0, columns[k]));
+      previous[k] = format.load<Key>(row.data, row.place(0, greater<index_t>(columns[k] - 1, 0)));
+    }
+    Array<bool, N> marked;
+    WEFT_UNROLL
+    for (int k = 0; k < N; ++k)
+      marked[k] = columns[k] == 0 || (own[k] != previous[k] && format.tied_key(own[k]) != format.tied_key(previous[k]));
+    return marked;
   }
 };
 
-struct GatherAt {
-  static constexpr const char* name = "gather";
-  const void* in;
-  Format format;
-  const index_t* positions;
+struct ListElements {
+  SortedRows row;
   void* out;
 
-  WEFT_INLINE void operator()(index_t i) const { format.store(out, i, format.load(in, positions[i])); }
+  WEFT_INLINE void operator()(index_t rank, index_t column) const { row.format.store(out, rank, row.load(0, column)); }
 };
 
-/// Moves the innermost index out of each row-major position.
-struct SplitIndex {
-  static constexpr const char* name = "split positions into indices";
-  index_t* positions;
-  index_t* indices;
-  Divider<std::uint64_t> extent;
+struct MarkTrue {
+  const bool* mask;
 
-  WEFT_INLINE void operator()(index_t i) const {
-    const auto position = static_cast<std::uint64_t>(positions[i]);
-    const std::uint64_t outer = extent.quotient(position);
-    positions[i] = static_cast<index_t>(outer);
-    indices[i] = static_cast<index_t>(position - outer * extent.divisor);
+  template <int N>
+  WEFT_INLINE Array<bool, N> operator()(const Array<index_t, N>& places) const {
+    Array<bool, N> marked;
+    WEFT_UNROLL
+    for (int k = 0; k < N; ++k) marked[k] = mask[places[k]];
+    return marked;
   }
 };
 
-struct SearchSorted {
-  static constexpr const char* name = "binary search";
-  const void* sorted;
-  index_t length;
-  const void* values;
-  Format format;
-  index_t* out;
-  bool after_ties;
+/// Splits a row-major position into an index for each axis.
+struct ListIndices {
+  int axes;
+  Divider<std::uint64_t> extents[max_rank];
+  index_t* indices[max_rank];
 
-  WEFT_INLINE void operator()(index_t i) const {
-    out[i] = format.bytes == 8 ? place_of<std::uint64_t>(i) : place_of<std::uint32_t>(i);
-  }
-
-  template <class Key>
-  WEFT_INLINE index_t place_of(index_t i) const {
-    const Key key = format.tied_key(format.load<Key>(values, i));
-    if (key == 0 && !after_ties) return 0;
-    const Key highest = after_ties ? key : key - 1;
-    return count_before(length, [&](index_t k) { return format.tied_key(format.load<Key>(sorted, k)) <= highest; });
-  }
-};
-
-struct Interpolate {
-  static constexpr const char* name = "linear interpolation";
-  const void* in;
-  Format format;
-  const double* xp;
-  const double* fp;
-  index_t points;
-  Beyond left;
-  Beyond right;
-  double* out;
-
-  WEFT_INLINE void operator()(index_t i) const { out[i] = at(format.value(in, i)); }
-
-  WEFT_INLINE double at(double x) const {
-    const index_t last = points - 1;
-    if (x > xp[last]) return right.given ? right.value : fp[last];
-    if (x < xp[0]) return left.given ? left.value : fp[0];
-    if (std::isnan(x) && points > 1) return x;
-    const index_t j = greater<index_t>(interval_of(xp, points, x), 0);
-    if (j == last || xp[j] == x) return fp[j];
-    const double slope = (fp[j + 1] - fp[j]) / (xp[j + 1] - xp[j]);
-    // An infinite point spoils the line from one end, but perhaps not from the other.
-    const double from_left = slope * (x - xp[j]) + fp[j];
-    if (!std::isnan(from_left)) return from_left;
-    const double from_right = slope * (x - xp[j + 1]) + fp[j + 1];
-    return std::isnan(from_right) && fp[j] == fp[j + 1] ? fp[j] : from_right;
-  }
-};
-
-struct SpaceEdges {
-  static constexpr const char* name = "edges of even bins";
-  EvenBins bins;
-  Format data_format;
-  double* edges;
-
-  WEFT_INLINE void operator()(index_t i) const {
-    // The product is rounded by itself, as in NumPy. A compiler may fuse a plain one with the sum.
-    const double offset = ::fma(static_cast<double>(i), (bins.high - bins.low) / static_cast<double>(bins.count), 0.0);
-    const double edge = i == bins.count ? bins.high : offset + bins.low;
-    edges[i] = data_format.infinity == 0 ? edge : data_format.to_double(data_format.from_double(edge));
-  }
-};
-
-/// Elements to be counted in the bins between ordered edges.
-struct Binning {
-  const void* in;
-  Format format;
-  index_t size;
-  const void* bounds;  ///< The edges, as doubles or else as integers of `format`.
-  bool whole_edges;
-  index_t bins;
-  double bins_per_unit;  ///< For a first guess. It is 0 if the bins are not even.
-  index_t* counts;
-
-  /// The bin of an element, or -1 if it has none. The last bin includes its upper edge.
-  WEFT_INLINE index_t bin_of(std::uint64_t bits) const {
-    return whole_edges ? bin_of_key(format.tied_key(bits)) : bin_of_value(format.to_double(bits));
-  }
-
-  WEFT_INLINE index_t bin_of_key(std::uint64_t key) const {
-    const auto edge = [&](index_t k) { return format.tied_key(format.load(bounds, k)); };
-    return key > edge(bins) ? -1 : count_before(bins, [&](index_t k) { return edge(k) <= key; }) - 1;
-  }
-
-  WEFT_INLINE index_t bin_of_value(double x) const {
-    const auto* const edges = static_cast<const double*>(bounds);
-    if (!(x >= edges[0] && x <= edges[bins])) return -1;
-    const double estimate = (x - edges[0]) * bins_per_unit;
-    const index_t guess = estimate < static_cast<double>(bins) ? static_cast<index_t>(estimate) : bins - 1;
-    return edges[guess] <= x && x < edges[guess + 1] ? guess : interval_of(edges, bins, x);
+  WEFT_INLINE void operator()(index_t rank, index_t position) const {
+    auto rest = static_cast<std::uint64_t>(position);
+    WEFT_NO_UNROLL
+    for (int axis = axes - 1; axis > 0; --axis) {
+      const std::uint64_t outer = extents[axis].quotient(rest);
+      indices[axis][rank] = static_cast<index_t>(rest - outer * extents[axis].divisor);
+      rest = outer;
+    }
+    indices[0][rank] = static_cast<index_t>(rest);
   }
 };
 

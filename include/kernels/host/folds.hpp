@@ -15,7 +15,13 @@ inline constexpr index_t fold_lanes = sizeof(State) <= 2    ? 64
                                       : sizeof(State) <= 16 ? 8
                                                             : 1;
 
-/// The total of `Count` lanes. Passing each level through memory keeps the compiler from making it scalar.
+// GCC unrolls a short loop completely, and then fails to vectorise it, unless a pragma sets a lower limit.
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675  // nvcc does not know GCC's pragma, but hands it on
+#endif
+
+/// The total of `Count` lanes.
 template <index_t Count, class Reducer, class State>
 State fold_halves([[maybe_unused]] const Reducer& reducer, const State* lanes) {
   if constexpr (Count == 1) {
@@ -24,9 +30,8 @@ State fold_halves([[maybe_unused]] const Reducer& reducer, const State* lanes) {
     return reducer.combine(reducer.combine(lanes[0], lanes[2]), reducer.combine(lanes[1], lanes[3]));
   } else {
     State half[Count / 2];
-    WEFT_SIMD
+#pragma GCC unroll 1
     for (index_t i = 0; i < Count / 2; ++i) half[i] = reducer.combine(lanes[i], lanes[i + Count / 2]);
-    __asm__ volatile("" : "+m"(half));
     return fold_halves<Count / 2>(reducer, half);
   }
 }
@@ -34,7 +39,7 @@ State fold_halves([[maybe_unused]] const Reducer& reducer, const State* lanes) {
 /// Asks for the memory a little way ahead, so that it arrives while a run's lanes are being folded.
 template <index_t Bytes>
 void prefetch_ahead(const void* here) {
-  constexpr std::uintptr_t distance = 2048;
+  constexpr std::uintptr_t distance = 4096;
   constexpr std::uintptr_t cache_line = 64;
   for (std::uintptr_t byte = 0; byte < Bytes; byte += cache_line) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may lie past the array
@@ -58,7 +63,7 @@ State fold_rest(const Reducer& reducer, State total, const In* in, index_t done,
 }
 
 template <class Reducer, class In>
-auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places) {
+auto fold_in_lanes(const Reducer& reducer, const In* in, index_t count, Places places) {
   using State = typename Reducer::value_type;
   constexpr index_t width = fold_lanes<State>;
   if (count < 2 * width) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
@@ -80,20 +85,122 @@ auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places
   return fold_rest(reducer, fold_halves<width>(reducer, lanes), in, done, count, places);
 }
 
-// States of several fields vectorise poorly, so the next three work through runs of plain numbers instead.
+/// The state of a run. Some reducers have quicker ways below.
+template <class Reducer, class In>
+auto fold_run(const Reducer& reducer, const In* in, index_t count, Places places) {
+  return fold_in_lanes(reducer, in, count, places);
+}
 
-/// Finds the extreme, and then where it first is.
+/// Passes over NaN, and so is quicker than `ExtremeReducer`.
+template <class T, int Sign>
+struct BlindExtreme {
+  static bool beats(T a, T b) { return Sign > 0 ? a > b : a < b; }
+  static T combine(T a, T b) { return beats(a, b) ? a : b; }
+};
+
+/// Whether an extreme is not the infinity that stands for a possible NaN.
+template <int Sign, class T>
+bool is_sure(T extreme) {
+  return Whole<T> || extreme != ExtremeReducer<T, -Sign>::identity();
+}
+
+/// The extreme of `Width` elements or more, and perhaps its first place. It holds only if it `is_sure`.
+template <int Width, bool FindsPlace, class T, int Sign, class In>
+Candidate<T> extreme_in_lanes(const In* in, int count) {
+  using Blind = BlindExtreme<T, Sign>;
+  T extremes[Width];
+  T sums[Width];      // which a NaN spoils
+  int starts[Width];  // of the first stretch in which each lane reached its extreme
+  for (int i = 0; i < Width; ++i) {
+    extremes[i] = ExtremeReducer<T, Sign>::identity();
+    sums[i] = 0;
+    starts[i] = 0;
+  }
+  for (int done = 0; done < count; done += Width) {
+    const int start = lesser(done, count - Width);  // The last stretch overlaps, in place of a ragged end.
+    prefetch_ahead<Width * sizeof(In)>(in + start);
+#pragma GCC unroll 4
+    for (int i = 0; i < Width; ++i) {
+      const T value = convert<T>((in + start)[i]);
+      if constexpr (FindsPlace) starts[i] = Blind::beats(value, extremes[i]) ? start : starts[i];
+      if constexpr (!Whole<T>) sums[i] += value;
+      extremes[i] = Blind::combine(value, extremes[i]);
+    }
+  }
+#pragma GCC unroll 4
+  for (int i = 0; i < Width; ++i)
+    extremes[i] = math::is_unordered(sums[i]) ? ExtremeReducer<T, -Sign>::identity() : extremes[i];
+  const T extreme = fold_halves<Width>(Blind{}, extremes);
+  if constexpr (FindsPlace) {
+#pragma GCC unroll 4
+    for (int i = 0; i < Width; ++i) starts[i] = extremes[i] == extreme ? starts[i] + i : count;
+    return {extreme, fold_halves<Width>(ExtremeReducer<int, -1>{}, starts)};
+  } else {
+    return {extreme, 0};
+  }
+}
+
+inline constexpr int few_lanes = 8;
+
+template <bool FindsPlace, class T, int Sign, class In>
+Candidate<T> quick_extreme(const In* in, index_t count) {
+  constexpr int many_lanes = lesser<int>(64, 256 / sizeof(T));
+  const auto length = static_cast<int>(count);
+  return count < many_lanes ? extreme_in_lanes<few_lanes, FindsPlace, T, Sign>(in, length)
+                            : extreme_in_lanes<many_lanes, FindsPlace, T, Sign>(in, length);
+}
+
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
+
+template <std::floating_point T, int Sign, Number In>
+T fold_run(const ExtremeReducer<T, Sign>& reducer, const In* in, index_t count, Places /*places*/) {
+  if (count < few_lanes) return fold_rest(reducer, reducer.identity(), in, 0, count, {});
+  const T extreme = quick_extreme<false, T, Sign>(in, count).value;
+  return is_sure<Sign>(extreme) ? extreme : fold_in_lanes(reducer, in, count, {});
+}
+
+template <class T, Number In>
+T fold_run(const PeakReducer<T>& reducer, const In* in, index_t count, Places /*places*/) {
+  return reducer.combine(reducer.identity(), fold_run(ExtremeReducer<T, +1>{}, in, count, {}));
+}
+
+// States of several fields vectorise poorly, so the rest work through runs of plain numbers instead.
+
 template <class T, int Sign, Number In>
 Candidate<T> fold_run(const ArgReducer<T, Sign>& reducer, const In* in, index_t count, Places places) {
-  if (count < 2 * fold_lanes<T>) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
-  const T best = fold_run(ExtremeReducer<T, Sign>{}, in, count, {});
-  const auto length = static_cast<int>(count);
-  int first = length;
-  for (int i = 0; i < length; ++i) {
-    const T value = convert<T>(in[i]);
-    first = lesser(first, math::bitwise_or(value == best, math::is_unordered(value)) ? i : length);
-  }
+  if (count < few_lanes) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  const Candidate<T> quick = quick_extreme<true, T, Sign>(in, count);
+  if (is_sure<Sign>(quick.value)) return {quick.value, places.first + quick.place * places.step};
+  const T best = fold_in_lanes(ExtremeReducer<T, Sign>{}, in, count, {});
+  index_t first = 0;
+  while (reducer.beats(best, convert<T>(in[first]))) ++first;
   return {best, places.first + first * places.step};
+}
+
+template <std::floating_point T, Number In>
+Scaled<T> fold_run(const ProductReducer<T>& reducer, const In* in, index_t count, Places /*places*/) {
+  using Word = typename Scaled<T>::Word;
+  constexpr index_t width = 64 / sizeof(T);
+  constexpr int group = Scaled<T>::loose_factors;
+  if (count < group * width) return fold_rest(reducer, reducer.identity(), in, 0, count, {});
+  T fractions[width];
+  Word exponents[width] = {};
+  for (T& fraction : fractions) fraction = 1;
+  index_t done = 0;
+  for (; done + group * width <= count; done += group * width) {
+    WEFT_SIMD
+    for (index_t i = 0; i < width; ++i) {
+      const Scaled<T> part = reducer.template summarize<group>(in + done + i, width, group, {});
+      const Scaled<T> product(fractions[i] * part.fraction, exponents[i] + part.exponent);
+      fractions[i] = product.fraction;
+      exponents[i] = product.exponent;
+    }
+  }
+  const Scaled<T> total(fold_halves<width>(PlainProductReducer<T>{}, fractions),
+                        fold_halves<width>(SumReducer<Word>{}, exponents));
+  return fold_rest(reducer, total, in, done, count, {});
 }
 
 /// Sums distances from the first element, and again from the mean in the rare case that those would cancel.
@@ -108,6 +215,7 @@ Moments<T> fold_run(const VarianceReducer<T>& reducer, const In* in, index_t cou
   for (int attempt = 0; attempt < 2 && whole > 0; ++attempt) {
     T sums[width];
     Real squares[width];
+    prefetch_ahead<width * sizeof(In)>(in);
     WEFT_SIMD
     for (index_t i = 0; i < width; ++i) {
       sums[i] = convert<T>(in[i]) - pivot;
@@ -151,7 +259,7 @@ struct ShiftedExponentialSum : SumReducer<T> {
 template <class T, Number In>
 Exponentials<T> fold_run(const ExponentialsReducer<T>& reducer, const In* in, index_t count, Places /*places*/) {
   const T peak = greater(reducer.identity().peak, fold_run(ExtremeReducer<T, +1>{}, in, count, {}));
-  return {peak, fold_run(ShiftedExponentialSum<T>{{}, peak}, in, count, {})};
+  return {peak, fold_in_lanes(ShiftedExponentialSum<T>{{}, peak}, in, count, {})};
 }
 
 }  // namespace weft::detail

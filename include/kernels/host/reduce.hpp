@@ -4,6 +4,7 @@
 
 #include "kernels/host/elementwise.hpp"
 #include "kernels/host/folds.hpp"
+#include "kernels/host/scans.hpp"
 
 namespace weft::detail {
 
@@ -29,7 +30,14 @@ struct HostReduction {
   /// Finishes and stores states from `offsets` on, with a step for each of the writer's operands.
   void (*store)(const void* reducer, const void* writer, const index_t* offsets, const index_t* steps,
                 const void* states, index_t count);
+  /// For `any` and `all`, the total that no further element can change. Otherwise -1.
+  int decisive;
 };
+
+template <class Reducer>
+inline constexpr int decisive_total = -1;
+template <int Sign>
+inline constexpr int decisive_total<ExtremeReducer<bool, Sign>> = Sign > 0 ? 1 : 0;
 
 /// Fills `states`, in the block's order, with running totals that continue from each line's carry and update it.
 using HostScan = void (*)(void* states, void* carries, const HostBlock& block);
@@ -79,33 +87,11 @@ struct HostFolds {
       const In* const in = static_cast<const In*>(values) + row * pitch;
       State* const out = static_cast<State*>(erased_states) + row * columns;
       if (across) {
-        WEFT_SIMD
-        for (index_t i = 0; i < columns; ++i) out[i] = carries[i] = Reducer::combine(carries[i], convert<State>(in[i]));
-        continue;
+        scan_across(Reducer{}, out, in, columns, carries);
+      } else {
+        carries[row] = scan_along(Reducer{}, out, in, columns, carries[row]);
       }
-      // Starting each run afresh keeps small elements from being lost against a large carry.
-      State total = Reducer::identity();
-      const index_t done = scan_groups<4>(out, in, 0, columns, carries[row], total);
-      scan_groups<1>(out, in, done, columns, carries[row], total);
-      carries[row] = Reducer::combine(carries[row], total);
     }
-  }
-
-  /// Only one operation for each group waits for the group before.
-  template <int Size>
-  static index_t scan_groups(State* out, const In* in, index_t done, index_t count, State carry, State& total) {
-    for (; done + Size <= count; done += Size) {
-      const State before = Reducer::combine(carry, total);
-      State group = convert<State>(in[done]);
-      out[done] = Reducer::combine(before, group);
-      for (int i = 1; i < Size; ++i) {
-        group = Reducer::combine(group, convert<State>(in[done + i]));
-        out[done + i] = Reducer::combine(before, group);
-      }
-      total = Reducer::combine(total, group);
-      __asm__ volatile("");  // Vectors would only add shuffles.
-    }
-    return done;
   }
 };
 
@@ -153,7 +139,8 @@ HostReduction erase_reduction(const Reducer& reducer, const Writer& writer) {
           Multiversioned<HostFolds<Reducer, In>::fold>::best(),
           Multiversioned<combine_states<Reducer>>::best(),
           &writer,
-          Multiversioned<store_states<Reducer, Writer>>::best()};
+          Multiversioned<store_states<Reducer, Writer>>::best(),
+          decisive_total<Reducer>};
 }
 
 template <class Reducer, class Reader, class Writer>

@@ -79,10 +79,13 @@ struct RootSumReducer : SumReducer<T> {
 };
 
 template <class T>
-struct ProductReducer : PlainReducer<T> {
+struct PlainProductReducer : PlainReducer<T> {
   static WEFT_INLINE T identity() { return convert<T>(1); }
   static WEFT_INLINE T combine(const T& a, const T& b) { return math::multiply(a, b); }
 };
+
+template <class T>
+struct ProductReducer : PlainProductReducer<T> {};
 
 /// `fraction * 2^exponent`, with the fraction kept near 1 unless it is 0, infinite or NaN.
 template <class T>
@@ -104,6 +107,13 @@ struct alignas(lesser<std::size_t>(16, 2 * sizeof(T))) Scaled {
 
   template <Number In>
   WEFT_INLINE explicit Scaled(const In& x) : Scaled(convert<T>(x), 0) {}
+
+  /// Leaves the fraction to drift. Even that of a subnormal number stays in range for this many factors more.
+  static constexpr int loose_factors = 4;
+  WEFT_INLINE void multiply_loosely(const Scaled& factor) {
+    fraction *= factor.fraction;
+    exponent += factor.exponent;
+  }
 
   template <Number Out>
   WEFT_INLINE explicit operator Out() const {
@@ -128,6 +138,18 @@ struct ProductReducer<T> {
   static WEFT_INLINE value_type combine(const value_type& a, const value_type& b) {
     return {a.fraction * b.fraction, a.exponent + b.exponent};
   }
+
+  template <int N, Number In>
+  static WEFT_INLINE value_type summarize(const In* in, index_t stride, int count, Places /*places*/) {
+    value_type product(in[0]);
+    WEFT_UNROLL
+    for (int i = 1; i < N; ++i) {
+      if (i % value_type::loose_factors == 0) product = {product.fraction, product.exponent};
+      if (i < count) product.multiply_loosely(value_type(in[i * stride]));
+    }
+    return {product.fraction, product.exponent};
+  }
+
   static WEFT_INLINE T finish(const value_type& product) { return static_cast<T>(product); }
 };
 

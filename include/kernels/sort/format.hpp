@@ -14,6 +14,8 @@ struct Format {
 
   static constexpr std::uint64_t f16_infinity = 0x7C00;
 
+  bool operator==(const Format&) const = default;
+
   template <class Word = std::uint64_t>
   WEFT_INLINE Word load(const void* array, index_t i) const {
     if (sizeof(Word) == 8 && bytes == 8) return static_cast<Word>(read<std::uint64_t>(array, i));
