@@ -78,6 +78,7 @@ class CudaRoutines final : public Routines {
         return WEFT_CUBLAS(geqrfBatched)(handle, a.m(), a.n(), matrices + i, a.ld(), factors + i, &unused, count);
       });
     }
+    evaluation_.clear(tau.tensor());  // as a work area is: the routine reads these before it writes them
     const Work<int> unused(evaluation_, 1, "a status");
     const auto ask = [&](auto handle, int* length) {
       return WEFT_CUSOLVER(geqrf_bufferSize)(handle, a.m(), a.n(), at(a), a.ld(), length);
