@@ -90,7 +90,12 @@ using ComplexLaneTeam = LaneTeam<Complex<Real>, Vector>;
 
 void run_on_host(const Evaluation& evaluation, const SmallJobs& jobs, Element element) {
   const auto run = element.visit_real([&]<class Real>(Real /*type*/) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    // Instrumenting a copy for each instruction set takes GCC minutes.
+    return element.complex ? ComplexLaneTeam<Real, Lanes<Real, 16>>::run : LaneTeam<Real, Lanes<Real, 16>>::run;
+#else
     return element.complex ? with_widest_lanes<ComplexLaneTeam, Real>() : with_widest_lanes<LaneTeam, Real>();
+#endif
   });
   constexpr index_t widest = 64;
   const index_t lanes = widest / element.real().size;
