@@ -50,7 +50,7 @@ template <class Real, class V>
 struct FftKernel {
   using Value = Complex<V>;
   using Plan = LaneFft<Real>;
-  static constexpr int lanes = V::count;
+  static constexpr index_t lanes = V::count;
 
   /// A value of every row: in planes, or where they lie if the rows are neighbours.
   struct Vectors {
