@@ -30,7 +30,7 @@ struct Cost {
 
 Cost host_cost(int bits) {
   // From 2^5 points on. The steps are where a transform outgrows a cache.
-  constexpr double measured[] = {2.2, 1.5, 1.25, 1.2, 1.25, 1.45, 1.5, 1.9, 2.3, 2.5, 2.8, 3.1, 3.5, 4.4, 5.2};
+  constexpr double measured[] = {2.2, 1.5, 1.25, 1.2, 1.25, 1.45, 1.5, 2.1, 2.2, 2.4, 2.7, 3.1, 3.5, 4.4, 5.2};
   const double per_point = measured[std::clamp(bits, 5, 19) - 5];
   return {per_point, 0.5 * per_point * static_cast<double>(index_t{1} << bits)};
 }
