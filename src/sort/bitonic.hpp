@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "host/unroll.hpp"
+#include "kernels/host/unroll.hpp"
 
 namespace weft::detail::sorting {
 

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "host/unroll.hpp"
 #include "kernels/core/tuple.hpp"
+#include "kernels/host/unroll.hpp"
 #include "kernels/sort/format.hpp"
 
 namespace weft::detail::sorting {
