@@ -188,7 +188,7 @@ TYPED_TEST(Sorting, UniqueMergesZerosAndNans) {
 /// The GPU sorts only the bits that differ. The last element alone widens the range.
 TYPED_TEST(Sorting, UniqueTakesManyIntegersOfANarrowRange) {
   std::vector<int> numbers(this->on_gpu ? 17'000'003 : 1003);
-  for (const auto& [low, last] : {std::pair{1 << 20, 70000}, {-(1 << 20), 300}, {-2, 200}}) {
+  for (const auto& [low, last] : {std::pair{1 << 20, 70000}, {-(1 << 20), 300}, {-2, 200}, {(1 << 24) - 1, 1 << 25}}) {
     for (std::size_t i = 0; i < numbers.size(); ++i) numbers[i] = low + static_cast<int>(i % 3);
     numbers[0] = low + 1;
     numbers.back() = low + last;

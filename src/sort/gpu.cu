@@ -224,7 +224,8 @@ int shared_bits_on_gpu(const Evaluation& evaluation, const Rows& rows) {
   const Temporary word(evaluation, Shape<1>{1}, sizeof(std::uint64_t), "the bits that differ");
   evaluation.clear(word);
   step_on_gpu(evaluation, FindDifferences::threads, FindDifferences{rows, static_cast<unsigned long long*>(word.data)});
-  return std::countl_zero(fetch(evaluation, word, 1)[0] | 1U) - (64 - 8 * rows.format.bytes);
+  // Only whole bytes count, since a search that stopped early has not seen every difference in the top one.
+  return std::countl_zero(fetch(evaluation, word, 1)[0] | 1U) / 8 * 8 - (64 - 8 * rows.format.bytes);
 }
 
 void sort_on_gpu(const Evaluation& evaluation, const Rows& rows) {
