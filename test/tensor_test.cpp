@@ -79,6 +79,14 @@ TEST(HostMemory, WhatIsKeptIsBoundedAndGoesWithTheExecutor) {
   EXPECT_LT(heap_bytes() - before, 65536);
 }
 
+TEST(HostMemory, WhatIsKeptIsFreedBeforeMemoryRunsOut) {
+  const Host cpu;
+  const index_t before = heap_bytes();
+  EXPECT_EQ(cpu.empty<char>({1 << 24}).size(), 1 << 24);
+  EXPECT_ERROR("out of memory", cpu.empty<char>({index_t{1} << 50}));
+  EXPECT_LT(heap_bytes() - before, 65536);
+}
+
 WEFT_TEST_SUITE(Copies);
 
 TYPED_TEST(Copies, GoBetweenAnyStridesInBothDirections) {

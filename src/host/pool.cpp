@@ -5,6 +5,7 @@
 
 #include "core/context.hpp"
 #include "host/poison.hpp"
+#include "kernels/core/error.hpp"
 
 namespace weft::detail {
 namespace {
@@ -41,6 +42,11 @@ class Pool : public Counted {
     }
   }
 
+  void clear() {
+    const std::lock_guard lock(mutex_);
+    std::ranges::fill(blocks_, Block{});
+  }
+
   /// Tensors may outlive their executor, and then nothing would take their blocks.
   void close() {
     const std::lock_guard lock(mutex_);
@@ -75,13 +81,23 @@ class LentBuffer final : public Buffer {
   Block block_;
 };
 
+/// The kept blocks may be all that stands in the way.
+Handle<Buffer> allocate_afresh(Context& context, const char* function, std::size_t bytes) {
+  try {
+    return allocate_on_host(function, bytes);
+  } catch (const Error&) {
+    context.cache<OwnedPool>().pool->clear();
+  }
+  return allocate_on_host(function, bytes);
+}
+
 }  // namespace
 
 Handle<Buffer> allocate_from_pool(Context& context, const char* function, std::size_t bytes) {
-  if (bytes < least_kept_bytes || bytes > most_kept_bytes) return allocate_on_host(function, bytes);
+  if (bytes < least_kept_bytes || bytes > most_kept_bytes) return allocate_afresh(context, function, bytes);
   const Handle<Pool>& pool = context.cache<OwnedPool>().pool;
   Block block = pool->take(bytes);
-  if (!block.buffer) block = {allocate_on_host(function, bytes), bytes};
+  if (!block.buffer) block = {allocate_afresh(context, function, bytes), bytes};
   WEFT_UNPOISON(block.buffer->data(), bytes);
   return Handle<Buffer>(new LentBuffer(pool, std::move(block)));
 }
