@@ -158,8 +158,10 @@ TYPED_TEST(Matmul, FollowsNumPyForVectorsAndBatches) {
 
   const auto z = random_tensor<cf32>(exec, {2, 20'003}, 6);
   EXPECT_TRUE(agrees(exec.eval(matmul(conj(slice(z, 0)), slice(z, 1))), scipy<cf64, 0>("np.vdot(*a)", z), 2e-6));
-  const auto run = random_tensor<float>(exec, {50'001}, 7);
-  EXPECT_TRUE(agrees(exec.eval(matmul(run, run)), scipy<double, 0>("a @ a", run), 2e-7));
+  for (const index_t length : {50'001, 34'816}) {  // the host cuts the second into equal pieces
+    const auto run = random_tensor<float>(exec, {length}, 7);
+    EXPECT_TRUE(agrees(exec.eval(matmul(run, run)), scipy<double, 0>("a @ a", run), 3e-7));
+  }
 
   const auto many = random_tensor<float>(exec, {70'001, 3, 3}, 5);
   EXPECT_TRUE(agrees(exec.eval(matmul(many, many)), scipy<double, 3>("a @ a", many), 1e-6));

@@ -195,7 +195,7 @@ bool multiply_long_vectors(const Evaluation& evaluation, const MatrixProduct& pr
   const index_t piece = (4096 + 256) / product.out.element_size;
   if (length < 16 * piece || layout.strides[0] != 1 || product.b.tensor.layout.strides[0] != 1) return false;
   for (const Factor* factor : {&product.a, &product.b}) evaluation.use(factor->tensor, Access::read);
-  const index_t whole = length / piece;
+  const index_t whole = (length - 1) / piece;  // so that the last piece is not empty
   const Temporary sums(evaluation, Shape<1>{whole + 1}, product.out.element_size, "partial sums");
   evaluation.note({"kernel: a dot product in pieces"});
   if (evaluation.dry()) return true;
@@ -210,7 +210,7 @@ bool multiply_long_vectors(const Evaluation& evaluation, const MatrixProduct& pr
     run_dots(evaluation, pieces, piece);
   };
   add_pieces(0, whole, piece);
-  add_pieces(whole, 1, length % piece);
+  add_pieces(whole, 1, length - whole * piece);
   with_full_type(product.type, [&]<class T>(T /*type*/) {
     *reinterpret_cast<T*>(product.out.first()) = pairwise_sum(static_cast<const T*>(sums.data), whole + 1);
   });
