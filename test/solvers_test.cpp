@@ -218,6 +218,17 @@ void check_ill_conditioned_systems(const Subject& s) {
   }
 }
 
+/// With a residual, the error grows with the square of the condition number. That would leave floats one digit.
+void check_large_residuals(const Subject& s) {
+  if (s.small || s.epsilon < 1e-10) return;
+  for (const Size& size : {Size{1, 200, 8}, Size{1, 200, 60}}) {
+    const Array a =
+        s.make("(lambda u, s, v: u * np.where(s > s.min(), 1, 1e-3) @ v)(*np.linalg.svd(a, False))", {s.noise(size)});
+    const Array b = s.make("b - a @ (np.linalg.pinv(a) @ b - 1)", {a, s.noise({1, size.rows, 1}, 2)});
+    s.expect("(c, np.linalg.pinv(a) @ b)", {a, b, s.run(Function::lstsq, a, b)[0]}, 100);
+  }
+}
+
 void check_rectangular_functions(const Subject& s) {
   for (const Size& size : rectangles) {
     if (!s.needs(size)) continue;
@@ -282,6 +293,21 @@ void check_subnormal_matrices(const Subject& s) {
   }
 }
 
+/// Scaling the whole matrix cannot help where only two unknowns have subnormal coefficients.
+void check_subnormal_pivots(const Subject& s) {
+  if (s.small || s.on_gpu) return;
+  const std::string tiny = s.epsilon > 1e-10 ? "2.0 ** -132" : "2.0 ** -1028";
+  const std::string rows = "np.where(np.arange(40) < 2, " + tiny + ", 1)[:, None]";
+  const Array plain = s.make(
+      "(np.round(4 * a) + 32 * np.eye(40)[np.arange(40) ^ 1]) * "
+      "np.equal.outer(*2 * [np.arange(40) < 2])",
+      {s.noise({2, 40, 40})});
+  const Array a = s.make("a * " + rows, {plain});
+  const Array b = s.make("a @ (1 + np.arange(80).reshape(40, 2) % 3)", {a});
+  s.expect("(b, 1 + np.arange(80).reshape(40, 2) % 3 + 0 * b), (c, np.linalg.slogdet(a)[1] + 2 * np.log(" + tiny + "))",
+           {plain, s.run(Function::solve, a, b)[0], s.run(Function::det, a, a)[2]}, 100);
+}
+
 /// A matrix that is not finite has results that are not, and leaves its neighbours' alone.
 void check_nan(const Subject& s) {
   for (const Size& size : {Size{5, 6, 6}, Size{3, 34, 34}, Size{1, 34, 34}}) {
@@ -331,8 +357,13 @@ void for_each_type(const Exec& exec, bool small, std::span<const Check> checks) 
 
 constexpr Check ordinary[] = {check_square_functions, check_hermitian_functions, check_rectangular_functions,
                               check_tall_lu};
-constexpr Check awkward[] = {check_deficient_matrices, check_ill_conditioned_systems, check_extreme_scales,
-                             check_subnormal_matrices, check_nan};
+constexpr Check awkward[] = {check_deficient_matrices,
+                             check_ill_conditioned_systems,
+                             check_extreme_scales,
+                             check_large_residuals,
+                             check_subnormal_matrices,
+                             check_subnormal_pivots,
+                             check_nan};
 
 TYPED_TEST(SmallSystems, MatchNumPy) { for_each_type(this->exec(), true, ordinary); }
 TYPED_TEST(SmallSystems, MatchNumPyOnAwkwardMatrices) { for_each_type(this->exec(), true, awkward); }

@@ -31,7 +31,12 @@ PackedLu::PackedLu(const Solver& solver, const RawTensor& a)
   const Work<int> status(solver.evaluation, factors.count(), "each matrix's status");
   // The libraries multiply by a pivot's reciprocal, which overflows if it is subnormal. cuSOLVER also loses a NaN.
   scales = normalise_if_tiny(solver.evaluation, factors);
-  solver.routines(factors.element)->lu(factors, pivots.data(), status.data());
+  const auto routines = solver.routines(factors.element);
+  routines->lu(factors, pivots.data(), status.data());
+  routines->mend_lu(factors, pivots.data(), [&] {
+    factors.load(solver.evaluation, a);
+    normalise_if_tiny(solver.evaluation, factors);
+  });
   restore(solver.evaluation, factors, scales, Scaling::none);
 }
 

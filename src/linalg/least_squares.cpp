@@ -13,9 +13,6 @@
 namespace weft::detail::solvers {
 namespace {
 
-/// Float is used only where it keeps about three digits at worst.
-constexpr double max_single_condition = 1e4;
-
 class LeastSquares {
  public:
   /// Scaling both sides alike leaves the solutions as they are.
@@ -33,7 +30,7 @@ class LeastSquares {
   Stack solve() {
     const bool single = b_.element.single();
     const bool normal = suits_normal_equations();
-    std::optional<Stack> x = single && !normal ? by_qr() : std::nullopt;
+    std::optional<Stack> x = suits_single_qr() && !normal ? by_qr() : std::nullopt;
     if (x) return *x;
     if (single) {
       tall_ = converted(evaluation_, tall_);
@@ -46,10 +43,19 @@ class LeastSquares {
   }
 
  private:
+  /// Float is used only where it keeps about three digits at worst. A tall system has a residual, whose share of the
+  /// error grows with the square of the condition number.
+  double max_single_condition() const { return !wide_ && tall_.rows > tall_.columns ? 1e2 : 1e4; }
+
+  /// |R| |R^-1| is at least the order of R.
+  bool suits_single_qr() const {
+    return b_.element.single() && 2 * static_cast<double>(tall_.columns) <= max_single_condition();
+  }
+
   /// They need quick doubles, and do more than QR for each right-hand side.
   bool suits_normal_equations() const {
     if (gpu_has_quick_doubles(evaluation_)) return b_.columns <= 8 * tall_.columns;
-    return !b_.element.single() && 8 * b_.columns <= tall_.columns;
+    return !suits_single_qr() && 8 * b_.columns <= tall_.columns;
   }
 
   /// The inverse of a triangle without gaps, if no condition number may pass `limit` and nothing else is `doubtful`.
@@ -97,7 +103,7 @@ class LeastSquares {
     if (carried) work.block(work.rows, 1, order).load(evaluation_, b_.tensor());
     const PackedQr qr(solver_, work);
     const Stack r = qr.r(solver_, order);
-    const double limit = r.element.single() ? max_single_condition : infinity<double>;
+    const double limit = r.element.single() ? max_single_condition() : infinity<double>;
     if (!inverse_within(r, limit, Failures(evaluation_, r.batch))) return std::nullopt;
 
     const Stack x = carried ? work.block(order, 1, order)

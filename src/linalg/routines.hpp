@@ -2,6 +2,7 @@
 /// The LAPACK routines that the solvers are made of, over whole stacks.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "kernels/linalg/product.hpp"
@@ -17,6 +18,9 @@ class Routines {
 
   /// `getrf`. Each matrix has min(m, n) pivots, which count from 1. `status` is only room.
   virtual void lu(const Stack& a, int* pivots, int* status) const = 0;
+  /// If the reciprocal of a subnormal pivot may have spoilt what `lu` left, calls `reload` and factorises by dividing.
+  /// Only the host can tell without waiting.
+  virtual void mend_lu(const Stack& /*a*/, int* /*pivots*/, const std::function<void()>& /*reload*/) const {}
   /// `getrs`.
   virtual void lu_solve(const Stack& factors, const int* pivots, const Stack& b) const = 0;
   /// `getri`. The inverses may overwrite the factors.

@@ -11,9 +11,13 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+#include <limits>
+#include <utility>
+
 #include "core/context.hpp"
 #include "host/scratch.hpp"
 #include "linalg/blas_threads.hpp"
+#include "linalg/pivots.hpp"
 #include "linalg/vendors.hpp"
 
 #define WEFT_LAPACKE(real, complex) \
@@ -59,8 +63,19 @@ class LapackeRoutines final : public Routines {
     });
   }
 
+  void mend_lu(const Stack& a, int* pivots, const std::function<void()>& reload) const override {
+    bool spoilt = false;
+    for (index_t i = 0, count = a.count(); i < count && !spoilt; ++i) spoilt = has_subnormal_pivot(a, i);
+    if (!spoilt) return;
+    reload();
+    for_each_matrix(a, a.least(), [&](index_t i) {
+      WEFT_LAPACKE(getrf2, getrf2)(column_major, a.m(), a.n(), a.matrix<T>(i), a.ld(), pivots + i * a.least());
+    });
+  }
+
   void lu_solve(const Stack& factors, const int* pivots, const Stack& b) const override {
     for_each_matrix(b, b.rows, [&](index_t i) {
+      if (has_subnormal_pivot(factors, i)) return substitute_by_dividing(factors, pivots + i * b.m(), b, i);
       WEFT_LAPACKE(getrs, getrs)(column_major, 'N', b.m(), b.n(), factors.matrix<T>(i), factors.ld(),
                                  pivots + i * b.m(), b.matrix<T>(i), b.ld());
     });
@@ -145,6 +160,30 @@ class LapackeRoutines final : public Routines {
     WorkArray<Real> real;
     WorkArray<int> whole;
   };
+
+  static bool has_subnormal_pivot(const Stack& factors, index_t matrix) {
+    for (index_t k = 0; k < factors.least(); ++k) {
+      const Real size = pivot_size(factors.entries<T>()(matrix, k, k));
+      if (size > 0 && size < std::numeric_limits<Real>::min()) return true;
+    }
+    return false;
+  }
+
+  /// `getrs` for one matrix, without OpenBLAS's reciprocals.
+  static void substitute_by_dividing(const Stack& factors, const int* pivots, const Stack& b, index_t matrix) {
+    const Entries<T> lu = factors.entries<T>();
+    for (index_t column = 0; column < b.columns; ++column) {
+      T* const x = &b.entries<T>()(matrix, 0, column);
+      for (index_t k = 0; k < b.rows; ++k) std::swap(x[k], x[pivots[k] - 1]);
+      for (index_t k = 0; k < b.rows; ++k) {
+        for (index_t i = k + 1; i < b.rows; ++i) x[i] -= lu(matrix, i, k) * x[k];
+      }
+      for (index_t k = b.rows - 1; k >= 0; --k) {
+        x[k] /= lu(matrix, k, k);
+        for (index_t i = 0; i < k; ++i) x[i] -= lu(matrix, i, k) * x[k];
+      }
+    }
+  }
 
   /// Calls `body(first, last)` over the batch, in which each entry takes about `depth` operations. Threads share out
   /// the matrices, unless there are too few and each is large enough for OpenBLAS to share out.
