@@ -8,7 +8,7 @@ namespace weft::detail::analysis {
 void share_among_threads(const Evaluation& evaluation, index_t count, index_t weight,
                          const std::function<void(index_t, index_t)>& body) {
   constexpr index_t elements_per_thread = index_t{1} << 14;
-  const index_t worthwhile = count / ceil_div(elements_per_thread, weight);
+  const index_t worthwhile = count / ceil_div(elements_per_thread, greater<index_t>(weight, 1));
   parallel_ranges(static_cast<int>(std::clamp<index_t>(worthwhile, 1, evaluation.context().threads())), count, body);
 }
 
