@@ -133,8 +133,8 @@ TYPED_TEST(Fft, WideBatchesAndSplitRows) {
     test.in.shifted = !this->on_gpu && seed % 5 == 0;
     check_public(this->exec(), test);
   }
-  for (const FftKind kind : all_fft_kinds) check_public(this->exec(), rows_case(kind, 2, 2 * 81 * 105));
-  check_public(this->exec(), rows_case(FftKind::inverse, 1, 67 * 131));
+  for (const FftKind kind : all_fft_kinds) check_public(this->exec(), rows_case(kind, 2, index_t{2} * 81 * 105));
+  check_public(this->exec(), rows_case(FftKind::inverse, 1, index_t{67} * 131));
 }
 
 TYPED_TEST(Fft, RealInverseIgnoresImaginaryDcAndNyquist) {

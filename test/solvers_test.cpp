@@ -282,12 +282,10 @@ void check_subnormal_matrices(const Subject& s) {
     const Arrays f = s.run(Function::lu, a, a);
     const Arrays q = s.run(Function::qr, a, a);
     const Array c = s.run(Function::cholesky, a, a)[0];
-    s.expect("(b @ (c" + grow + "), a), (d @ (e" + grow + "), a), (f @ H(f)" + grow + ", a)",
+    s.expect(detail::join({"(b @ (c", grow, "), a), (d @ (e", grow, "), a), (f @ H(f)", grow, ", a)"}),
              {plain, f[1], f[2], q[0], q[1], c}, 2000);
-    s.expect("(b" + grow + ", np.linalg.eigvalsh(a)), (c" + grow +
-                 ", np.linalg.svd(a)[1]),"
-                 "(d, np.linalg.slogdet(a)[1] + a.shape[1] * 2 * np.log(1" +
-                 half_scale + "))",
+    s.expect(detail::join({"(b", grow, ", np.linalg.eigvalsh(a)), (c", grow, ", np.linalg.svd(a)[1]),",
+                           "(d, np.linalg.slogdet(a)[1] + a.shape[1] * 2 * np.log(1", half_scale, "))"}),
              {plain, s.run(Function::eigh, a, a)[0], s.run(Function::svd, a, a)[1], s.run(Function::det, a, a)[2]},
              2000);
   }

@@ -1,5 +1,5 @@
 /// @file
-/// The GPU runtime as the rest of the library sees it. `runtime.cpp` implements it on CUDA or HIP.
+/// The GPU runtime as the rest of the library sees it. `stream.cpp` and `runtime.cpp` implement it.
 #pragma once
 
 #include "kernels/gpu/launch.hpp"

@@ -1,5 +1,5 @@
 /// @file
-/// Everything in device code that differs between CUDA and HIP. `src/gpu/runtime.cpp` holds the host's side.
+/// Everything in device code that differs between CUDA and HIP. `src/gpu/vendor.hpp` starts the host's side.
 #pragma once
 
 #include "kernels/core/config.hpp"

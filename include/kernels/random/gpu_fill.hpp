@@ -78,7 +78,7 @@ fill_kernel(const FillArguments<T, Program> a) {
   const index_t column = group * fill_packs * spread - lead;
   const int skipped = group == 0 ? lead : 0;
   const auto length = static_cast<int>(lesser(a.shape.columns - column, index_t{fill_packs} * spread));
-  T* to = a.destination + offsets[0] + (column + lane * W) * step;
+  T* to = a.destination + offsets[0] + (column + index_t{lane} * W) * step;
   const bool aligned = Dense || is_one_access<T, W>(to, step, W);
   WEFT_NO_UNROLL
   for (int place = lane * W; place < length; place += spread, to += spread * step) {
