@@ -11,6 +11,7 @@ import multiprocessing
 import os
 import statistics
 import subprocess
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -81,19 +82,22 @@ def time_share(name: str, cases: list[Case], log: Path, ready: Barrier, turn: Lo
             print(case.key(name), seconds, sep="\t", file=lines)
 
 
-def read_log(log: Path) -> dict[str, float]:
-    lines = log.read_text().splitlines() if log.exists() else []
-    return {key: float(seconds) for key, _, seconds in (line.rpartition("\t") for line in lines)}
+def read_log(log: Path) -> dict[str, list[float]]:
+    times: dict[str, list[float]] = defaultdict(list)
+    for line in log.read_text().splitlines() if log.exists() else []:
+        key, _, seconds = line.rpartition("\t")
+        times[key].append(float(seconds))
+    return times
 
 
-def time_peers(peers: list[str], shares: int, cases: list[Case], log: Path) -> None:
-    """Times what the log lacks. One process takes all the settings of a function, which share their kernels."""
+def time_peers(peers: list[str], shares: int, cases: list[Case], log: Path, run: int) -> None:
+    """Times what the log lacks of this run. One process takes all the settings of a function, to share kernels."""
     known = read_log(log)
     functions = {weft: number for number, weft in enumerate(dict.fromkeys(case.weft for case in cases))}
     jobs: dict[tuple[str, int], list[Case]] = {}
     for peer in peers:
         for case in cases:
-            if case.key(peer) not in known:
+            if len(known[case.key(peer)]) <= run:
                 jobs.setdefault((peer, functions[case.weft] % shares), []).append(case)
     ready, turn = multiprocessing.Barrier(max(len(jobs), 1)), multiprocessing.Lock()
     processes = [
@@ -108,7 +112,8 @@ def time_peers(peers: list[str], shares: int, cases: list[Case], log: Path) -> N
         raise SystemExit("a peer did not finish")
     known = read_log(log)
     for case in cases:
-        case.peers = {peer: known[case.key(peer)] for peer in peers if not math.isnan(known[case.key(peer)])}
+        best = {peer: min(known[case.key(peer)][: run + 1]) for peer in peers}
+        case.peers = {peer: seconds for peer, seconds in best.items() if not math.isnan(seconds)}
 
 
 def report(cases: list[Case]) -> None:
@@ -126,14 +131,18 @@ def main() -> None:
     parser.add_argument("device", choices=["cpu", "gpu"])
     parser.add_argument("regex", nargs="?", default="", help="times only the Weft expressions that match")
     parser.add_argument("--peers", type=Path, help="a file that keeps the peers' times from one run to the next")
+    parser.add_argument("--runs", type=int, default=1, help="gives each side its best time in this many processes")
     arguments = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    cases = list(time_weft(arguments.program, arguments.device, arguments.regex))
+    peers, shares = (GPU_PEERS, 5) if arguments.device == "gpu" else (HOST_PEERS, 1)
+    cases: list[Case] = []
+    with NamedTemporaryFile() as scratch:
+        for run in range(arguments.runs):
+            latest = list(time_weft(arguments.program, arguments.device, arguments.regex))
+            cases = [min(pair, key=lambda case: case.seconds) for pair in zip(latest, cases or latest, strict=True)]
+            time_peers(list(peers), shares, cases, arguments.peers or Path(scratch.name), run)
     if not cases:
         parser.error("no case matches")
-    peers, shares = (GPU_PEERS, 5) if arguments.device == "gpu" else (HOST_PEERS, 1)
-    with NamedTemporaryFile() as scratch:
-        time_peers(list(peers), shares, cases, arguments.peers or Path(scratch.name))
     report(cases)
 
 
