@@ -5,6 +5,8 @@
 
 #include <zlib.h>
 
+#include <algorithm>
+#include <bit>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -28,7 +30,11 @@ struct DeflateEffort {
 inline void deflate_piece(std::string_view piece, bool last, std::string& to, const DeflateEffort& effort = {}) {
   constexpr uLong flush_bytes = 16;
   z_stream stream{};
-  int status = deflateInit2(&stream, effort.level, Z_DEFLATED, -MAX_WBITS, effort.memory_level, effort.strategy);
+  // Setting up the full 256 KiB of tables takes longer than deflating a short piece. The window has 262 bytes to spare.
+  const auto bits = static_cast<int>(std::bit_width(piece.size() + 262));
+  const int memory_level = std::min(bits - 6, effort.memory_level);
+  int status =
+      deflateInit2(&stream, effort.level, Z_DEFLATED, -std::min(bits, MAX_WBITS), memory_level, effort.strategy);
   const std::unique_ptr<z_stream, int (*)(z_stream*)> cleanup(&stream, deflateEnd);
   to.resize(deflateBound(&stream, piece.size()) + flush_bytes);
   stream.next_in = as_zlib_bytes(piece);
