@@ -185,6 +185,8 @@ WEFT_FROM_LIBM(arctanh, atanh)
 /// x^y.
 template <detail::Real T>
 WEFT_INLINE T pow(T x, T y) {
+  // The host's vector routine makes this test itself, since GCC vectorises no call under a condition.
+  if (WEFT_DEVICE_PASS && y == 2) return x * x;
   return detail::libm::pow(x, y);
 }
 
