@@ -185,6 +185,8 @@ TYPED_TEST(Signals, PolyvalMatchesNumpy) {
   const auto x = random_tensor<float>(exec, {70'001}, 3);
   EXPECT_TRUE(matches(exec, polyval(arange(5), x), "np.polyval(np.arange(5), a)", x));
   EXPECT_TRUE(matches(exec, polyval({3, 0, -1}, x), "np.polyval([3, 0, -1], a)", x));
+  const auto spaced = slice(x, range(none, none, -3));
+  EXPECT_TRUE(matches(exec, polyval({3, 0, -1}, spaced), "np.polyval([3, 0, -1], a)", spaced));
   EXPECT_TRUE(matches(exec, polyval({cf64(0, 1), cf64(2, 0)}, x), "np.polyval([1j, 2], a)", x));
   const auto wild = vector_on<float>(exec, {NAN, INFINITY, 2});
   EXPECT_TRUE(matches(exec, polyval({3}, wild), "np.polyval([3], a)", wild));

@@ -9,11 +9,40 @@ namespace weft::detail {
 namespace analysis {
 namespace {
 
+template <class T>
+struct Points {
+  const T* first;
+  index_t step;
+
+  WEFT_INLINE T operator[](index_t i) const { return first[WEFT_DEVICE_PASS ? i * step : i]; }
+};
+
+/// A GPU reads evenly spaced points in place. The host's vectors need them dense.
+class StoredPoints {
+ public:
+  StoredPoints(const Evaluation& evaluation, const RawTensor& x)
+      : flat_{Shape<1>{x.layout.size()}, Shape<1>{1}},
+        in_place_(evaluation.on_gpu() && try_reshape(x.layout, flat_)),
+        dense_(evaluation, x, Access::read, !in_place_) {}
+
+  template <class T>
+  Points<T> data() const {
+    return {dense_.data<T>(), in_place_ ? flat_.strides[0] : 1};
+  }
+
+  index_t size() const { return dense_.size(); }
+
+ private:
+  Layout flat_;
+  bool in_place_;
+  Dense dense_;
+};
+
 template <class Real>
 struct RealHorner {
   static constexpr const char* name = "Horner's rule";
   Real* out;
-  const Real* points;
+  Points<Real> points;
   index_t size;
   const Real* coefficients;
   index_t terms;
@@ -37,7 +66,7 @@ template <class Real>
 struct ComplexHorner {
   static constexpr const char* name = "Horner's rule";
   Complex<Real>* out;
-  const Complex<Real>* points;
+  Points<Complex<Real>> points;
   index_t size;
   const Complex<Real>* coefficients;
   index_t terms;
@@ -64,7 +93,7 @@ struct ComplexHorner {
 };
 
 template <class Step, class T>
-void run_horner(const Evaluation& evaluation, const Dense& out, const Dense& coefficients, const Dense& x) {
+void run_horner(const Evaluation& evaluation, const Dense& out, const Dense& coefficients, const StoredPoints& x) {
   const Step step{out.data<T>(), x.data<T>(), out.size(), coefficients.data<T>(), coefficients.size()};
   run_in_lanes(evaluation, out.size(), 1 + coefficients.size() / 8, step);
 }
@@ -106,7 +135,7 @@ struct LegendreFunction {
   static constexpr int steps_between_checks = 12;
   static constexpr int most_multiplied_order = 16;  ///< So low a power of the sine cannot underflow.
   Real* out;
-  const Real* points;
+  Points<Real> points;
   index_t size;
   int degree;
   int order;
@@ -179,7 +208,7 @@ struct LegendreFunction {
 };
 
 template <class Real>
-void run_orders(const Evaluation& evaluation, const LegendreSpec& spec, const Dense& out, const Dense& x) {
+void run_orders(const Evaluation& evaluation, const LegendreSpec& spec, const Dense& out, const StoredPoints& x) {
   // An explanation shows one order.
   const index_t orders = evaluation.dry() ? 1 : out.size() / x.size();
   for (index_t k = 0; k < orders; ++k) {
@@ -200,7 +229,7 @@ void run_polyval(const Evaluation& evaluation, const RawTensor& out, const RawTe
   using namespace analysis;
   if (coefficients.layout.size() == 0) return evaluation.clear(out);
   const Dense p(evaluation, coefficients, Access::read);
-  const Dense from(evaluation, x, Access::read);
+  const StoredPoints from(evaluation, x);
   const Dense to(evaluation, out, Access::write);
   const auto run = complex ? (x.element_size == sizeof(cf32) ? run_horner<ComplexHorner<float>, cf32>
                                                              : run_horner<ComplexHorner<double>, cf64>)
@@ -218,7 +247,7 @@ LegendreSpec specify_legendre(index_t degree, index_t order, LegendreNorm norm) 
 }
 
 void run_legendre(const Evaluation& evaluation, const LegendreSpec& spec, const RawTensor& out, const RawTensor& x) {
-  const Dense from(evaluation, x, Access::read);
+  const analysis::StoredPoints from(evaluation, x);
   const Dense to(evaluation, out, Access::write);
   const auto run = x.element_size == sizeof(float) ? analysis::run_orders<float> : analysis::run_orders<double>;
   run(evaluation, spec, to, from);
