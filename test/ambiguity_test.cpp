@@ -100,9 +100,23 @@ TYPED_TEST(Ambiguity, CutsMatchTheFormulaOnTheGridAndOffIt) {
         ASSERT_NEAR(one_delay[k], formula(x, y, dopplers[k], at), 1e-13);
       const auto one_shift = values(exec, ambgfun(in_float(exec, x), in_float(exec, y), DopplerCut{at * fs / 9, fs}));
       ASSERT_EQ(one_shift.size(), delays.size());
-      for (std::size_t i = 0; i < delays.size(); ++i) ASSERT_NEAR(one_shift[i], formula(x, y, at / 9, delays[i]), 1e-7);
+      for (std::size_t i = 0; i < delays.size(); ++i) ASSERT_NEAR(one_shift[i], formula(x, y, at / 9, delays[i]), 3e-7);
     }
   }
+}
+
+TYPED_TEST(Ambiguity, LongCutsOfFloatsAgreeWithThoseOfDoubles) {
+  auto& exec = this->exec();
+  const auto narrow = in_float(exec, noise(20'000, 5));
+  const auto wide = exec.eval(astype<cf64>(narrow));
+  const auto check = [&](const auto& cut) {
+    const auto found = values(exec, ambgfun(narrow, cut));
+    const auto expected = values(exec, ambgfun(wide, cut));
+    for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i], expected[i], 3e-7) << i;
+  };
+  check(DopplerCut{1e-5});
+  check(DelayCut{0.25});
+  check(DelayCut{0});
 }
 
 TYPED_TEST(Ambiguity, ABarkerCodeHasSidelobesOfOneThirteenth) {
@@ -142,10 +156,12 @@ TYPED_TEST(Ambiguity, ALargeSurfaceGoesInBatches) {
 }
 
 TYPED_TEST(Ambiguity, AWaveformWithNoFiniteEnergyGivesNaN) {
-  for (const double sample : {0.0, std::nan("")}) {
+  for (const double sample : {0.0, std::nan(""), HUGE_VAL}) {
     const auto x = vector_on(this->exec(), Samples{0, sample, 0});
     EXPECT_THAT(values(this->exec(), ambgfun(x)), testing::Each(testing::IsNan()));
     EXPECT_THAT(values(this->exec(), ambgfun(x, DopplerCut{})), testing::Each(testing::IsNan()));
+    const auto ordinary = vector_on(this->exec(), Samples{1, 2, 3});
+    EXPECT_THAT(values(this->exec(), ambgfun(ordinary, x, DelayCut{2})), testing::Each(testing::IsNan()));
   }
 }
 

@@ -36,95 +36,182 @@ struct Waveform {
   }
 };
 
-/// What the steps share. All that has one axis is in double, so that no energy overflows and no long phase drifts.
+/// The terms of both energies, in double, where no float's square overflows.
+struct Powers {
+  static constexpr const char* name = "ambgfun's powers";
+  Waveform x, y;
+  double* rows;
+  index_t length;
+
+  WEFT_INLINE void operator()(index_t n) const {
+    rows[n] = abs2(x[n]);
+    rows[length + n] = abs2(y[n]);
+  }
+};
+
+/// What the steps share. Samples are scaled to unit energy, and turned, in double, and only then rounded to `Real`.
+template <class Real>
 struct Lines {
   AmbiguitySpec spec;
   Waveform x, y;
-  cf64* first;   ///< M points,
-  cf64* second;  ///< and as many.
   const double* energies;
+  Complex<Real>* first;   ///< M points,
+  Complex<Real>* second;  ///< and as many.
 
-  WEFT_INLINE double gain() const { return math::rsqrt(energies[0]) * math::rsqrt(energies[1]); }
-};
-
-struct Load : Lines {
-  static constexpr const char* name = "ambgfun's padded waveforms";
-
-  WEFT_INLINE void operator()(index_t n) const {
-    first[n] = x[n];
-    second[n] = conj(y[spec.part == Part::delay_cut ? n : y.length - 1 - n]);
-    if (spec.part != Part::doppler_cut || n >= x.length) return;
-    const double turns = spec.at * static_cast<double>(n);
-    first[n] = x[n] * phasor_of_turns(turns - math::rint(turns));
+  WEFT_INLINE cf64 unit_x(index_t n) const { return x[n] * gain(energies[0]); }
+  WEFT_INLINE cf64 unit_y(index_t n) const { return y[n] * gain(energies[1]); }
+  static WEFT_INLINE double gain(double energy) {
+    return math::isinf(energy) ? not_a_number<double> : math::rsqrt(energy);
   }
 };
 
-/// The taps that delay y. They span every lag from a sample of y to one of x, so nothing is truncated.
-struct LoadSinc : Lines {
+template <class Real>
+struct Load {
+  static constexpr const char* name = "ambgfun's padded waveforms";
+  Lines<Real> in;
+
+  WEFT_INLINE void operator()(index_t n) const {
+    const double turns = in.spec.at * static_cast<double>(n);
+    const bool shifts = in.spec.part == Part::doppler_cut && n < in.x.length;
+    in.first[n] = Complex<Real>(shifts ? in.unit_x(n) * phasor_of_turns(turns - math::rint(turns)) : in.unit_x(n));
+    in.second[n] = Complex<Real>(conj(in.unit_y(in.y.length - 1 - n)));
+  }
+};
+
+/// y, and the taps that delay it. They span every lag from a sample of y to one of x, so nothing is truncated.
+template <class Real>
+struct LoadSinc {
   static constexpr const char* name = "ambgfun's delay filter";
+  Lines<Real> in;
   double numerator;  ///< sin(pi delay) / pi. From one tap to the next, only the sine's sign changes.
 
   WEFT_INLINE void operator()(index_t i) const {
-    const index_t lag = i - (y.length - 1);
-    first[i] = i < spec.delays ? (lag % 2 == 0 ? numerator : -numerator) / (spec.at - static_cast<double>(lag)) : 0.0;
+    const index_t lag = i - (in.y.length - 1);
+    const double tap = (lag % 2 == 0 ? numerator : -numerator) / (in.spec.at - static_cast<double>(lag));
+    in.first[i] = static_cast<Real>(i < in.spec.delays ? tap : 0);
+    in.second[i] = Complex<Real>(conj(in.unit_y(i)));
   }
 };
 
-struct MultiplySpectra : Lines {
+template <class Real>
+struct MultiplySpectra {
   static constexpr const char* name = "ambgfun's product of spectra";
+  Lines<Real> in;
 
   WEFT_INLINE void operator()(index_t k) const {
-    first[k] = first[k] * second[k] * (1 / static_cast<double>(spec.dopplers));
+    in.first[k] = in.first[k] * in.second[k] * (1 / static_cast<Real>(in.spec.dopplers));
   }
 };
 
 /// The alternating sign puts the shift of -1/2 first.
-struct MultiplyDelayed : Lines {
+template <class Real>
+struct MultiplyDelayed {
   static constexpr const char* name = "ambgfun's product of waveforms";
+  Lines<Real> in;
   bool filtered;  ///< Whether `first` holds the delayed y. A delay of whole samples needs no filter.
 
   WEFT_INLINE void operator()(index_t n) const {
-    const double time = static_cast<double>(n) - spec.at;
+    const double time = static_cast<double>(n) - in.spec.at;
     const auto delayed = [&] {
-      if (filtered) return first[n + y.length - 1];
-      return math::abs(time) < static_cast<double>(y.length) ? conj(y[static_cast<index_t>(time)]) : cf64(0);
+      if (filtered) return cf64(in.first[n + in.y.length - 1]);
+      return conj(in.unit_y(math::abs(time) < static_cast<double>(in.y.length) ? static_cast<index_t>(time) : -1));
     };
-    second[n] = n < x.length ? x[n] * delayed() * (n % 2 == 0 ? 1.0 : -1.0) : cf64(0);
+    in.second[n] = Complex<Real>(n < in.x.length ? in.unit_x(n) * delayed() * (n % 2 == 0 ? 1.0 : -1.0) : cf64(0));
   }
 };
 
 template <class Real>
-struct StoreCut : Lines {
+struct StoreCut {
   static constexpr const char* name = "ambgfun's magnitudes";
+  const Complex<Real>* sums;
   Real* out;
   index_t stride;
 
-  WEFT_INLINE void operator()(index_t i) const {
-    out[i * stride] = static_cast<Real>(math::sqrt(abs2((spec.part == Part::delay_cut ? second : first)[i] * gain())));
-  }
+  WEFT_INLINE void operator()(index_t i) const { out[i * stride] = math::sqrt(abs2(sums[i])); }
 };
 
-/// Three lengths of bins: twice round those of x, and then those of y. Each has its share of the scaling.
+/// Three lengths of bins: twice round those of x, and then those of y.
 template <class Real>
-struct FillRing : Lines {
-  static constexpr const char* name = "ambgfun's scaled spectra";
+struct FillRing {
+  static constexpr const char* name = "ambgfun's ring of spectra";
+  Lines<double> in;
   Complex<Real>* bins;
 
   WEFT_INLINE void operator()(index_t k) const {
-    const index_t length = spec.dopplers;
-    bins[k] = bins[length + k] = Complex<Real>(first[(k + length / 2) & (length - 1)] * math::rsqrt(energies[0]));
-    bins[2 * length + k] = Complex<Real>(second[k] * math::rsqrt(energies[1]));
+    const index_t length = in.spec.dopplers;
+    bins[k] = bins[length + k] = Complex<Real>(in.first[(k + length / 2) & (length - 1)]);
+    bins[2 * length + k] = Complex<Real>(in.second[k]);
   }
 };
 
 template <class T, int Rank>
 void transform_in_place(const Evaluation& evaluation, FftKind kind, const Tensor<T, Rank>& rows) {
-  const FftSpec spec{kind, sizeof(double), Shape<1>{Rank - 1}, Shape<1>{rows.shape()[Rank - 1]}};
+  const FftSpec spec{kind, sizeof(real_t<T>), Shape<1>{Rank - 1}, Shape<1>{rows.shape()[Rank - 1]}};
   run_fft(evaluation, spec, raw(rows), raw(rows));
 }
 
+/// The two rows, and their transforms.
+template <class Real>
+class Rows {
+ public:
+  Rows(const Evaluation& evaluation, const AmbiguitySpec& spec, Waveform x, Waveform y, const double* energies)
+      : evaluation_(evaluation),
+        rows_(temporary<Complex<Real>>(evaluation, Shape<2>{2, spec.dopplers}, "the padded waveforms")),
+        lines_{spec, x, y, energies, rows_.data(), slice(rows_, 1).data()} {}
+
+  const Lines<Real>& spectra() const {
+    const Load<Real> load{lines_};
+    run(load);
+    transform_in_place(evaluation_, FftKind::forward, rows_);
+    return lines_;
+  }
+
+  void write_cut(const RawTensor& out) const {
+    const Complex<Real>* const sums = lines_.spec.part == Part::delay_cut ? sums_at_delay() : sums_at_shift();
+    const StoreCut<Real> store{sums, reinterpret_cast<Real*>(out.first()), out.layout.strides[0]};
+    run_step(evaluation_, out.layout.shape[0], store);
+  }
+
+ private:
+  template <class Step>
+  void run(const Step& step) const {
+    run_step(evaluation_, lines_.spec.dopplers, step);
+  }
+
+  /// Leaves the convolution of the two rows in the first.
+  template <class Step>
+  void convolve(const Step& load) const {
+    run(load);
+    transform_in_place(evaluation_, FftKind::forward, rows_);
+    const MultiplySpectra<Real> multiply{lines_};
+    run(multiply);
+    transform_in_place(evaluation_, FftKind::inverse, slice(rows_, 0));
+  }
+
+  const Complex<Real>* sums_at_shift() const {
+    const Load<Real> load{lines_};
+    convolve(load);
+    return lines_.first;
+  }
+
+  const Complex<Real>* sums_at_delay() const {
+    const double whole = std::rint(lines_.spec.at);
+    const double sine = std::sin(pi<double> * (lines_.spec.at - whole)) * (std::fmod(whole, 2) == 0 ? 1 : -1);
+    const LoadSinc<Real> load{lines_, sine / pi<double>};
+    const MultiplyDelayed<Real> multiply{lines_, whole != lines_.spec.at};
+    if (multiply.filtered) convolve(load);
+    run(multiply);
+    transform_in_place(evaluation_, FftKind::inverse, slice(rows_, 1));
+    return lines_.second;
+  }
+
+  const Evaluation& evaluation_;
+  Tensor<Complex<Real>, 2> rows_;
+  Lines<Real> lines_;
+};
+
 template <class Real, class Run>
-void write_surface(Run& evaluation, const Lines& lines, const RawTensor& out) {
+void write_surface(Run& evaluation, const Lines<double>& lines, const RawTensor& out) {
   using Bin = Complex<Real>;
   const index_t length = lines.spec.dopplers;
   const auto bins = temporary<Bin>(evaluation, Shape<1>{3 * length}, "the waveforms' spectra");
@@ -145,48 +232,26 @@ void write_surface(Run& evaluation, const Lines& lines, const RawTensor& out) {
   }
 }
 
-template <class Real>
-void write_cut(const Evaluation& evaluation, const Lines& lines, const RawTensor& out) {
-  const StoreCut<Real> store{lines, reinterpret_cast<Real*>(out.first()), out.layout.strides[0]};
-  run_step(evaluation, out.layout.shape[0], store);
-}
-
-/// Leaves the convolution of the two rows in the first.
-void convolve(const Evaluation& evaluation, const Lines& lines, const Tensor<cf64, 2>& rows) {
-  transform_in_place(evaluation, FftKind::forward, rows);
-  run_step(evaluation, lines.spec.dopplers, MultiplySpectra{lines});
-  transform_in_place(evaluation, FftKind::inverse, slice(rows, 0));
-}
-
-/// Leaves the sums for every shift in the second row.
-void sum_at_delay(const Evaluation& evaluation, const Lines& lines, const Tensor<cf64, 2>& rows) {
-  const double whole = std::rint(lines.spec.at);
-  const bool filtered = whole != lines.spec.at;
-  if (filtered) {
-    const double sine = std::sin(pi<double> * (lines.spec.at - whole)) * (std::fmod(whole, 2) == 0 ? 1 : -1);
-    run_step(evaluation, lines.spec.dopplers, LoadSinc{lines, sine / pi<double>});
-    convolve(evaluation, lines, rows);
-  }
-  run_step(evaluation, lines.spec.dopplers, MultiplyDelayed{lines, filtered});
-  transform_in_place(evaluation, FftKind::inverse, slice(rows, 1));
+template <class Run>
+Tensor<double, 1> energies_of(Run& evaluation, Waveform x, Waveform y) {
+  const index_t length = greater(x.length, y.length);
+  const auto powers = temporary<double>(evaluation, Shape<2>{2, length}, "the waveforms' powers");
+  const Powers step{x, y, powers.data(), length};
+  run_step(evaluation, length, step);
+  const auto energies = temporary<double>(evaluation, Shape<1>{2}, "their energies");
+  evaluate(evaluation, energies, sum(powers, {1}));
+  return energies;
 }
 
 template <class Run>
 void write_ambiguity(Run evaluation, const AmbiguitySpec& spec, const RawTensor& out, Waveform x, Waveform y) {
-  const auto rows = temporary<cf64>(evaluation, Shape<2>{2, spec.dopplers}, "the padded waveforms");
-  const auto energies = temporary<double>(evaluation, Shape<1>{2}, "their energies");
-  const Lines lines{spec, x, y, rows.data(), slice(rows, 1).data(), energies.data()};
-  run_step(evaluation, spec.dopplers, Load{lines});
-  evaluate(evaluation, energies, sum(abs2(rows), {1}));
-
+  const auto energies = energies_of(evaluation, x, y);
   const bool in_float = out.element_size == sizeof(float);
-  if (spec.part == Part::surface) {
-    transform_in_place(evaluation, FftKind::forward, rows);
-    (in_float ? write_surface<float, Run> : write_surface<double, Run>)(evaluation, lines, out);
-  } else {
-    (spec.part == Part::delay_cut ? sum_at_delay : convolve)(evaluation, lines, rows);
-    (in_float ? write_cut<float> : write_cut<double>)(evaluation, lines, out);
-  }
+  if (spec.part != Part::surface && in_float)
+    return Rows<float>(evaluation, spec, x, y, energies.data()).write_cut(out);
+  const Rows<double> rows(evaluation, spec, x, y, energies.data());
+  if (spec.part != Part::surface) return rows.write_cut(out);
+  (in_float ? write_surface<float, Run> : write_surface<double, Run>)(evaluation, rows.spectra(), out);
 }
 
 }  // namespace
