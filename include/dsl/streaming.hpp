@@ -88,7 +88,7 @@ class Streaming {
   }
 
   /// The same into the start of `room`, whose filled part is returned. In steady state it allocates nothing: only a
-  /// chunk of a new size may allocate a plan or working memory, which is then kept.
+  /// chunk of a new size, or a thread's first share of one, may allocate a plan or working memory, which is then kept.
   template <Expression X>
   Output process(const Output& room, const X& chunk) {
     check_type<X>();
