@@ -241,7 +241,7 @@ TYPED_TEST(ChannelizerStream, AllocatesNothingInSteadyState) {
     Channelizer<TypeParam, cf32> stream(this->exec(), vector_on(this->exec(), noise<float>(random, c.taps)), c.channels,
                                         c.decimation);
     for (int i = 0; i < 2; ++i) stream.process(room, chunk);
-    EXPECT_EQ(steady_allocations_in([&] {
+    EXPECT_EQ(allocations_in([&] {
                 for (int i = 0; i < 12; ++i) stream.process(room, chunk);
               }),
               0)

@@ -340,7 +340,7 @@ TYPED_TEST(Conv, StreamsAllocateNothingInSteadyState) {
         for (int i = 0; i < 2; ++i) filter.process(room, chunk);
       };
       process();
-      EXPECT_EQ(steady_allocations_in(process), 0) << taps << " taps, method " << static_cast<int>(method);
+      EXPECT_EQ(allocations_in(process), 0) << taps << " taps, method " << static_cast<int>(method);
     }
   }
 }

@@ -236,7 +236,7 @@ TYPED_TEST(IirStream, AllocatesNothingInSteadyState) {
     const auto steady = [&] {
       for (int i = 0; i < 4; ++i) stream.process(room, chunk);
     };
-    EXPECT_EQ(steady_allocations_in(steady), 0) << samples;
+    EXPECT_EQ(allocations_in(steady), 0) << samples;
   }
 }
 

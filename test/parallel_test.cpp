@@ -8,9 +8,13 @@
 
 #include <atomic>
 #include <chrono>
+#include <functional>
+#include <set>
 #include <stdexcept>
 #include <thread>
 #include <vector>
+
+#include "host/scratch.hpp"
 
 namespace weft::test {
 namespace {
@@ -27,10 +31,11 @@ bool covers(int threads, index_t count) {
 }
 
 /// Whether that many parts are ever under way at once, within a time that only a failure uses up.
-bool meet(int parts) {
+bool meet(int parts, const std::function<void(index_t part)>& action = [](index_t /*part*/) {}) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(30);
   std::atomic<int> arrived = 0;
-  parallel_ranges(parts, parts, [&](index_t /*first*/, index_t /*last*/) {
+  parallel_ranges(parts, parts, [&](index_t part, index_t /*last*/) {
+    action(part);
     ++arrived;
     while (arrived < parts && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
   });
@@ -64,6 +69,25 @@ TEST(ParallelRanges, RunsNestedCallsOnTheThreadThatMakesThem) {
     parallel_ranges(4, 4, [&](index_t /*first*/, index_t /*last*/) { EXPECT_EQ(std::this_thread::get_id(), outer); });
     EXPECT_TRUE(covers(4, 9));
   });
+}
+
+TEST(ParallelRanges, GivesARangeTheSameScratchOnAnyThread) {
+  constexpr int parts = 4;
+  // Ranges that meet have a thread each. Others are mostly over, on the caller, before the workers wake.
+  const auto blocks = [](bool on_own_threads) {
+    std::vector<void*> taken(parts);
+    const auto take = [&](index_t part) { taken[part] = detail::Scratch().take<char>(300'000); };
+    if (on_own_threads) {
+      EXPECT_TRUE(meet(parts, take));
+    } else {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+      parallel_ranges(parts, parts, [&](index_t part, index_t /*last*/) { take(part); });
+    }
+    return taken;
+  };
+  const std::vector<void*> first = blocks(false);
+  EXPECT_EQ(std::set(first.begin(), first.end()).size(), parts);
+  for (int round = 0; round < 4; ++round) EXPECT_EQ(blocks(round % 2 == 0), first);
 }
 
 TEST(ParallelRanges, PassesOnAnExceptionAndCarriesOn) {

@@ -87,8 +87,8 @@ class Streaming {
     return process(empty_output(chunk.shape(), outputs_for(chunk.shape()[time_axis])), chunk);
   }
 
-  /// The same into the start of `room`, whose filled part is returned. In steady state it allocates nothing: only a
-  /// chunk of a new size, or a thread's first share of one, may allocate a plan or working memory, which is then kept.
+  /// The same into the start of `room`, whose filled part is returned. In steady state it allocates nothing: only the
+  /// first chunks of a new size may allocate a plan or working memory, which is then kept.
   template <Expression X>
   Output process(const Output& room, const X& chunk) {
     check_type<X>();

@@ -14,6 +14,9 @@ namespace weft::detail {
 /// is thrown again on the calling thread.
 void run_parts(int parts, void (*run)(const void* work, int part), const void* work);
 
+/// The same, with an `overflow_pool` for each part.
+void run_parts_with_scratch(int parts, void (*run)(const void* work, int part), const void* work);
+
 /// Calls `body(first, last)` with up to `threads` ranges that cover `[0, count)`, as parts. If `body` takes a third
 /// argument, that is the range's number.
 template <class Body>
@@ -31,7 +34,8 @@ void parallel_ranges(int threads, index_t count, const Body& body) {
   };
   if (parts == 1) range(0);
   if (parts > 1) {
-    run_parts(parts, [](const void* work, int part) { (*static_cast<decltype(&range)>(work))(part); }, &range);
+    const auto run = [](const void* work, int part) { (*static_cast<decltype(&range)>(work))(part); };
+    run_parts_with_scratch(parts, run, &range);
   }
 }
 

@@ -8,13 +8,9 @@
 
 namespace weft::detail {
 
-/// Keeps a few blocks of up to 1 MiB for each thread, so that repeated calls stay off the heap. It is never destroyed,
-/// since a static object's destructor may run an expression.
-inline std::pmr::memory_resource* overflow_pool() {
-  constexpr std::pmr::pool_options options{.max_blocks_per_chunk = 1, .largest_required_pool_block = 1U << 20U};
-  static auto* const pool = new std::pmr::synchronized_pool_resource(options, std::pmr::new_delete_resource());
-  return pool;
-}
+/// Keeps a few blocks of up to 1 MiB, so that repeated calls stay off the heap. Within `parallel_ranges` they belong to
+/// the range, not to the thread that happens to run it, so a call that is repeated finds all that it took before.
+std::pmr::memory_resource* overflow_pool();
 
 /// Room for `count` values in an odd number of cache lines, which keeps neighbouring rows in different cache sets.
 template <class T>
@@ -24,7 +20,7 @@ constexpr index_t odd_pitch(index_t count) {
 }
 
 /// Hands out uninitialised arrays from the stack, and from the heap once that is used up. Each starts on a cache
-/// line, which suits vectors and FFTW.
+/// line, which suits vectors and FFTW. Only the thread that made it may call it.
 class Scratch {
  public:
   Scratch() {}  // NOLINT(modernize-use-equals-default): value-initialisation would clear the buffer

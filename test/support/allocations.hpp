@@ -13,17 +13,11 @@ namespace weft::test {
 
 inline std::atomic<index_t> allocation_count = 0;
 
-/// The allocations of an action once it has settled. A worker thread takes its scratch memory with the first range that
-/// it wins, which on a busy machine may be many calls in.
 template <class Action>
-index_t steady_allocations_in(const Action& action) {
-  index_t allocations = 1;
-  for (int round = 0; round < 50 && allocations > 0; ++round) {
-    const index_t before = allocation_count;
-    action();
-    allocations = allocation_count - before;
-  }
-  return allocations;
+index_t allocations_in(const Action& action) {
+  const index_t before = allocation_count;
+  action();
+  return allocation_count - before;
 }
 
 inline void* counted_allocation(std::size_t bytes, std::size_t alignment) {
