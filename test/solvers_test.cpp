@@ -306,6 +306,19 @@ void check_subnormal_pivots(const Subject& s) {
            {plain, s.run(Function::solve, a, b)[0], s.run(Function::det, a, a)[2]}, 100);
 }
 
+/// The reciprocal of the first pivot overflows, and the inverse just does not.
+void check_inverses_near_overflow(const Subject& s) {
+  const std::string half = s.epsilon > 1e-10 ? "2.0 ** -64" : "2.0 ** -512";
+  for (const Size& size : {Size{4, 5, 5}, Size{1, 40, 40}}) {
+    if (!s.needs(size) || (s.on_gpu && !s.small)) continue;
+    const Array plain = s.make("[linalg.block_diag([[0.75, 0.75], [0.75, -0.75]], m[2:, 2:]) for m in a]",
+                               {s.make("a + 9 * np.eye(a.shape[1])", {s.noise(size)})});
+    const std::string shrink = " * np.where(np.arange(a.shape[1]) < 2, " + half + ", 1)";
+    const Array a = s.make("a" + shrink + shrink, {plain});
+    s.expect("(b" + shrink + shrink + ", np.linalg.inv(a))", {plain, s.run(Function::inv, a, a)[0]}, 50);
+  }
+}
+
 /// A matrix that is not finite has results that are not, and leaves its neighbours' alone.
 void check_nan(const Subject& s) {
   for (const Size& size : {Size{5, 6, 6}, Size{3, 34, 34}, Size{1, 34, 34}}) {
@@ -355,13 +368,9 @@ void for_each_type(const Exec& exec, bool small, std::span<const Check> checks) 
 
 constexpr Check ordinary[] = {check_square_functions, check_hermitian_functions, check_rectangular_functions,
                               check_tall_lu};
-constexpr Check awkward[] = {check_deficient_matrices,
-                             check_ill_conditioned_systems,
-                             check_extreme_scales,
-                             check_large_residuals,
-                             check_subnormal_matrices,
-                             check_subnormal_pivots,
-                             check_nan};
+constexpr Check awkward[] = {
+    check_deficient_matrices, check_ill_conditioned_systems, check_extreme_scales,         check_large_residuals,
+    check_subnormal_matrices, check_subnormal_pivots,        check_inverses_near_overflow, check_nan};
 
 TYPED_TEST(SmallSystems, MatchNumPy) { for_each_type(this->exec(), true, ordinary); }
 TYPED_TEST(SmallSystems, MatchNumPyOnAwkwardMatrices) { for_each_type(this->exec(), true, awkward); }
@@ -426,6 +435,13 @@ TYPED_TEST(SmallSystems, FindEqualComplexRowsSingular) {
   exec.assign(slice(a, range(), 4), slice(a, range(), 1));
   EXPECT_THAT(values(exec, det(a)), testing::Each(cf32{0}));
   EXPECT_ERROR("inv: the matrix at batch index 0 is singular", exec.eval(inv(a)));
+}
+
+TYPED_TEST(SmallSystems, KeepEverySingularValueWithoutACut) {
+  const auto& exec = this->exec();
+  const auto a =
+      scipy<float, 3>("(a + 3 * np.eye(4)) * np.logspace(0, -33, 4)", random_tensor<float>(exec, {5, 4, 4}, 1));
+  EXPECT_TRUE(agrees(exec.eval(pinv(exec.copy(a), 0)), scipy<double, 3>("np.linalg.inv(a)", a), 1e-6));
 }
 
 TYPED_TEST(Solvers, RefuseBadShapes) {

@@ -22,6 +22,15 @@ void eliminate(const Evaluation& evaluation, const RawTensor& a, const Stack& x,
   eliminate_on_host(evaluation, systems, x.element);
 }
 
+/// `getri` multiplies by the reciprocals of the pivots, which may overflow where the inverse does not.
+Stack inverses_of(const Evaluation& evaluation, const Routines& routines, const PackedLu& lu) {
+  if (!lu.has_subnormal_pivot) return routines.lu_invert(lu.factors, lu.pivots.data());
+  Stack x = lu.factors.another(evaluation, lu.factors.rows, lu.factors.rows, "the inverses");
+  set_to_identity(evaluation, x);
+  routines.lu_solve(lu.factors, lu.pivots.data(), x);
+  return x;
+}
+
 }  // namespace
 
 PackedLu::PackedLu(const Solver& solver, const RawTensor& a)
@@ -34,6 +43,7 @@ PackedLu::PackedLu(const Solver& solver, const RawTensor& a)
   const auto routines = solver.routines(factors.element);
   routines->lu(factors, pivots.data(), status.data());
   routines->mend_lu(factors, pivots.data(), [&] {
+    has_subnormal_pivot = true;
     factors.load(solver.evaluation, a);
     normalise_if_tiny(solver.evaluation, factors);
   });
@@ -73,7 +83,7 @@ void solve(const Evaluation& evaluation, const System& system) {
       restore(evaluation, x, lu.scales, Scaling::inverse);
       routines->lu_solve(lu.factors, lu.pivots.data(), x);
     } else {
-      x = routines->lu_invert(lu.factors, lu.pivots.data());
+      x = inverses_of(evaluation, *routines, lu);
       restore(evaluation, x, lu.scales, Scaling::inverse);
     }
   }

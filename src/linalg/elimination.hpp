@@ -12,6 +12,7 @@ struct PackedLu {
   Stack factors;
   Stack scales;  ///< What `restore` takes, for U.
   Work<int> pivots;
+  bool has_subnormal_pivot = false;  ///< Only the host can tell.
 
   PackedLu(const Solver& solver, const RawTensor& a);
 };

@@ -52,6 +52,10 @@ struct SmallJobs {
   void* values = nullptr;     ///< Real numbers, or for LU the rows' `index_t`s.
   FailureReport report = {};  ///< For Cholesky.
 
+  /// In double, a squared entry or column below this is not rotated. It is far beneath the matrix's rounding, and would
+  /// shrink until it underflowed.
+  double negligible = 0x1p-170;
+
   // For least squares.
   Divider<std::uint64_t> groups{1};
   double rcond = 0;

@@ -146,6 +146,8 @@ bool least_squares_if_small(const Solver& solver, const System& system, double r
   jobs.side = {jobs.main.rows, static_cast<int>(ceil_div(sides.columns(), groups))};
   jobs.groups = Divider<std::uint64_t>(groups);
   jobs.rcond = rcond;
+  // Whatever is near the cut must be rotated, as far as its fourth power is a normal number.
+  jobs.negligible = greater(0x1p-450, lesser(jobs.negligible, 0x1p-66 * rcond * rcond));
   jobs.max_condition = clear_of_cut(a, rcond);
   if (!suits(solver, jobs, element.size) || (groups > max_groups && system.call.library->open != nullptr)) return false;
 

@@ -100,8 +100,7 @@ struct Rotations : Reflections<Team> {
     }
     const Real coupling = square_of(gamma);
     const Part tolerance = by_precision<Part>(0x1p-48F, 0x1p-106) * static_cast<Part>(two_sided ? 1 : m + 8);
-    // A squared entry or column below this is far beneath the matrix's rounding, and would shrink until it underflowed.
-    const Part negligible = by_precision<Part>(0x1p-36F, 0x1p-170);
+    const Part negligible = by_precision<Part>(0x1p-36F, jobs.negligible);
     const Real least = two_sided ? coupling : Team::lanewise([](Part x, Part y) { return lesser(x, y); }, alpha, beta);
     const Real half_gap = (beta - alpha) * Part{0.5};
     const auto tangent = [=](Part square, Part product, Part size, Part gap, Part radius) {
