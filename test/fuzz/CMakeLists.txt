@@ -20,6 +20,7 @@ set(sources
   src/core/evaluation.cpp src/core/overlap.cpp src/core/recording.cpp src/core/transfer.cpp src/host/parallel.cpp
   src/core/plan.cpp src/host/block_copy.cpp src/host/elementwise.cpp src/host/isa.cpp src/host/streaming.cpp
   src/core/tile_order.cpp src/host/tile_reader.cpp src/host/tile_writer.cpp src/host/pool.cpp src/gpu/mailbox.cpp
+  src/host/scratch.cpp
   src/io/input_file.cpp src/io/input_stream.cpp src/io/npy.cpp src/io/npy_header.cpp src/io/output_file.cpp
   src/io/archive.cpp src/io/common.cpp src/io/csv_cells.cpp src/io/csv_dialect.cpp src/io/csv_reader.cpp
   src/io/deflate.cpp src/io/mat_framing.cpp src/io/mat_signature.cpp src/io/npz.cpp src/io/zip_reader.cpp
