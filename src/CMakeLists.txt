@@ -2,7 +2,7 @@
 add_library(weft STATIC
   core/buffer.cpp core/error.cpp core/evaluation.cpp core/executors.cpp core/generators.cpp core/layout.cpp
   core/overlap.cpp core/plan.cpp core/print.cpp core/profile.cpp core/reductions.cpp core/shifts.cpp core/tensor.cpp core/transfer.cpp
-  core/tile_order.cpp core/view_layouts.cpp
+  core/sharing.cpp core/tile_order.cpp core/view_layouts.cpp
   core/gathers.cpp core/indices.cpp core/joins.cpp core/reindexed.cpp core/unflatten.cpp core/recording.cpp
   gpu/mailbox.cpp gpu/shared_buffer.cpp
   host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/patches.cpp host/reduce.cpp host/scan.cpp host/streaming.cpp host/tile_reader.cpp

@@ -169,13 +169,13 @@ class Rows {
   void write_cut(const RawTensor& out) const {
     const Complex<Real>* const sums = lines_.spec.part == Part::delay_cut ? sums_at_delay() : sums_at_shift();
     const StoreCut<Real> store{sums, reinterpret_cast<Real*>(out.first()), out.layout.strides[0]};
-    run_step(evaluation_, out.layout.shape[0], store);
+    for_each_index(evaluation_, out.layout.shape[0], store);
   }
 
  private:
   template <class Step>
   void run(const Step& step) const {
-    run_step(evaluation_, lines_.spec.dopplers, step);
+    for_each_index(evaluation_, lines_.spec.dopplers, step);
   }
 
   /// Leaves the convolution of the two rows in the first.
@@ -216,7 +216,7 @@ void write_surface(Run& evaluation, const Lines<double>& lines, const RawTensor&
   const index_t length = lines.spec.dopplers;
   const auto bins = temporary<Bin>(evaluation, Shape<1>{3 * length}, "the waveforms' spectra");
   const FillRing<Real> fill{lines, bins.data()};
-  run_step(evaluation, length, fill);
+  for_each_index(evaluation, length, fill);
 
   const auto surface = make_tensor<Real, 2>(static_cast<Real*>(out.data), out.layout, Handle<Buffer>(out.buffer));
   const auto shifted =
@@ -237,7 +237,7 @@ Tensor<double, 1> energies_of(Run& evaluation, Waveform x, Waveform y) {
   const index_t length = greater(x.length, y.length);
   const auto powers = temporary<double>(evaluation, Shape<2>{2, length}, "the waveforms' powers");
   const Powers step{x, y, powers.data(), length};
-  run_step(evaluation, length, step);
+  for_each_index(evaluation, length, step);
   const auto energies = temporary<double>(evaluation, Shape<1>{2}, "their energies");
   evaluate(evaluation, energies, sum(powers, {1}));
   return energies;

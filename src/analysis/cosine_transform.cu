@@ -95,7 +95,7 @@ void transform_dense(const Evaluation& evaluation, const DctSpec& spec, const De
   }
   const Work<Real> matrix(evaluation, n * cosine_matrix_size, "a cosine transform's matrix");
   const FillCosineMatrix<Real> fill{matrix.data(), spec.type, static_cast<int>(n), scale_of(spec), end_scale_of(spec)};
-  run_step(evaluation, n * cosine_matrix_size, fill);
+  for_each_index(evaluation, n * cosine_matrix_size, fill);
   const MultiplyByCosines<Real> multiply{to.data<Real>(), from.data<Real>(), matrix.data(), Divider<std::uint64_t>(n)};
   run_vector_step(evaluation, evaluation.on_gpu() ? to.size() : rows, n, multiply);
 }

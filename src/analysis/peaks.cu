@@ -23,7 +23,7 @@ template <class T>
 Tensor<T, 1> gathered(const Evaluation& evaluation, const T* values, const Tensor<index_t, 1>& places) {
   auto result = vector_for<T>(evaluation, places.size());
   const Gather<T> step{result.data(), values, places.data()};
-  run_step(evaluation, places.size(), step);
+  for_each_index(evaluation, places.size(), step);
   return result;
 }
 
@@ -67,8 +67,8 @@ void thin_in_parallel(const Evaluation& evaluation, double distance, Tensor<inde
     const auto keep = vector_for<bool>(evaluation, count);
     const KeepAll reset{keep.data()};
     const DropOvershadowed<Real> drop{peaks.data(), heights.data(), count, distance, keep.data()};
-    run_step(evaluation, count, reset);
-    run_step(evaluation, count, drop);
+    for_each_index(evaluation, count, reset);
+    for_each_index(evaluation, count, drop);
     keep_marked(evaluation, keep, peaks, heights);
     if (peaks.size() > count - count / 8) return;
   }
@@ -107,7 +107,7 @@ Tensor<index_t, 1> local_maxima(const Evaluation& evaluation, const Real* x, ind
   auto peaks = vector_for<index_t>(evaluation, edges.size());
   const auto keep = vector_for<bool>(evaluation, edges.size());
   const LocatePeaks<Real> locate{x, edges.data(), edges.size(), options, peaks.data(), keep.data()};
-  run_step(evaluation, edges.size(), locate);
+  for_each_index(evaluation, edges.size(), locate);
   keep_marked(evaluation, keep, peaks);
   return peaks;
 }
@@ -120,7 +120,7 @@ void measure(const Evaluation& evaluation, const Real* x, index_t size, const Pe
   Extremes<Real>* next = blocks.data();
   for (index_t count = size >> bits; count > 0; next += count, count >>= bits, ++build.level) {
     build.pyramid.levels[build.level] = next;
-    run_step(evaluation, count, build);
+    for_each_index(evaluation, count, build);
   }
 
   const index_t count = found.indices.size();
@@ -138,7 +138,7 @@ void measure(const Evaluation& evaluation, const Real* x, index_t size, const Pe
                                 found.right_bases.data(),
                                 found.widths.data(),
                                 keep.data()};
-  run_step(evaluation, count, step);
+  for_each_index(evaluation, count, step);
   keep_marked(evaluation, keep, found.indices, found.prominences, found.left_bases, found.right_bases, found.widths);
 }
 

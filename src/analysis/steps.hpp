@@ -1,8 +1,6 @@
 /// @file
-/// Runs a functor over independent indices, on the host's threads or in a kernel.
+/// The forms of `for_each_index` that the host vectorises.
 #pragma once
-
-#include <functional>
 
 #include "core/dense.hpp"
 #include "gpu/for_each.hpp"
@@ -12,38 +10,11 @@
 
 namespace weft::detail::analysis {
 
-/// Divides `[0, count)` among the threads that it is worth, if each index costs as much as `weight` plain elements.
-/// It is not a template, so that GPU compilers need no OpenMP.
-void share_among_threads(const Evaluation& evaluation, index_t count, index_t weight,
-                         const std::function<void(index_t, index_t)>& body);
-
-/// Returns false if the host is to do the work.
-template <class Step>
-bool run_unless_on_host(const Evaluation& evaluation, index_t count, [[maybe_unused]] const Step& step) {
-  evaluation.note({"kernel: ", Step::name});
-#if WEFT_GPU_COMPILER
-  if (evaluation.on_gpu()) launch_each_index(evaluation, count, step);
-#endif
-  return evaluation.dry() || evaluation.on_gpu() || count == 0;
-}
-
-template <class Step>
-inline void run_range(const Step* shared, index_t first, index_t last) {
-  const Step step = *shared;  // which no store can alias
-  for (index_t i = first; i < last; ++i) step(i);
-}
-
-/// Calls `step(i)` for each index below `count`.
-template <class Step>
-void run_step(const Evaluation& evaluation, index_t count, const Step& step) {
-  if (run_unless_on_host(evaluation, count, step)) return;
-  share_among_threads(evaluation, count, 4, [&](index_t first, index_t last) { run_range(&step, first, last); });
-}
-
-/// The same for a step with loops of its own for the host to vectorise, which costs as much as `weight` elements.
+/// `for_each_index` for a step with loops of its own for the host to vectorise, which costs as much as `weight`
+/// elements.
 template <class Step>
 void run_vector_step(const Evaluation& evaluation, index_t count, index_t weight, const Step& step) {
-  if (run_unless_on_host(evaluation, count, step)) return;
+  if (run_unless_on_host(evaluation, Step::name, count, step)) return;
   share_among_threads(evaluation, count, weight, [&](index_t first, index_t last) {
     Multiversioned<run_range<Step>>::best()(&step, first, last);
   });
@@ -127,7 +98,7 @@ template <class Step>
 void run_in_rows(const Evaluation& evaluation, index_t rows, index_t length, const Step& step) {
   const index_t places = greater<index_t>(length, 1);
   const InRows<Step> job{step, length, Divider<std::uint64_t>(places)};
-  if (run_unless_on_host(evaluation, rows * places, job)) return;
+  if (run_unless_on_host(evaluation, Step::name, rows * places, job)) return;
   share_among_threads(evaluation, rows * places, 1, [&](index_t first, index_t last) {
     Multiversioned<InRows<Step>::on_host>::best()(&job, first, last);
   });

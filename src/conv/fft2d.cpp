@@ -4,6 +4,7 @@
 
 #include "conv/fft2d_steps.hpp"
 #include "conv/steps.hpp"
+#include "core/context.hpp"
 #include "kernels/fft/problem.hpp"
 
 namespace weft::detail::convolution {

@@ -5,8 +5,7 @@
 #pragma once
 
 #include "conv/steps_on_gpu.hpp"
-#include "core/context.hpp"
-#include "host/parallel.hpp"
+#include "core/sharing.hpp"
 #include "kernels/host/isa.hpp"
 
 namespace weft::detail::convolution {
@@ -20,15 +19,13 @@ void run_lines(const Step* given, index_t first, index_t last) {
 /// The host divides lines of `length` elements among its threads. A length of 0 keeps to one.
 template <class Step>
 void run_step(const Evaluation& evaluation, const char* name, const Step& step, index_t lines, index_t length) {
-  constexpr index_t elements_per_thread = 1 << 14;
   evaluation.note({"kernel: ", name});
   if (evaluation.dry()) return;
   if constexpr (has_gpu_backend) {
     if (evaluation.on_gpu()) return run_step_on_gpu(evaluation, step, lines);
   }
-  const index_t threads = lesser<index_t>(evaluation.context().threads(), lines * length / elements_per_thread);
-  parallel_ranges(static_cast<int>(threads), lines,
-                  [&](index_t first, index_t last) { Multiversioned<run_lines<Step>>::best()(&step, first, last); });
+  const auto run = [&](index_t first, index_t last) { Multiversioned<run_lines<Step>>::best()(&step, first, last); };
+  length == 0 ? run(0, lines) : share_among_threads(evaluation, lines, length, run);
 }
 
 }  // namespace weft::detail::convolution

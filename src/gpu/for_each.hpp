@@ -2,6 +2,7 @@
 /// Light work that is written once for both executors. Only files that `weft_sources` adds may include this.
 #pragma once
 
+#include "core/sharing.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
 
@@ -37,14 +38,35 @@ void launch_each_index(const Evaluation& evaluation, index_t count, const Functo
 
 #endif
 
-/// The same on either executor, of which the host uses one thread. `explain` shows `purpose`.
+/// Returns false if the host is to do the work. `explain` shows `purpose`.
+template <class Functor>
+bool run_unless_on_host(const Evaluation& evaluation, const char* purpose, index_t count,
+                        [[maybe_unused]] const Functor& functor) {
+  evaluation.note({"kernel: ", purpose});
+  if (evaluation.dry()) return true;
+#if WEFT_GPU_COMPILER
+  if (evaluation.on_gpu()) launch_each_index(evaluation, count, functor);
+#endif
+  return evaluation.on_gpu() || count == 0;
+}
+
+template <class Functor>
+inline void run_range(const Functor* shared, index_t first, index_t last) {
+  const Functor functor = *shared;  // which no store can alias
+  for (index_t index = first; index < last; ++index) functor(index);
+}
+
+/// Calls `functor(index)` for independent indices below `count`, in a kernel or on the host's threads.
 template <class Functor>
 void for_each_index(const Evaluation& evaluation, const char* purpose, index_t count, const Functor& functor) {
-  if (evaluation.dry()) return evaluation.note({"kernel: ", purpose});
-#if WEFT_GPU_COMPILER
-  if (evaluation.on_gpu()) return launch_each_index(evaluation, count, functor);
-#endif
-  for (index_t index = 0; index < count; ++index) functor(index);
+  if (run_unless_on_host(evaluation, purpose, count, functor)) return;
+  share_among_threads(evaluation, count, 4, [&](index_t first, index_t last) { run_range(&functor, first, last); });
+}
+
+/// The same for a step that has a `name`.
+template <class Step>
+void for_each_index(const Evaluation& evaluation, index_t count, const Step& step) {
+  for_each_index(evaluation, Step::name, count, step);
 }
 
 }  // namespace weft::detail

@@ -2,7 +2,11 @@
 #include <bit>
 #include <vector>
 
-#include "analysis/steps.hpp"
+#include "core/dense.hpp"
+#include "core/sharing.hpp"
+#include "kernels/gpu/launch.hpp"
+#include "kernels/gpu/portability.hpp"
+#include "kernels/host/isa.hpp"
 #include "kernels/linalg/product.hpp"
 #include "linalg/batch_index.hpp"
 #include "linalg/cg_sweep.hpp"
@@ -129,9 +133,9 @@ void run_sweep(const Evaluation& evaluation, const Sweep<Real>& sweep) {
 #if WEFT_GPU_COMPILER
   if (evaluation.on_gpu()) return sweep_on_gpu(evaluation, sweep);
 #endif
-  analysis::share_among_threads(
-      evaluation, sweep.piece_count, 2 * sweep.piece_length,
-      [&](index_t first, index_t last) { Multiversioned<sweep_on_host<Real>>::best()(&sweep, first, last); });
+  share_among_threads(evaluation, sweep.piece_count, 2 * sweep.piece_length, [&](index_t first, index_t last) {
+    Multiversioned<sweep_on_host<Real>>::best()(&sweep, first, last);
+  });
 }
 
 }  // namespace

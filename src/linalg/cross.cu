@@ -1,5 +1,5 @@
 // Cross products, on either executor.
-#include "analysis/steps.hpp"
+#include "gpu/for_each.hpp"
 #include "linalg/product.hpp"
 
 namespace weft::detail {
@@ -48,7 +48,7 @@ void run_cross(const Evaluation& evaluation, ProductType type, const RawTensor& 
   with_full_type(type, [&]<class T>(T /*type*/) {
     const CrossStep<T> step{batch, reinterpret_cast<T*>(out.first()), reinterpret_cast<const T*>(a.first()),
                             reinterpret_cast<const T*>(b.first()), along};
-    analysis::run_step(evaluation, batch.count, step);
+    for_each_index(evaluation, batch.count, step);
   });
 }
 

@@ -2,7 +2,7 @@
 /// Runs a step over every entry of a batch of matrices, on either executor.
 #pragma once
 
-#include "analysis/steps.hpp"
+#include "gpu/for_each.hpp"
 #include "kernels/math/complex_functions.hpp"
 #include "kernels/math/promotion.hpp"
 #include "linalg/stack.hpp"
@@ -46,8 +46,8 @@ void for_each_entry(const Evaluation& evaluation, const Extents& a, const Step& 
   const index_t fewest = lesser<index_t>(a.rows, 8);
   const index_t threads = share > 1 ? lesser(ceil_div(a.rows, share * fewest) * fewest, a.rows) : a.rows;
   const EachEntry<Step> job{step, a.rows, Divider<std::uint64_t>(threads), Divider<std::uint64_t>(a.columns)};
-  if (analysis::run_unless_on_host(evaluation, lines * threads, job)) return;
-  analysis::share_among_threads(evaluation, lines, a.rows, [&](index_t first, index_t last) {
+  if (run_unless_on_host(evaluation, Step::name, lines * threads, job)) return;
+  share_among_threads(evaluation, lines, a.rows, [&](index_t first, index_t last) {
     const EachEntry<Step> own = job;  // which no store can alias
     const index_t columns = a.columns;
     for (index_t line = first, matrix = first / columns, column = first % columns; line < last; ++line) {

@@ -118,7 +118,7 @@ void subtract_from_identity(const Evaluation& evaluation, const Stack& a) {
 void subtract_from(const Evaluation& evaluation, const Stack& minuend, const Stack& a) {
   a.element.visit_real([&]<class Real>(Real /*type*/) {
     const SubtractFrom<Real> step{minuend.matrix<Real>(0), a.matrix<Real>(0)};
-    analysis::run_step(evaluation, a.count() * as_real(a).stride, step);
+    for_each_index(evaluation, a.count() * as_real(a).stride, step);
   });
 }
 
@@ -139,7 +139,7 @@ Stack converted(const Evaluation& evaluation, const Stack& a) {
   a.element.visit_real([&]<class From>(From /*type*/) {
     using To = Either<sizeof(From) == sizeof(float), double, float>;
     const Convert<To, From> step{to.matrix<To>(0), a.matrix<From>(0)};
-    analysis::run_step(evaluation, a.count() * as_real(a).stride, step);
+    for_each_index(evaluation, a.count() * as_real(a).stride, step);
   });
   return to;
 }
@@ -157,7 +157,7 @@ void report_statuses(const Evaluation& evaluation, const int* status, const Dims
 Handle<Buffer> addresses_of(const Evaluation& evaluation, const Stack& a) {
   Handle<Buffer> table = evaluation.temporary(a.batch, sizeof(char*), "the addresses of matrices");
   const Addresses step{static_cast<char**>(table->data()), a.data, a.stride * a.element.size};
-  analysis::run_step(evaluation, a.count(), step);
+  for_each_index(evaluation, a.count(), step);
   return table;
 }
 

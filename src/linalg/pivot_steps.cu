@@ -1,6 +1,7 @@
 // Steps that read an LU factorisation: permutations and determinants.
 #include <cmath>
 
+#include "core/dense.hpp"
 #include "linalg/each_entry.hpp"
 #include "linalg/matrix_steps.hpp"
 
@@ -161,7 +162,7 @@ void write_products(const Evaluation& evaluation, void* out, const Stack& diagon
     const RunProducts<T> first{{products.data(), 0, runs.rows}, diagonals.entries<T>(), diagonals.rows};
     for_each_entry(evaluation, runs, first);
     const Products<T> step{out, first.to, part};
-    analysis::run_step(evaluation, diagonals.count(), step);
+    for_each_index(evaluation, diagonals.count(), step);
   });
 }
 

@@ -1,5 +1,5 @@
 // The host's own product of matrices with vectors. Vector registers lie along the sums.
-#include "analysis/steps.hpp"
+#include "core/sharing.hpp"
 #include "host/lanes.hpp"
 #include "kernels/host/unroll.hpp"
 #include "linalg/product.hpp"
@@ -171,8 +171,8 @@ void run_dots(const Evaluation& evaluation, const MatrixProduct& product, index_
                  .x_sign = product.b.conjugated ? -1.0F : 1.0F};
   with_full_type(product.type, [&]<class T>(T /*type*/) {
     const auto kernel = with_widest_lanes<DotProductsOf<T>::template Kernel, real_t<T>>();
-    analysis::share_among_threads(evaluation, job.batch.count * blocks, lesser(a.rows, block_rows) * a.columns,
-                                  [&](index_t first, index_t last) { kernel(&job, first, last); });
+    share_among_threads(evaluation, job.batch.count * blocks, lesser(a.rows, block_rows) * a.columns,
+                        [&](index_t first, index_t last) { kernel(&job, first, last); });
   });
 }
 

@@ -1,7 +1,7 @@
 // The host's own matrix product, for small matrices and for integers. Vectors lie along the rows of the result.
 #include <utility>
 
-#include "analysis/steps.hpp"
+#include "core/sharing.hpp"
 #include "host/lanes.hpp"
 #include "host/scratch.hpp"
 #include "kernels/host/unroll.hpp"
@@ -208,8 +208,8 @@ class Tasks {
 void multiply_in_vectors(const Evaluation& evaluation, const MatrixProduct& product) {
   if (evaluation.dry()) return evaluation.note({"kernel: matrix products in vectors"});
   const Tasks tasks(product);
-  analysis::share_among_threads(evaluation, tasks.count(), tasks.weight(),
-                                [&](index_t first, index_t last) { tasks.run(first, last); });
+  share_among_threads(evaluation, tasks.count(), tasks.weight(),
+                      [&](index_t first, index_t last) { tasks.run(first, last); });
 }
 
 }  // namespace weft::detail

@@ -148,7 +148,7 @@ void report_ill_conditioned(const Evaluation& evaluation, const Stack& a, const 
   a.element.visit_real([&]<class Real>(Real /*type*/) {
     const ReportIllConditioned<Real> step{squares.matrix<Real>(0), inverse_squares.matrix<Real>(0), limit,
                                           failures.report()};
-    analysis::run_step(evaluation, a.count(), step);
+    for_each_index(evaluation, a.count(), step);
   });
 }
 

@@ -1,7 +1,7 @@
 // Each lane of a vector register eliminates a matrix of its own, so that no size leaves lanes idle.
 #include <utility>
 
-#include "analysis/steps.hpp"
+#include "core/sharing.hpp"
 #include "host/lanes.hpp"
 #include "host/scratch.hpp"
 #include "kernels/math/promotion.hpp"
@@ -230,7 +230,7 @@ void eliminate_on_host(const Evaluation& evaluation, const SmallSystems& systems
   });
   const index_t n = systems.layout.rows;
   const index_t entries = n * (n + systems.width());
-  analysis::share_among_threads(evaluation, systems.jobs(), entries, [&](index_t first, index_t last) {
+  share_among_threads(evaluation, systems.jobs(), entries, [&](index_t first, index_t last) {
     // The widest vector, for each entry and each row's padding.
     Scratch scratch;
     run(&systems, first, last, scratch.take<char>((entries + n) * (element.complex ? 128 : 64)));

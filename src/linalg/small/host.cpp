@@ -1,5 +1,5 @@
 // The host's team: each lane of a vector register has a job of its own.
-#include "analysis/steps.hpp"
+#include "core/sharing.hpp"
 #include "host/lanes.hpp"
 #include "host/scratch.hpp"
 #include "linalg/small/methods.hpp"
@@ -100,12 +100,10 @@ void run_on_host(const Evaluation& evaluation, const SmallJobs& jobs, Element el
   constexpr index_t widest = 64;
   const index_t lanes = widest / element.real().size;
   const index_t entries = jobs.entries();
-  analysis::share_among_threads(evaluation, ceil_div(jobs.count(), lanes), entries * lanes,
-                                [&](index_t first, index_t last) {
-                                  Scratch scratch;
-                                  run(&jobs, first * lanes, lesser(last * lanes, jobs.count()),
-                                      scratch.take<char>(entries * lanes * element.size));
-                                });
+  share_among_threads(evaluation, ceil_div(jobs.count(), lanes), entries * lanes, [&](index_t first, index_t last) {
+    Scratch scratch;
+    run(&jobs, first * lanes, lesser(last * lanes, jobs.count()), scratch.take<char>(entries * lanes * element.size));
+  });
 }
 
 }  // namespace weft::detail::solvers
