@@ -11,6 +11,7 @@
 #include "kernels/core/divider.hpp"
 #include "kernels/linalg/cg.hpp"
 #include "kernels/math/real.hpp"
+#include "linalg/powers_of_two.hpp"
 
 namespace weft::detail::gradients {
 
@@ -95,8 +96,7 @@ struct Sweep {
 
   static WEFT_INLINE double scale_for(double squared_norm) {
     constexpr double most = sizeof(Real) == sizeof(float) ? 0x1p126 : 0x1p600;
-    const double bounded = greater(1 / most, lesser(1 / ::sqrt(squared_norm), most));
-    return bit_cast<double>(bit_cast<std::uint64_t>(bounded) & bit_cast<std::uint64_t>(infinity<double>));
+    return solvers::power_of_two_near(greater(1 / most, lesser(1 / ::sqrt(squared_norm), most)));
   }
 
   template <class Team>

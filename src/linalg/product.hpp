@@ -121,7 +121,7 @@ void multiply_by_reduction(const Evaluation& evaluation, const MatrixProduct& pr
 Temporary conjugated_columns(const Evaluation& evaluation, const RawTensor& columns);
 
 /// Makes a GPU's Hermitian matrix from its lower triangle, or from the conjugate of that. Its rows are contiguous.
-void mirror_on_gpu(const Evaluation& evaluation, ProductType type, char* matrix, const MatrixLayout& layout,
-                   bool conjugating);
+void make_hermitian_on_gpu(const Evaluation& evaluation, ProductType type, char* matrix, const MatrixLayout& layout,
+                           bool conjugating);
 
 }  // namespace weft::detail

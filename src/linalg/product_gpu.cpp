@@ -126,7 +126,7 @@ void multiply_with_herk(const Evaluation& evaluation, const MatrixProduct& produ
               static_cast<int>(out.row_pitch())),
           "multiply");
     }
-    mirror_on_gpu(evaluation, product.type, result, out, by_columns != product.a.conjugated);
+    make_hermitian_on_gpu(evaluation, product.type, result, out, by_columns != product.a.conjugated);
   }
 }
 

@@ -94,8 +94,8 @@ Temporary conjugated_columns(const Evaluation& evaluation, const RawTensor& colu
   return copy;
 }
 
-void mirror_on_gpu(const Evaluation& evaluation, ProductType type, char* matrix, const MatrixLayout& layout,
-                   bool conjugating) {
+void make_hermitian_on_gpu(const Evaluation& evaluation, ProductType type, char* matrix, const MatrixLayout& layout,
+                           bool conjugating) {
   const index_t squares = ceil_div<index_t>(layout.rows, 8);
   with_full_type(type, [&]<class T>(T /*type*/) {
     if constexpr (!Whole<T>) {

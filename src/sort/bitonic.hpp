@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "host/lanes.hpp"
 #include "kernels/host/unroll.hpp"
 
 namespace weft::detail::sorting {
@@ -28,7 +29,7 @@ class Bitonic {
     }
     merge_lanes<2>(words, count);
     for (int round = 1; round < lanes; round *= 2) {
-      unzip(spare, words, count, std::make_index_sequence<lanes>{});
+      unzip(spare, words, count);
       std::swap(words, spare);
     }
     return words;
@@ -46,15 +47,13 @@ class Bitonic {
   }
 
   /// Puts the even words before the odd ones, which rotates the bits of each word's place by one.
-  template <std::size_t... I>
-  static WEFT_INLINE void unzip(Word* to, const Word* from, index_t count, std::index_sequence<I...> /*lanes*/) {
+  static WEFT_INLINE void unzip(Word* to, const Word* from, index_t count) {
+    using Words = Lanes<Word, Bytes>;
     for (index_t i = 0; i < count / 2; ++i) {
-      Vector a;
-      Vector b;
-      load(a, from, 2 * i);
-      load(b, from, 2 * i + 1);
-      store(__builtin_shufflevector(a, b, (2 * I)...), to, i);
-      store(__builtin_shufflevector(a, b, (2 * I + 1)...), to, count / 2 + i);
+      const Words a = Words::load(from + 2 * i * lanes);
+      const Words b = Words::load(from + (2 * i + 1) * lanes);
+      Words::template unzip<0>(a, b).store(to + i * lanes);
+      Words::template unzip<1>(a, b).store(to + (count / 2 + i) * lanes);
     }
   }
 

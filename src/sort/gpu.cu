@@ -1,7 +1,9 @@
 // Sorting, selection and counting on the GPU.
 #include <bit>
+#include <numeric>
 #include <vector>
 
+#include "core/answer.hpp"
 #include "gpu/for_each.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "sort/back_ends.hpp"
@@ -66,7 +68,7 @@ struct FindDifferences {
   static constexpr index_t threads = index_t{1} << 18;
   static constexpr int together = 8;
   Rows rows;
-  unsigned long long* differences;
+  Answer::Word* differences;
 
   WEFT_DEVICE void operator()(index_t thread) const {
     const Format& format = rows.format;
@@ -77,17 +79,17 @@ struct FindDifferences {
       for (int k = 0; k < together; ++k) own |= format.load(rows.in, lesser(i + k * threads, rows.size() - 1)) ^ first;
     }
     for (int half = shuffle_threads / 2; half > 0; half /= 2) own |= shuffle_down(own, half);
-    if (lane_in_group() == 0) atomicOr(differences, static_cast<unsigned long long>(own));
+    if (lane_in_group() == 0) atomicOr(differences, static_cast<Answer::Word>(own));
   }
 };
 
-/// Waits for the first `count` words of an array.
-std::vector<std::uint64_t> fetch(const Evaluation& evaluation, const Temporary& array, index_t count) {
-  std::vector<std::uint64_t> words(count);
-  const Layout layout = dense_layout(evaluation.function(), Shape<1>{count});
-  transfer(evaluation.context(), evaluation.function(), {words.data(), array.element_size, layout},
-           {array.data, array.element_size, layout, array.owner().get()});
-  return words;
+/// Waits for the blocks' counts.
+index_t total_of(const Evaluation& evaluation, const NotedMarks& noted) {
+  std::vector<index_t> counts(noted.blocks);
+  const Layout layout = dense_layout(evaluation.function(), Shape<1>{noted.blocks});
+  transfer(evaluation.context(), evaluation.function(), {counts.data(), sizeof(index_t), layout},
+           {noted.counts.data, sizeof(index_t), layout, noted.counts.owner().get()});
+  return std::accumulate(counts.begin(), counts.end(), index_t{0});
 }
 
 /// How rows are sorted in shared memory.
@@ -221,11 +223,10 @@ bool sorts_by_radix_on_gpu(const Evaluation& evaluation, const Rows& rows) {
 int shared_bits_on_gpu(const Evaluation& evaluation, const Rows& rows) {
   constexpr index_t least_size = index_t{1} << 22;  // for which a pass of the sort costs more than the wait
   if (rows.format.infinity != 0 || rows.format.bytes == 1 || rows.size() < least_size) return 0;
-  const Temporary word(evaluation, Shape<1>{1}, sizeof(std::uint64_t), "the bits that differ");
-  evaluation.clear(word);
-  step_on_gpu(evaluation, FindDifferences::threads, FindDifferences{rows, static_cast<unsigned long long*>(word.data)});
+  const Answer differences(evaluation);
+  step_on_gpu(evaluation, FindDifferences::threads, FindDifferences{rows, differences.data()});
   // Only whole bytes count, since a search that stopped early has not seen every difference in the top one.
-  return std::countl_zero(fetch(evaluation, word, 1)[0] | 1U) / 8 * 8 - (64 - 8 * rows.format.bytes);
+  return std::countl_zero(static_cast<std::uint64_t>(differences.wait()) | 1U) / 8 * 8 - (64 - 8 * rows.format.bytes);
 }
 
 void sort_on_gpu(const Evaluation& evaluation, const Rows& rows) {
@@ -244,8 +245,7 @@ NotedMarks note_on_gpu(const Evaluation& evaluation, index_t size, const Marks& 
   noted.bits = Temporary(evaluation, Shape<2>{groups, noted.stretch / shuffle_threads}, sizeof(std::uint32_t), "marks");
   noted.counts = Temporary(evaluation, Shape<1>{noted.blocks + groups}, sizeof(index_t), "counts");
   launch_selecting(evaluation, note_marks<Marks>, noted, marks);
-  for (const std::uint64_t count : fetch(evaluation, noted.counts, noted.blocks))
-    noted.count += static_cast<index_t>(count);
+  noted.count = total_of(evaluation, noted);
   return noted;
 }
 
