@@ -3,11 +3,13 @@
 import importlib.util
 import itertools
 import multiprocessing
+import re
 import sys
 import threading
 import tracemalloc
 import unittest
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -254,6 +256,16 @@ class WithCuPy(WithNumPy):
             self.addCleanup(stream.end_capture)
             with self.assertRaisesRegex(weft.Error, "cannot be captured"):
                 weft.conv(x, x)
+
+
+class Manual(unittest.TestCase):
+    def test_its_code_runs(self) -> None:
+        page = (Path(__file__).resolve().parents[2] / "docs/python.md").read_text()
+        names: dict[str, Any] = {}
+        for block in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
+            if "torch" not in block or (HAS_TORCH and HAS_GPU):
+                exec(block, names)
+        self.assertEqual(tuple(names["rows"].shape), (8, 1024, 64))
 
 
 if __name__ == "__main__":
