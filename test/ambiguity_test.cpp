@@ -112,6 +112,8 @@ TYPED_TEST(Ambiguity, LongCutsOfFloatsAgreeWithThoseOfDoubles) {
   const auto check = [&](const auto& cut) {
     const auto found = values(exec, ambgfun(narrow, cut));
     const auto expected = values(exec, ambgfun(wide, cut));
+    ASSERT_GE(std::ssize(found), 2 * narrow.size() - 1);
+    ASSERT_EQ(found.size(), expected.size());
     for (std::size_t i = 0; i < found.size(); ++i) ASSERT_NEAR(found[i], expected[i], 3e-7) << i;
   };
   check(DopplerCut{1e-5});

@@ -8,93 +8,15 @@
 
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
-#include "kernels/fft/chirp.hpp"
 #include "kernels/fft/round_trip.hpp"
+#include "support/arrays.hpp"
 #include "support/fft_cases.hpp"
+#include "support/host_machine.hpp"
 
 namespace weft::test {
 namespace {
 
 using namespace detail;
-
-constexpr std::size_t kibibyte = 1024;
-constexpr std::size_t unlimited = 1024 * kibibyte;
-
-struct HostBlock {
-  WEFT_MAY_CALL_HOST_CODE
-  template <class Step>
-  static WEFT_FN void run(int threads, const Step& step) {
-    for (int thread = 0; thread < threads; ++thread) step(thread);
-  }
-
-  static WEFT_FN void barrier() {}
-};
-
-struct HostMachine {
-  template <class Real>
-  struct Table : Buffer {
-    explicit Table(std::vector<AlignedComplex<Real>> given)
-        : Buffer(nullptr, Memory::host, 0), values(std::move(given)) {}
-    std::vector<AlignedComplex<Real>> values;
-  };
-
-  template <class Real>
-  static PreparedBlockFft with_table(BlockFft plan) {
-    auto* const table = new Table<Real>(twiddle_table<Real>(plan));
-    plan.twiddles = table->values.data();
-    return {plan, Handle<Buffer>(table)};
-  }
-
-  static PreparedBlockFft prepare(const Evaluation& /*evaluation*/, const BlockFftRequest& request) {
-    const BlockFft plan = plan_block_fft(request);
-    return request.real_size == sizeof(float) ? with_table<float>(plan) : with_table<double>(plan);
-  }
-
-  template <class Real>
-  static PreparedChirpFft with_tables(ChirpFft plan, bool inverse) {
-    const BlockFftRequest request{
-        .length = plan.inner.length(), .real_size = sizeof(Real), .shared_bytes = unlimited, .sixteens = true};
-    const PreparedBlockFft inner = with_table<Real>(plan_block_fft(request));
-    auto* const table = new Table<Real>(chirp_table<Real>(plan, inverse, "fft"));
-    plan.inner.twiddles = inner.plan.twiddles;
-    plan.spectrum = table->values.data();
-    plan.chirp = table->values.data() + plan.inner.length();
-    return {plan, inner.table, Handle<Buffer>(table)};
-  }
-
-  static PreparedChirpFft prepare_chirp(const Evaluation& /*evaluation*/, index_t length, std::size_t real_size,
-                                        bool inverse) {
-    const ChirpFft plan = plan_chirp_fft(length);
-    return real_size == sizeof(float) ? with_tables<float>(plan, inverse) : with_tables<double>(plan, inverse);
-  }
-
-  template <class Real, class Reader, class Writer>
-  static void transform(const Evaluation& /*evaluation*/, const ChirpFft& plan, index_t rows, const Reader& reader,
-                        const Writer& writer) {
-    for (index_t first = 0; first < rows; first += 1 << plan.inner.row_bits) {
-      std::vector<AlignedComplex<Real>> shared(plan.inner.row_pitch() << plan.inner.row_bits, {Real{NAN}});
-      chirp_fft(plan, PowerOfTwoPasses<Real, HostBlock>(plan.inner, shared.data(), {first, rows}), reader, writer);
-    }
-  }
-
-  template <class Real, class Reader, class Writer>
-  static void transform(const Evaluation& /*evaluation*/, const BlockFft& plan, index_t rows, const Reader& reader,
-                        const Writer& writer) {
-    for (index_t first = 0; first < rows; first += plan.rows.value) {
-      std::vector<AlignedComplex<Real>> shared(plan.shared_bytes / (2 * sizeof(Real)), {Real{NAN}});
-      for (int pass = 0; pass <= plan.last_pass(); ++pass) {
-        for (int thread = 0; thread < plan.threads(); ++thread) {
-          block_fft_pass(plan, pass, thread, shared.data(), {first, rows}, reader, writer);
-        }
-      }
-    }
-  }
-
-  template <class Functor>
-  static void for_each(const Evaluation& /*evaluation*/, index_t count, const Functor& functor) {
-    for (index_t index = 0; index < count; ++index) functor(index);
-  }
-};
 
 /// A transform that is composed of block FFTs whatever the executor.
 template <class Out>
@@ -297,22 +219,9 @@ TYPED_TEST(ComposedFft, RandomCasesWithAnySharedMemory) {
 TYPED_TEST(ComposedFft, AgreesWithTheVendorOnVeryLongRows) {
   auto& exec = this->exec();
   for (const index_t length : {1 << 17, 100'000, 32'771, 4099, 8191}) {
-    Storage<float> input({1, 1, length}, false, {});
-    Storage<float> ours = input;
-    Storage<float> theirs = input;
-    const auto source = exec.copy(input.flat());
-    const auto x = input.within<cf32>(source);
-    const FftCase test = rows_case(FftKind::forward, 1, length);
-    exec.copy(ours.within<cf32>(ours.flat()), exec.eval(composed<cf32>(x, test, 64 * kibibyte)));
-    exec.copy(theirs.within<cf32>(theirs.flat()), exec.eval(fft(x)));
-    exec.sync();
-    long double error = 0;
-    long double energy = 0;
-    for_each_index(input.shape, [&](const Shape<3>& i) {
-      error += std::norm(ours[i] - theirs[i]);
-      energy += std::norm(theirs[i]);
-    });
-    EXPECT_LE(std::sqrt(error / energy), 1e-6) << length;
+    const auto x = random_tensor<cf32>(exec, {1, 1, length}, length);
+    const auto ours = exec.eval(composed<cf32>(x, rows_case(FftKind::forward, 1, length), 64 * kibibyte));
+    EXPECT_TRUE(agrees(ours, exec.eval(fft(x)), 1e-6)) << length;
   }
 }
 

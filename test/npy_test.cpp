@@ -6,6 +6,7 @@
 
 #include "dsl/file_streams.hpp"
 #include "dsl/views.hpp"
+#include "support/bytes.hpp"
 #include "support/executors.hpp"
 #include "support/scratch_directory.hpp"
 
@@ -14,17 +15,9 @@ namespace {
 
 using namespace std::string_literals;
 using test::elements;
+using test::npy_bytes;
+using test::npy_dictionary;
 using testing::ElementsAre;
-
-std::string npy_bytes(const std::string& dictionary, const std::string& data, char version = 1) {
-  const std::string length{static_cast<char>(dictionary.size()), static_cast<char>(dictionary.size() >> 8U), 0, 0};
-  return "\x93NUMPY"s + version + '\0' + length.substr(0, version == 1 ? 2 : 4) + dictionary + data;
-}
-
-std::string dictionary_of(const std::string& descriptor, const std::string& shape, bool fortran = false) {
-  return "{'descr': " + descriptor + ", 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': " + shape +
-         ", }";
-}
 
 class Npy : public testing::Test, public test::ScratchDirectory {
  public:
@@ -37,7 +30,7 @@ class Npy : public testing::Test, public test::ScratchDirectory {
   void expect_round_trip(const std::string& descriptor) const {
     T values[] = {T(1), T(0), T(1)};
     save_npy(path("a.npy"), view(values, {3}));
-    EXPECT_THAT(read("a.npy"), testing::HasSubstr(dictionary_of("'" + descriptor + "'", "(3,)")));
+    EXPECT_THAT(read("a.npy"), testing::HasSubstr(npy_dictionary("'" + descriptor + "'", "(3,)")));
     const auto loaded = load_npy<T, 1>(path("a.npy"));
     EXPECT_TRUE(std::equal(values, values + 3, loaded.data(), loaded.data() + loaded.size())) << descriptor;
   }
@@ -46,7 +39,7 @@ class Npy : public testing::Test, public test::ScratchDirectory {
 TEST_F(Npy, WritesWhatNumPyWrites) {
   const std::int16_t values[] = {1, 2, 3, 4, 5, -1};
   save_npy(path("a.npy"), view(values, {2, 3}));
-  std::string header = dictionary_of("'<i2'", "(2, 3)");
+  std::string header = npy_dictionary("'<i2'", "(2, 3)");
   header.resize(117, ' ');
   EXPECT_EQ(read("a.npy"), npy_bytes(header + '\n', "\1\0\2\0\3\0\4\0\5\0\xff\xff"s));
 }
@@ -64,7 +57,7 @@ TEST_F(Npy, EveryElementTypeComesBack) {
 }
 
 TEST_F(Npy, ScalarsAndEmptyArraysComeBack) {
-  const auto scalar = load<float, 0>(npy_bytes(dictionary_of("'<f4'", "()"), "\0\0\x20\x40"s));
+  const auto scalar = load<float, 0>(npy_bytes(npy_dictionary("'<f4'", "()"), "\0\0\x20\x40"s));
   save_npy(path("b.npy"), scalar);
   EXPECT_EQ((load_npy<float, 0>(path("b.npy"))()), 2.5F);
   save_npy(path("b.npy"), Host{}.empty<float>({0, 3}));
@@ -74,12 +67,12 @@ TEST_F(Npy, ScalarsAndEmptyArraysComeBack) {
 TEST_F(Npy, ReadsEveryVersionByteOrderAndMemoryOrder) {
   for (const char version : {'\1', '\2', '\3'}) {
     const auto x =
-        load<std::int16_t, 2>(npy_bytes(dictionary_of("'>i2'", "(2, 3)", true), "\0\1\0\4\0\2\0\5\0\3\1\0"s, version));
+        load<std::int16_t, 2>(npy_bytes(npy_dictionary("'>i2'", "(2, 3)", true), "\0\1\0\4\0\2\0\5\0\3\1\0"s, version));
     EXPECT_EQ(x.strides(), (Shape<2>{3, 1}));
     EXPECT_THAT(elements(x), ElementsAre(1, 2, 3, 4, 5, 256));
   }
-  EXPECT_EQ((load<cf32, 0>(npy_bytes(dictionary_of("'>c8'", "()"), "\x3f\x80\0\0\xc0\0\0\0"s))()), cf32(1, -2));
-  EXPECT_EQ((load<double, 0>(npy_bytes(dictionary_of("'>f8'", "()"), "\x40\4\0\0\0\0\0\0"s))()), 2.5);
+  EXPECT_EQ((load<cf32, 0>(npy_bytes(npy_dictionary("'>c8'", "()"), "\x3f\x80\0\0\xc0\0\0\0"s))()), cf32(1, -2));
+  EXPECT_EQ((load<double, 0>(npy_bytes(npy_dictionary("'>f8'", "()"), "\x40\4\0\0\0\0\0\0"s))()), 2.5);
 }
 
 TEST_F(Npy, ReadsTheHeadersOfOtherWriters) {
@@ -88,13 +81,13 @@ TEST_F(Npy, ReadsTheHeadersOfOtherWriters) {
                                  "{'descr': '=u1', 'fortran_order': True, 'shape': (2)}"}) {
     EXPECT_THAT(elements(load<std::uint8_t, 1>(npy_bytes(dictionary, "\7\11 and another array"))), ElementsAre(7, 9));
   }
-  const auto flags = load<bool, 1>(npy_bytes(dictionary_of("'|b1'", "(2,)"), "\0\xff"s));
+  const auto flags = load<bool, 1>(npy_bytes(npy_dictionary("'|b1'", "(2,)"), "\0\xff"s));
   EXPECT_EQ(detail::bit_cast<char>(flags(1)), 1);
 }
 
 TEST_F(Npy, RefusesOtherContentsByName) {
   const auto load_as_float = [&](const std::string& descriptor, const std::string& shape) {
-    load<float, 1>(npy_bytes(dictionary_of(descriptor, shape), std::string(64, '\0')));
+    load<float, 1>(npy_bytes(npy_dictionary(descriptor, shape), std::string(64, '\0')));
   };
   EXPECT_ERROR("load_npy: " + path("a.npy") + ": holds float64, not float32", load_as_float("'<f8'", "(2,)"));
   EXPECT_ERROR("holds int32", load_as_float("'<i4'", "(2,)"));
@@ -122,7 +115,7 @@ TEST_F(Npy, RefusesOtherFiles) {
 }
 
 TEST_F(Npy, ADamagedFileLoadsOrThrows) {
-  const std::string good = npy_bytes(dictionary_of("'<f4'", "(2, 3)"), std::string(24, '\0'));
+  const std::string good = npy_bytes(npy_dictionary("'<f4'", "(2, 3)"), std::string(24, '\0'));
   for (std::size_t length = 1; length < good.size(); ++length) {
     EXPECT_ERROR("is truncated", load<float, 2>(good.substr(0, length)));
   }

@@ -3,11 +3,11 @@
 /// finite.
 #include <cmath>
 #include <limits>
-#include <random>
 
 #include "conv/overlap_save.hpp"
 #include "dsl/views.hpp"
 #include "kernels/conv/problem.hpp"
+#include "support/arrays.hpp"
 #include "support/executors.hpp"
 
 namespace weft::test {
@@ -32,12 +32,10 @@ struct Case {
 };
 
 template <class T>
-Tensor<T, 2> noise(index_t rows, index_t count, std::mt19937& random, const std::vector<Special>& specials = {}) {
-  const auto values = Host{1}.empty<T>({rows, count});
+Tensor<T, 2> noise(index_t rows, index_t count, std::uint64_t seed, const std::vector<Special>& specials = {}) {
+  const auto values = random_tensor<T>(Host{1}, {rows, count}, seed);
   auto* const parts = reinterpret_cast<real_t<T>*>(values.data());
   constexpr int width = is_complex<T> ? 2 : 1;
-  std::uniform_real_distribution<real_t<T>> uniform(-1, 1);
-  std::generate_n(parts, width * values.size(), [&] { return uniform(random); });
   for (const Special& special : specials)
     parts[width * special.index] = static_cast<real_t<T>>(special.value * std::numeric_limits<real_t<T>>::max());
   return values;
@@ -48,7 +46,7 @@ auto widened(T x) {
   return Either<is_complex<T>, cf64, double>(x);
 }
 
-bool agrees(double got, double want, double tolerance) {
+bool is_near(double got, double want, double tolerance) {
   if (!std::isfinite(want)) return std::isnan(want) ? std::isnan(got) : got == want;
   return std::abs(got - want) <= tolerance * (1 + std::abs(want));
 }
@@ -58,10 +56,9 @@ template <class Sample, class Tap, class Exec>
 void check(const Exec& exec, const Case& test) {
   SCOPED_TRACE(join({test.samples, " samples, ", test.taps, " taps, sizes ", sizeof(Sample), " and ", sizeof(Tap)}));
   using Out = convolution::product_t<Sample, Tap>;
-  std::mt19937 random(7);
-  const auto x = noise<Sample>(test.rows, test.samples, random, test.in_signal);
-  const auto past = noise<Sample>(test.rows, test.history, random);
-  const auto h = noise<Tap>(test.own_taps ? test.rows : 1, test.taps, random, test.in_taps);
+  const auto x = noise<Sample>(test.rows, test.samples, 1, test.in_signal);
+  const auto past = noise<Sample>(test.rows, test.history, 2);
+  const auto h = noise<Tap>(test.own_taps ? test.rows : 1, test.taps, 3, test.in_taps);
   const index_t outputs = test.samples + test.taps - 1;
   const auto spaced = [&]<class T>(index_t count) {
     return slice(exec.template empty<T>({test.rows, count * test.step}), range(),
@@ -88,7 +85,7 @@ void check(const Exec& exec, const Case& test) {
         want += widened(h.data()[(test.own_taps ? row * test.taps : 0) + i - n]) * widened(sample);
       }
       const cf64 got = widened(y(row, i));
-      ASSERT_TRUE(agrees(got.re, want.re, tolerance) && agrees(got.im, want.im, tolerance))
+      ASSERT_TRUE(is_near(got.re, want.re, tolerance) && is_near(got.im, want.im, tolerance))
           << "row " << row << ", output " << i << ": " << got.re << ", " << got.im << " for " << want.re << ", "
           << want.im;
     }

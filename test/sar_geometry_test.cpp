@@ -161,6 +161,7 @@ TYPED_TEST(SarGeometry, RandomGeometriesKeepEachPrecisionsBounds) {
     seen["under 200 MHz"] += static_cast<int>(params.center_frequency < 2e8);
     seen["over 50 GHz"] += static_cast<int>(params.center_frequency > 5e10);
   }
+  EXPECT_FALSE(seen.empty()) << "no case ran in tiles";
   for (const auto& [what, count] : seen) EXPECT_GE(count, 5) << what;
 }
 

@@ -2,6 +2,7 @@
 #include <sndfile.h>
 
 #include "channelize_program/fixture.hpp"
+#include "support/bytes.hpp"
 
 namespace weft::test {
 namespace {
@@ -11,9 +12,7 @@ using std::int16_t;
 using std::uint8_t;
 
 std::string npy(const std::string& type, const std::string& shape, const std::string& data, bool fortran = false) {
-  const std::string dictionary =
-      "{'descr': '" + type + "', 'fortran_order': " + (fortran ? "True" : "False") + ", 'shape': " + shape + "}";
-  return "\x93NUMPY\1\0"s + static_cast<char>(dictionary.size()) + '\0' + dictionary + data;
+  return npy_bytes(npy_dictionary('\'' + type + '\'', shape, fortran), data);
 }
 
 std::string metadata(const std::string& type, const std::string& global = "", const std::string& captures = "") {

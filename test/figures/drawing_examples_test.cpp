@@ -45,6 +45,7 @@ TEST_P(BlackScholesExample, MonteCarloAgreesWithTheFormula) {
   const auto formula = numbers(outcome.out, "strike %lf: formula %lf");
   const auto estimates = numbers(outcome.out, "strike %*f: formula %*f, Monte Carlo %lf +- %lf");
   ASSERT_EQ(estimates.size(), 5U) << outcome.err;
+  ASSERT_EQ(formula.size(), 5U) << outcome.out;
   for (std::size_t i = 0; i < estimates.size(); ++i) {
     const auto [strike, price] = formula[i];
     const double d1 = (std::log(100 / strike) + 0.07) / 0.2;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "dsl/views.hpp"
+#include "support/bytes.hpp"
 #include "support/data.hpp"
 #include "support/executors.hpp"
 #include "support/scipy.hpp"
@@ -20,12 +21,6 @@ bool python(const std::string& expression) { return scipy<bool, 0>("bool(" + exp
 const std::string scipy_io = "__import__('scipy.io').io";
 
 std::vector<std::string> names_in(const ArrayFile& file) { return {file.begin(), file.end()}; }
-
-template <class Number>
-std::string patched(std::string bytes, std::size_t offset, Number value) {
-  std::memcpy(&bytes.at(offset), &value, sizeof(value));
-  return bytes;
-}
 
 class Archives : public testing::Test, protected ScratchDirectory {
  protected:
@@ -260,8 +255,10 @@ bool npy_loads_as(const std::string& path, const std::string& kind) {
 
 TEST(SampleFiles, EachNpyFileLoadsAsInNumPyOrIsRefusedByName) {
   if (data_directory().empty()) GTEST_SKIP() << "WEFT_TEST_DATA is not set";
+  int files = 0;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(data_directory() + "/npy")) {
     if (entry.path().extension() != ".npy") continue;
+    ++files;
     const std::string path = entry.path();
     const std::string array = path.ends_with("objarr.npy") ? "np.empty(1, 'O')" : "np.load('" + path + "')";
     const auto letters =
@@ -279,6 +276,7 @@ TEST(SampleFiles, EachNpyFileLoadsAsInNumPyOrIsRefusedByName) {
                  npy_loads_as<std::int16_t, 3>(path, kind) || npy_loads_as<std::int32_t, 2>(path, kind)))
         << path << " holds " << kind;
   }
+  EXPECT_GT(files, 10);
 }
 
 TEST(SampleFiles, NpzLoadsAsInNumPy) {

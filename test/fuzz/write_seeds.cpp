@@ -47,10 +47,7 @@ int main() {
   }
   for (const std::string type : {"<f4", ">f4", "|b1", ">i2", "<u8", ">c16"}) {
     for (const char* layout : {"False, 'shape': (2, 3)}", "True, 'shape': (1L, 2L, 3L), }", "False, 'shape': ()}"}) {
-      const std::string header = "{'descr': '" + type + "', 'fortran_order': " + layout;
-      seed("npy", patched(patched(std::string("\x93NUMPY"), 6, std::uint16_t{1}), 8,
-                          static_cast<std::uint16_t>(header.size())) +
-                      header + std::string(96, 'x'));
+      seed("npy", npy_bytes("{'descr': '" + type + "', 'fortran_order': " + layout, std::string(96, 'x')));
     }
   }
 }

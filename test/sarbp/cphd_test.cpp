@@ -3,6 +3,7 @@
 
 #include "sarbp/cphd_writer.hpp"
 #include "sarbp/program.hpp"
+#include "support/data.hpp"
 
 namespace weft::test {
 namespace {
@@ -128,7 +129,7 @@ TEST_F(Sarbp, CphdSamplesOutsideAVectorsBandAreIgnored) {
 }
 
 TEST_F(Sarbp, CphdFilesThatSarkitWritesFocus) {
-  const std::string folder = WEFT_TEST_DATA "/cphd/";
+  const std::string folder = data_directory() + "/cphd/";
   const std::string python = WEFT_SOURCE_PATH "/build/sarkit-venv/bin/python";
   if (!std::filesystem::exists(folder)) GTEST_SKIP() << "WEFT_TEST_DATA has no cphd folder";
   if (!std::filesystem::exists(python)) GTEST_SKIP() << "scripts/install-sarkit has not been run";

@@ -2,21 +2,13 @@
 /// The model's pulses as `.sarbp` and MAT-files.
 #pragma once
 
-#include <cstring>
 #include <map>
 #include <string>
 
 #include "sarbp/model.hpp"
+#include "support/bytes.hpp"
 
 namespace weft::test {
-
-/// `bytes` with a number stored at `offset`.
-template <class T>
-std::string patched(std::string bytes, std::size_t offset, T value) {
-  if (bytes.size() < offset + sizeof(T)) bytes.resize(offset + sizeof(T));
-  std::memcpy(&bytes[offset], &value, sizeof(T));
-  return bytes;
-}
 
 struct SarbpForm {
   std::uint32_t flags = 1;  ///< 1 for frequency samples, plus 2 for int16.

@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "dsl/fft.hpp"
-#include "support/executors.hpp"
+#include "support/layouts.hpp"
 
 namespace weft::test {
 
@@ -31,13 +31,6 @@ inline std::vector<Exact> dft(const Exact* x, const std::vector<Exact>& roots, s
     for (std::size_t k = 0; k < n; ++k) y[k] += part[k % part.size()] * roots[k * m % n * step];
   }
   return y;
-}
-
-template <class Visit>
-void for_each_index(const Shape<3>& shape, const Visit& visit) {
-  for (index_t flat = 0; flat < shape[0] * shape[1] * shape[2]; ++flat) {
-    visit(Shape<3>{flat / shape[2] / shape[1], flat / shape[2] % shape[1], flat % shape[2]});
-  }
 }
 
 struct ExactArray {
