@@ -11,6 +11,7 @@
 #include <cblas.h>
 #include <lapacke.h>
 
+#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -35,6 +36,11 @@ struct WorkArray {
   T* data = &asked;
   int length = -1;
 
+  bool is_query() const { return length < 0; }
+
+  /// LAPACK narrows its panels to fit the length that it is given.
+  int at_most(index_t limit) const { return static_cast<int>(lesser<index_t>(length, limit)); }
+
   void allocate(Scratch& scratch, const char* function, index_t spare = 0) {
     double wanted = 0;
     if constexpr (is_complex<T>) {
@@ -47,6 +53,10 @@ struct WorkArray {
     data = scratch.take<T>(length + spare);
   }
 };
+
+/// The columns that a reduction to two or three diagonals should take at once. LAPACK's 32 suit only large matrices,
+/// since the matrix-vector products within a panel grow with its width.
+index_t panel_width(index_t order) { return greater<index_t>(order / 48, 8); }
 
 template <class T>
 class LapackeRoutines final : public Routines {
@@ -119,12 +129,14 @@ class LapackeRoutines final : public Routines {
   }
 
   void eigh(const Stack& a, Triangle triangle, bool vectors, const Stack& values, int* status) const override {
-    if (vectors) vendor_int(function_, (2 * a.rows + 6) * a.rows + 1);  // what LAPACK would overflow in computing
+    const char half = triangle == Triangle::lower ? 'L' : 'U';
+    if (!vectors) return eigenvalues(a, half, values, status);
+    vendor_int(function_, (2 * a.rows + 6) * a.rows + 1);  // what LAPACK would overflow in computing
     with_work(a, [&](index_t i, Workspace& w) {
       const auto run = [&](auto... real_work) {
-        return WEFT_LAPACKE(syevd, heevd)(column_major, vectors ? 'V' : 'N', triangle == Triangle::lower ? 'L' : 'U',
-                                          a.m(), a.matrix<T>(i), a.ld(), values.matrix<Real>(i), w.main.data,
-                                          w.main.length, real_work..., w.whole.data, w.whole.length);
+        return WEFT_LAPACKE(syevd, heevd)(column_major, 'V', half, a.m(), a.matrix<T>(i), a.ld(),
+                                          values.matrix<Real>(i), w.main.data, w.main.length, real_work...,
+                                          w.whole.data, w.whole.length);
       };
       if constexpr (is_complex<T>) {
         status[i] = run(w.real.data, w.real.length);
@@ -139,11 +151,15 @@ class LapackeRoutines final : public Routines {
     const char job = u.empty() ? 'N' : u.columns == n ? 'S' : 'A';
     // `gesdd` does not tell these lengths.
     const index_t reals = vendor_int(function_, u.empty() ? 7 * n : n * greater(5 * n + 7, 2 * a.rows + 2 * n + 1));
+    const index_t useful = u.empty() ? 3 * n + panel_width(n) * (a.rows + n) : max_vendor_int;
+    const index_t pitch = pitch_for_rows(a);
     const auto decompose = [&](index_t i, Workspace& w) {
+      Scratch scratch;
+      T* const matrix = pitch == a.pitch || w.main.is_query() ? a.matrix<T>(i) : repitched(a, i, pitch, scratch);
       const auto run = [&](auto... real_work) {
-        return WEFT_LAPACKE(gesdd, gesdd)(column_major, job, a.m(), a.n(), a.matrix<T>(i), a.ld(),
+        return WEFT_LAPACKE(gesdd, gesdd)(column_major, job, a.m(), a.n(), matrix, static_cast<int>(pitch),
                                           values.matrix<Real>(i), u.matrix<T>(i), a.m(), vh.matrix<T>(i), a.n(),
-                                          w.main.data, w.main.length, real_work..., w.whole.data);
+                                          w.main.data, w.main.at_most(useful), real_work..., w.whole.data);
       };
       if constexpr (is_complex<T>) {
         status[i] = run(w.real.data);
@@ -160,6 +176,39 @@ class LapackeRoutines final : public Routines {
     WorkArray<Real> real;
     WorkArray<int> whole;
   };
+
+  /// The two steps of `syevd`, without the slow pass in which it measures a matrix that is normalised already.
+  void eigenvalues(const Stack& a, char half, const Stack& values, int* status) const {
+    share(a, 4 * a.rows, threads_, [&](index_t first, index_t last) {
+      const int length = vendor_int(function_, panel_width(a.rows) * a.rows + 1);
+      Scratch scratch;
+      Real* const off_diagonal = scratch.take<Real>(a.rows);
+      T* const tau = scratch.take<T>(a.rows);
+      T* const work = scratch.take<T>(length + a.rows);  // a spare column: see vendors.hpp
+      for (index_t i = first; i < last; ++i) {
+        Real* const diagonal = values.matrix<Real>(i);
+        WEFT_LAPACKE(sytrd, hetrd)(column_major, half, a.m(), a.matrix<T>(i), a.ld(), diagonal, off_diagonal, tau, work,
+                                   length);
+        status[i] = version_for<Real>(LAPACKE_ssterf_work, LAPACKE_dsterf_work, nullptr, nullptr)(a.m(), diagonal,
+                                                                                                  off_diagonal);
+      }
+    });
+  }
+
+  /// Bidiagonalising walks along rows too, whose entries share a few cache sets if the pitch is a round number.
+  static index_t pitch_for_rows(const Stack& a) {
+    const index_t odd = odd_pitch<T>(a.rows);
+    const bool nearly_square = a.columns >= 128 && a.rows < 2 * a.columns;  // `gesdd` first shortens a taller one
+    return nearly_square && a.pitch * sizeof(T) % 512 == 0 && odd * a.columns <= max_vendor_int ? odd : a.pitch;
+  }
+
+  static T* repitched(const Stack& a, index_t matrix, index_t pitch, Scratch& scratch) {
+    T* const copy = scratch.take<T>(pitch * (a.columns + 1));  // a spare column: see vendors.hpp
+    for (index_t column = 0; column < a.columns; ++column) {
+      std::copy_n(&a.entries<T>()(matrix, 0, column), a.rows, copy + column * pitch);
+    }
+    return copy;
+  }
 
   static bool has_subnormal_pivot(const Stack& factors, index_t matrix) {
     for (index_t k = 0; k < factors.least(); ++k) {
