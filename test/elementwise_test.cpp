@@ -149,6 +149,16 @@ TYPED_TEST(Elementwise, ChoosesTheKernelFromTheStrides) {
   EXPECT_THAT(plan_with(transpose(a)), HasSubstr("tiles, 1 staged"));
 }
 
+TEST(ElementwiseOnHost, ReadsLongRowsWithEverySmallStep) {
+  std::vector<float> numbers(30'000);
+  std::iota(numbers.begin(), numbers.end(), 0.0F);
+  for (index_t step = -5; step <= 5; ++step) {
+    std::vector<float> expected;
+    for (index_t i = 0; i < 2500; ++i) expected.push_back(static_cast<float>(15'000 + i * step));
+    EXPECT_EQ(values(Host{}, view(&numbers[15'000], {2500}, {step})), expected) << step;
+  }
+}
+
 TYPED_TEST(Elementwise, HandlesRankZeroAndEmptyShapes) {
   const auto& exec = this->exec();
   const auto one = exec.template empty<float>({});

@@ -24,13 +24,31 @@ struct Words {
     for (index_t i = 0; i < count; ++i) to[i] = from[i * Step];
   }
 
+  /// For a step from 2 to 4.
+  static void forward_line(Loose* to, const Loose* from, index_t step, index_t count) {
+    if (step == 2) return gather<2>(to, from, count);
+    if (step == 3) return gather<3>(to, from, count);
+    gather<4>(to, from, count);
+  }
+
+  /// The compiler does that only forwards if there are gaps, so this gathers pieces forwards and then reverses them.
+  static void gather_backwards(Loose* to, const Loose* from, index_t step, index_t count) {
+    constexpr index_t longest = 4096 / sizeof(Word);
+    alignas(64) Word piece[longest];
+    for (index_t end = count; end > 0; end -= longest) {
+      const index_t length = std::min(end, longest);
+      forward_line(piece, from - (end - 1) * step, step, length);
+      gather<-1>(to + end - length, piece + length - 1, length);
+    }
+  }
+
   static void line(Loose* to, index_t to_step, const Loose* from, index_t from_step, index_t count) {
     if (to_step == 1 && from_step == 1) return gather<1>(to, from, count);
     if (to_step == 1 && from_step == 0) return gather<0>(to, from, count);
     if (to_step == 1 && from_step == -1) return gather<-1>(to, from, count);
-    if (to_step == 1 && from_step == 2) return gather<2>(to, from, count);
-    if (to_step == 1 && from_step == 3) return gather<3>(to, from, count);
-    if (to_step == 1 && from_step == 4) return gather<4>(to, from, count);
+    if (to_step == 1 && std::abs(from_step) <= 4) {
+      return from_step > 0 ? forward_line(to, from, from_step, count) : gather_backwards(to, from, -from_step, count);
+    }
 #pragma GCC unroll 4
     for (index_t i = 0; i < count; ++i) to[i * to_step] = from[i * from_step];
   }
