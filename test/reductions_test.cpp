@@ -309,6 +309,25 @@ TYPED_TEST(Reductions, CountBatchesPastTwoToThe31) {
   EXPECT_EQ(this->exec().item(sum<double>(broadcast_to(row, {rows, 1 << 16}))), static_cast<double>(rows << 16));
 }
 
+/// Long rows meet out of order.
+TEST(HostReductions, WideColumnsMatchALoop) {
+  const Host cpu;
+  Random random(7);
+  for (const index_t rows : {3, 9, 131, 270}) {
+    const auto x = cpu.empty<std::int8_t>({rows, 1100});
+    std::vector<index_t> sums(1100);
+    std::vector<index_t> peaks(1100);
+    for_each_index(x.shape(), [&](const Shape<2>& i) {
+      const auto [row, column] = std::pair(i[0], i[1]);
+      x(row, column) = static_cast<std::int8_t>(random() % 50);
+      sums[column] += x(row, column);
+      if (x(row, column) > x(peaks[column], column)) peaks[column] = row;
+    });
+    EXPECT_EQ(values(cpu, sum(x, {0})), sums) << rows << " rows";
+    EXPECT_EQ(values(cpu, argmax(x, {0})), peaks) << rows << " rows";
+  }
+}
+
 TEST(HostReductions, DoNotDependOnTheThreadCount) {
   const auto x = Host{}.eval(reshape(sin(arange<float>(1'200'000)), {30'000, 40}));
   EXPECT_EQ(Host{1}.item(sum(x)), Host{3}.item(sum(x)));

@@ -51,19 +51,25 @@ void scan_on_host(const Evaluation& evaluation, const ReductionPlan& plan, const
 template <class Reducer, class In>
 struct HostFolds {
   using State = typename Reducer::value_type;
+  static constexpr std::size_t long_row_bytes = 1024;
 
-  /// Taking several rows at once saves loading and storing the totals for each.
+  /// Taking several rows at once saves loading and storing the totals for each. Long rows are taken from far apart,
+  /// so that each of the processor's prefetch streams runs on into the next row.
   template <int Rows>
   static index_t absorb_rows(const Reducer& reducer, State* totals, const HostBlock& block, index_t row) {
     const auto [values, columns, rows, pitch, across, places] = block;
-    for (; row + Rows <= rows; row += Rows) {
-      const In* const in = static_cast<const In*>(values) + row * pitch;
-      const Places here{places.first + row * places.step, places.step};
+    const index_t groups = (rows - row) / Rows;
+    const bool far = columns * sizeof(In) >= long_row_bytes;
+    const index_t spacing = far ? groups : 1;
+    for (index_t group = 0; group < groups; ++group) {
+      const index_t first = row + (far ? group : group * Rows);
+      const In* const in = static_cast<const In*>(values) + first * pitch;
+      const Places here{places.first + first * places.step, spacing * places.step};
       WEFT_SIMD
       for (index_t i = 0; i < columns; ++i)
-        totals[i] = reducer.combine(totals[i], summarize<Rows>(reducer, in + i, pitch, Rows, here));
+        totals[i] = reducer.combine(totals[i], summarize<Rows>(reducer, in + i, spacing * pitch, Rows, here));
     }
-    return row;
+    return row + groups * Rows;
   }
 
   __attribute__((flatten)) static void fold(const void* erased, void* states, const HostBlock& block) {
