@@ -6,7 +6,7 @@ add_library(weft STATIC
   core/gathers.cpp core/indices.cpp core/joins.cpp core/reindexed.cpp core/unflatten.cpp core/recording.cpp
   gpu/mailbox.cpp gpu/shared_buffer.cpp
   host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/patches.cpp host/reduce.cpp host/scan.cpp host/streaming.cpp host/tile_reader.cpp
-  host/parallel.cpp host/pool.cpp host/scratch.cpp host/tile_writer.cpp host/vector_pow.cpp host/wide_transpose.cpp)
+  host/parallel.cpp host/picks.cpp host/pool.cpp host/scratch.cpp host/tile_writer.cpp host/vector_pow.cpp host/wide_transpose.cpp)
 add_library(weft::weft ALIAS weft)
 set_target_properties(weft PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(weft PUBLIC cxx_std_20)

@@ -2,6 +2,7 @@
 #include "dsl/gathers.hpp"
 
 #include "dsl/destinations.hpp"
+#include "dsl/generators.hpp"
 #include "dsl/reductions.hpp"
 #include "support/layouts.hpp"
 
@@ -69,6 +70,24 @@ TYPED_TEST(Gathers, ManyIndicesAndTransposedInputsMatchALoop) {
         return axis == 0 ? x.at({chosen, i[2]}) : x.at({i[0], chosen});
       });
     }
+  }
+}
+
+/// The host moves rows by their size in bytes, and runs an input's formula on groups of them.
+TEST(GathersOnHost, RowsOfEveryWidthMatchALoop) {
+  const Host cpu{1};
+  Random random(6);
+  for (index_t width = 1; width < 1200; width += 1 + width / 20) {
+    auto x = random_view<std::uint8_t>(cpu, random, Shape<2>{30, width});
+    auto indices = random_indices<int>(cpu, random, Shape<1>{width < 100 ? 1100 : 40}, 30);
+    std::vector<std::uint8_t> rows;
+    std::vector<index_t> sums;
+    for_each_index(Shape<2>{indices.tensor.size(), width}, [&](const Shape<2>& i) {
+      rows.push_back(x.at({indices.at({i[0]}) + 30, i[1]}));
+      sums.push_back(rows.back() + i[1]);
+    });
+    ASSERT_EQ(values(cpu, take(x.tensor, indices.tensor, 0)), rows) << width;
+    ASSERT_EQ(values(cpu, take(x.tensor + arange(width), indices.tensor, 0)), sums) << width;
   }
 }
 

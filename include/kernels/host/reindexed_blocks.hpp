@@ -60,6 +60,9 @@ Streak outer_streak(const GatherRule<Program, Index, Rank, Scatters>& rule, cons
 /// Each patch of a block crosses all its lines, so they should stay in the first-level cache.
 inline constexpr index_t block_bytes = 16384;
 
+/// Fewer elements than this do not pay for setting up a vectorised loop.
+inline constexpr index_t large_patch = 32;
+
 /// A line may take in several rows up to this many elements.
 inline constexpr index_t small_plane = 128;
 

@@ -5,12 +5,9 @@
 #pragma once
 
 #include "kernels/host/elementwise.hpp"
-#include "kernels/host/reindexed_blocks.hpp"
+#include "kernels/host/gathered_runs.hpp"
 
 namespace weft::detail {
-
-/// Fewer elements than this do not pay for setting up a vectorised loop.
-inline constexpr index_t large_patch = 32;
 
 /// Where a rectangle of results goes. Columns come first, then rows.
 struct Patch {
@@ -76,53 +73,6 @@ void read_patches(const ReindexedSource<T, Rule, Rank>& source, Coordinates<Rank
   }
 }
 
-/// Reads lines whose elements each have an index of their own. Returns false for any other block.
-template <class Rule, class Index, class T>
-bool read_scattered(const Rule& /*rule*/, const Index& /*index*/, const Lines& /*lines*/, T* /*to*/) {
-  return false;
-}
-
-template <class Program, class Index, int Rank, class T>
-bool read_scattered(const GatherRule<Program, Index, Rank, false>& shared, const Coordinates<Rank>& index,
-                    const Lines& lines, T* to) {
-  if (shared.index_addressing.strides[0][0] == 0 || (lines.width < 8 && lines.count >= large_patch)) return false;
-  // A local copy tells the compiler that stores cannot change the rule.
-  const GatherRule<Program, Index, Rank, false> rule = shared;
-  const index_t step = rule.index_addressing.strides[0][0];
-  const Index* indices = rule.indices + rule.index_addressing.at(index)[0];
-  auto column = rule.input.addressing.at(index);
-  const auto next_offsets = [&] {
-    const index_t chosen = *indices < 0 ? *indices + rule.axis_extent : *indices;
-    auto at = column;
-    for (int k = 0; k < Program::count; ++k) {
-      at[k] += chosen * rule.axis_strides[k];
-      column[k] += rule.input.addressing.strides[0][k];
-    }
-    indices += step;
-    return at;
-  };
-  if (lines.count == 1) {
-    for (T* const end = to + lines.width; to != end; ++to) *to = rule.input.program(next_offsets().values);
-    return true;
-  }
-  // The lines share their indices, so a piece of them becomes offsets once.
-  constexpr index_t piece = greater(1024 / greater(Program::count, 1), 1);
-  Array<index_t, Program::count> table[piece];
-  for (index_t done = 0; done < lines.width; done += piece) {
-    const index_t width = lesser(piece, lines.width - done);
-    for (index_t i = 0; i < width; ++i) table[i] = next_offsets();
-    for (index_t line = 0; line < lines.count; ++line) {
-      T* const out = to + line * lines.width + done;
-      for (index_t i = 0; i < width; ++i) {
-        auto at = table[i];
-        for (int k = 0; k < Program::count; ++k) at[k] += line * rule.input.addressing.strides[lines.loop][k];
-        out[i] = rule.input.program(at.values);
-      }
-    }
-  }
-  return true;
-}
-
 /// Asks the rule about each element of some whole rows.
 template <class T, class Rule, int Rank>
 void read_singly(const ReindexedSource<T, Rule, Rank>& shared, index_t offset, index_t count, T* to) {
@@ -144,13 +94,15 @@ void read_run(const ReindexedSource<T, Rule, Rank>& source, index_t offset, inde
   const auto row = static_cast<index_t>(source.extents[0].divisor);
   for (index_t size = 0; count > 0; offset += size, count -= size, to += size) {
     const auto index = source.index_of(offset);
+    size = read_picked_rows(source, index, count, to);
+    if (size > 0) continue;
     const Lines lines = first_block(source, index, count);
     size = lines.width * lines.count;
     if (size < large_patch / 2 && lines.width == row && index[Rank > 1 ? 1 : 0] * row >= small_plane) {
       // Among many short rows that differ, it is quicker to ask about each element.
       size = lesser<index_t>(count / row, 64) * row;
       read_singly(source, offset, size, to);
-    } else if (lines.width > row || !read_scattered(source.rule, index, lines, to)) {
+    } else if (lines.width > row || !read_picked_columns(source.rule, index, lines, to)) {
       // Vectors can store a few narrow columns only together, so each is first gathered on its own.
       const bool interleaves = sizeof(T) <= 8 && lines.width <= 4 && lines.width > 1 && lines.count >= large_patch;
       alignas(64) char columns[block_bytes];
