@@ -159,6 +159,17 @@ TYPED_TEST(Operators, ComplexMixesWithReal) {
               ElementsAre(cf32(4, 3), cf32(0, -1)));
 }
 
+TEST(OperatorsOnHost, SquareOnlyWhereEveryConstantExponentIsTwo) {
+  const Host cpu;
+  const auto n = vector_on<int32_t>(cpu, {3, -4, 65537});
+  EXPECT_THAT(values(cpu, pow(n, 2)), ElementsAre(9, 16, 131073));
+  EXPECT_THAT(values(cpu, pow(n, 3)), ElementsAre(27, -64, 196609));
+  const auto nested = [&](double inner, double outer) { return values(cpu, n - power(pow(n, inner) - n, outer)); };
+  EXPECT_THAT(nested(2, 2), ElementsAre(-33, -404, testing::DoubleEq(65537 - 0x1p32 * 65537 * 65537)));
+  EXPECT_THAT(nested(2, 1), ElementsAre(-3, -24, testing::DoubleEq(65537 - 65536.0 * 65537)));
+  EXPECT_THAT(nested(0, 2), ElementsAre(-1, -29, 65537 - 0x1p32));
+}
+
 TYPED_TEST(Operators, HalvesRoundAfterEachOperation) {
   const auto& exec = this->exec();
   const auto x = vector_on<f16>(exec, {2048, 0.5, 65504});

@@ -55,6 +55,9 @@ TYPED_TEST(Rearranging, AxesFollowNumPy) {
   EXPECT_THAT(values(this->exec(), diagonal(eye<int>(3))), ElementsAre(1, 1, 1));
   EXPECT_THAT(values(this->exec(), slice(eye<int>(3, 5, -1), range(), range(none, none, -2))),
               ElementsAre(0, 0, 0, 0, 0, 1, 0, 0, 0));
+  std::vector<int> band(std::size_t{300} * 200);
+  for (std::size_t column = 0; column < 200; ++column) band[(column + 70) * 200 + column] = 1;
+  EXPECT_TRUE(values(this->exec(), eye<int>(300, 200, -70)) == band);
 
   this->exec().copy(diagonal(x), vector_on<int>(this->exec(), {8, 9}));
   EXPECT_THAT(elements(x), ElementsAre(8, 1, 2, 3, 9, 5));

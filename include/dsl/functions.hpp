@@ -3,6 +3,7 @@
 #pragma once
 
 #include "dsl/ufunc.hpp"
+#include "kernels/host/squares.hpp"
 
 namespace weft {
 
@@ -263,4 +264,15 @@ auto where(const Condition& condition, const A& a, const B& b) {
   }
 }
 
+namespace detail {
+
+template <Rule R>
+struct SquareOf<Ufunc<ops::pow, R>> {
+  using type = Ufunc<ops::square, R>;
+};
+
+template <Rule R>
+struct SquareOf<Ufunc<ops::power, R>> : SquareOf<Ufunc<ops::pow, R>> {};
+
+}  // namespace detail
 }  // namespace weft

@@ -48,6 +48,9 @@ void TileReader::gather(std::size_t k, char* to, index_t pitch, BlockSize size) 
     const char* const from = static_cast<const char*>(source.object) + offset * source.element_size;
     return copy_block(to, {1, pitch}, from, {column_step, row_step}, size, source.element_size);
   }
+  if (source.read_runs != nullptr && pitch == size.columns) {
+    return source.read_runs(source.object, offset, column_step, size.columns, row_step, size.rows, to);
+  }
   // A computed source is quick only forwards along its own array, and each element should be computed once.
   const bool down =
       std::abs(column_step) > 1 && std::abs(row_step) == 1 && size.rows >= std::min<index_t>(std::abs(column_step), 8);

@@ -14,15 +14,22 @@ struct Impulse {
   static constexpr int transforms = 0;
 
   static WEFT_INLINE T load(index_t offset) { return convert<T>(offset == 0); }
+
+  /// For the host, which clears a large block much sooner than it does each row.
+  static void read_runs(index_t offset, index_t step, index_t count, index_t distance, index_t runs, T* to) {
+    __builtin_memset(static_cast<void*>(to), 0, runs * count * sizeof(T));
+    for (index_t run = 0; run < runs; ++run, offset += distance, to += count) {
+      const index_t last = offset + (count - 1) * step;
+      if (lesser(offset, last) > 0 || greater(offset, last) < 0) continue;
+      const index_t first = step == 0 ? 0 : -offset / step;
+      for (index_t i = first; i < (step == 0 ? count : first + 1); ++i) to[i] = load(offset + i * step);
+    }
+  }
 };
 
 template <class T>
 void read_run(const Impulse<T>& source, index_t offset, index_t step, index_t count, T* to) {
-  __builtin_memset(static_cast<void*>(to), 0, count * sizeof(T));
-  const index_t last = offset + (count - 1) * step;
-  if (lesser(offset, last) > 0 || greater(offset, last) < 0) return;
-  const index_t first = step == 0 ? 0 : -offset / step;
-  for (index_t i = first; i < (step == 0 ? count : first + 1); ++i) to[i] = source.load(offset + i * step);
+  source.read_runs(offset, step, count, 0, 1, to);
 }
 
 #if WEFT_GPU_COMPILER

@@ -9,6 +9,7 @@
 #include "kernels/core/sources.hpp"
 #include "kernels/host/isa.hpp"
 #include "kernels/host/parted.hpp"
+#include "kernels/host/squares.hpp"
 
 namespace weft::detail {
 
@@ -18,6 +19,9 @@ struct HostSource {
   void* object = nullptr;  ///< The memory, or the source that `read` and `write` take.
   void (*read)(const void* source, index_t offset, index_t step, index_t count, void* to) = nullptr;
   void (*write)(const void* source, index_t offset, index_t step, index_t count, const void* from) = nullptr;
+  /// For a source that is quicker at many runs than at each. They start `distance` apart, and adjoin in `to`.
+  void (*read_runs)(const void* source, index_t offset, index_t step, index_t count, index_t distance, index_t runs,
+                    void* to) = nullptr;
 
   bool is_memory() const { return read == nullptr && write == nullptr; }
 };
@@ -56,10 +60,19 @@ template <class Formula, std::size_t... I, class... Sources>
 class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
  public:
   explicit ErasedProgram(const Program<Formula, Tuple<Sources...>>& program)
-      : formula_(&program.formula), sources_{{erase_source(get<I>(program.sources))...}} {}
+      : formula_(&program.formula), squares_(&program.formula), sources_{{erase_source(get<I>(program.sources))...}} {}
 
   HostProgram view() const {
-    HostProgram program{formula_, nullptr, sizeof(Result), {sources_.values, sizeof...(Sources)}};
+    const std::span<const HostSource> sources(sources_.values, sizeof...(Sources));
+    if constexpr (has_fixed_power<Formula>) {
+      using Squares = ErasedProgram<Program<decltype(squares_.formula), Tuple<Sources...>>>;
+      if (only_squares(*formula_)) return Squares::view_of(&squares_.formula, sources);
+    }
+    return view_of(formula_, sources);
+  }
+
+  static HostProgram view_of(const Formula* formula, std::span<const HostSource> sources) {
+    HostProgram program{formula, nullptr, sizeof(Result), sources};
     if constexpr (!is_identity<Formula>) program.loop = Multiversioned<loop>::best();
 #if WEFT_PARTS_COMPLEX
     if constexpr (!is_complex<Result> && (std::is_same_v<typename Sources::value_type, Complex<float>> || ...)) {
@@ -112,6 +125,7 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
 #endif
 
   const Formula* formula_;
+  Either<has_fixed_power<Formula>, WithSquares<Formula>, WithoutPowers> squares_;
   Array<HostSource, sizeof...(Sources)> sources_;
 };
 
@@ -166,6 +180,9 @@ void write_run(const FlattenedSource<Inner>& destination, index_t offset, index_
 }
 
 template <class Source>
+concept ReadsRuns = requires { &Source::read_runs; };
+
+template <class Source>
 HostSource erase_source(const Source& source) {
   using T = typename Source::value_type;
   if constexpr (std::is_same_v<Source, MemorySource<T>>) {
@@ -174,10 +191,17 @@ HostSource erase_source(const Source& source) {
     if constexpr (requires { source.transparent(); }) {
       if (source.transparent()) return erase_source(source.inner);
     }
-    return {sizeof(T), const_cast<Source*>(&source),
-            [](const void* erased, index_t offset, index_t step, index_t count, void* to) {
-              read_run(*static_cast<const Source*>(erased), offset, step, count, static_cast<T*>(to));
-            }};
+    HostSource result{sizeof(T), const_cast<Source*>(&source)};
+    result.read = [](const void* erased, index_t offset, index_t step, index_t count, void* to) {
+      read_run(*static_cast<const Source*>(erased), offset, step, count, static_cast<T*>(to));
+    };
+    if constexpr (ReadsRuns<Source>) {
+      result.read_runs = [](const void* erased, index_t offset, index_t step, index_t count, index_t distance,
+                            index_t runs, void* to) {
+        static_cast<const Source*>(erased)->read_runs(offset, step, count, distance, runs, static_cast<T*>(to));
+      };
+    }
+    return result;
   }
 }
 
