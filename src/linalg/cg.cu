@@ -3,9 +3,7 @@
 #include <vector>
 
 #include "core/dense.hpp"
-#include "core/sharing.hpp"
-#include "kernels/gpu/launch.hpp"
-#include "kernels/gpu/portability.hpp"
+#include "gpu/for_each.hpp"
 #include "kernels/host/isa.hpp"
 #include "kernels/linalg/product.hpp"
 #include "linalg/batch_index.hpp"
