@@ -232,6 +232,22 @@ TYPED_TEST(Rearranging, AConcatOfTensorsIsWritable) {
   EXPECT_ERROR("a view of concat() is not writable", exec.assign(flip(turned), x));
 }
 
+TYPED_TEST(Rearranging, KronMatchesALoop) {
+  const auto& exec = this->exec();
+  Random random(8);
+  for (int trial = 0; trial < 40; ++trial) {
+    const Shape<2> block{between(random, 1, 3), between(random, 1, 6)};
+    auto a = random_view<int>(exec, random, Shape<2>{between(random, 1, 40), 4 * between(random, 1, 40)});
+    auto b = random_view<int>(exec, random, block);
+    const auto product = kron(a.tensor, b.tensor);
+    std::vector<int> expected;
+    for_each_index(product.shape(), [&](const Shape<2>& i) {
+      expected.push_back(a.at({i[0] / block[0], i[1] / block[1]}) * b.at({i[0] % block[0], i[1] % block[1]}));
+    });
+    ASSERT_EQ(values(exec, product), expected) << "trial " << trial;
+  }
+}
+
 TYPED_TEST(Rearranging, KronAndToeplitzFollowSciPy) {
   const auto& exec = this->exec();
   const auto x = two_by_three(exec);

@@ -41,6 +41,20 @@ TYPED_TEST(Safety, AnyTwoViewsOfOneArrayMayOverlap) {
   }
 }
 
+// A kernel may start before the last one has finished, and each of these reads first what that one wrote last.
+TYPED_TEST(Safety, EachCallSeesAllThatTheOneBeforeItWrote) {
+  const auto& exec = this->exec();
+  for (const index_t side : {16, 600}) {
+    const auto a = exec.eval(zeros<float>({side, side}));
+    const auto b = exec.eval(a);
+    for (int round = 0; round < 50; ++round) {
+      exec.assign(b, flip(a) + 1.0F);
+      exec.assign(a, transpose(flip(b)) + 1.0F);
+    }
+    EXPECT_THAT(elements(a), Each(100));
+  }
+}
+
 TYPED_TEST(Safety, OnlyARealHazardCostsATemporary) {
   const auto& exec = this->exec();
   const auto x = exec.template empty<float>({8, 8});

@@ -114,7 +114,7 @@ class Launcher {
     shape_.loops.set(items);
     shape_.items = static_cast<int>(items.size());
     for (std::size_t k = 0; k < items.operands.size(); ++k) kernels_.steps[k].set(items.operands[k]);
-    launch_erased(evaluation_, kernel, grid, kernels_.arguments);
+    launch_erased(evaluation_, kernel, grid.early(), kernels_.arguments);
   }
 
   const Evaluation& evaluation_;

@@ -75,7 +75,8 @@ void launch_teams(const Evaluation& evaluation, const void* kernel, const void* 
   for (teams.first_group = 0; teams.first_group < group_count(teams); teams.first_group += most_groups) {
     const index_t groups = std::min(most_groups, group_count(teams) - teams.first_group);
     teams.groups = Divider<std::uint32_t>(groups);
-    launch_erased(evaluation, kernel, {groups * shares, threads, static_cast<std::size_t>(shared_bytes)}, arguments);
+    const Grid grid{groups * shares, threads, static_cast<std::size_t>(shared_bytes)};
+    launch_erased(evaluation, kernel, grid.early(), arguments);
   }
 }
 

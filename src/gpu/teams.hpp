@@ -26,7 +26,7 @@ void seat_teams(Teams& teams, Steps<index_t>* steps, const Plan& kept, index_t i
 index_t group_count(const Teams& teams);
 int thread_count(const Teams& teams);
 
-/// Runs a block for each group and share. `teams` is part of `arguments`.
+/// Runs a block for each group and share. `teams` is part of `arguments`, and `kernel` starts early.
 void launch_teams(const Evaluation& evaluation, const void* kernel, const void* arguments, Teams& teams, index_t shares,
                   index_t shared_bytes);
 

@@ -75,4 +75,19 @@ struct FlattenedSource {
   WEFT_INLINE void store(index_t offset, const value_type& value) const { inner.store(inner_offset(offset), value); }
 };
 
+template <class Source>
+inline constexpr bool is_reshaped_memory = false;
+template <class T>
+inline constexpr bool is_reshaped_memory<FlattenedSource<MemorySource<T>>> = true;
+
+/// For plain or reshaped memory: whether offsets count its own elements.
+template <class Source>
+bool is_transparent([[maybe_unused]] const Source& source) {
+  if constexpr (is_reshaped_memory<Source>) {
+    return source.transparent();
+  } else {
+    return true;
+  }
+}
+
 }  // namespace weft::detail

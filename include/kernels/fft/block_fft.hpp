@@ -102,6 +102,7 @@ template <class Real, class Reader, class Writer>
 WEFT_KERNEL(max_block_fft_threads(sizeof(Real)))
 block_fft_kernel(const BlockFftArguments<BlockFft, Reader, Writer> arguments) {
   const index_t first = arguments.rows.first + static_cast<index_t>(blockIdx.x) * arguments.plan.rows.value;
+  await_earlier_kernels();
   block_fft(arguments.plan, shared_memory<AlignedComplex<Real>>(), {first, arguments.rows.last}, arguments.reader,
             arguments.writer);
 }
@@ -111,7 +112,8 @@ template <class Real, class Reader, class Writer>
 void launch_block_fft(const Evaluation& evaluation, const BlockFft& plan, index_t row_count, const Reader& reader,
                       const Writer& writer) {
   for_each_launch(row_count, [&](RowRange rows) {
-    launch(evaluation, block_fft_kernel<Real, Reader, Writer>, plan.grid(rows.count()), {plan, rows, reader, writer});
+    launch(evaluation, block_fft_kernel<Real, Reader, Writer>, plan.grid(rows.count()).early(),
+           {plan, rows, reader, writer});
   });
 }
 

@@ -158,6 +158,7 @@ struct PowerOfTwoArguments {
 template <class Real, class Reader, class Writer>
 WEFT_KERNEL(max_block_fft_threads(sizeof(Real)))
 power_of_two_kernel(const PowerOfTwoArguments<Real, Reader, Writer> a) {
+  await_earlier_kernels();
   power_of_two_passes<Real>(a.plan, a.rows).transform(a.sign, a.reader, a.writer);
 }
 
@@ -167,7 +168,8 @@ void launch_power_of_two_fft(const Evaluation& evaluation, const PowerOfTwoFft& 
                              const Reader& reader, const Writer& writer) {
   for_each_launch(row_count, [&](RowRange rows) {
     const PowerOfTwoArguments<Real, Reader, Writer> arguments{plan, inverse ? Real{-1} : Real{1}, rows, reader, writer};
-    launch(evaluation, power_of_two_kernel<Real, Reader, Writer>, plan.grid(rows.count(), sizeof(Real)), arguments);
+    launch(evaluation, power_of_two_kernel<Real, Reader, Writer>, plan.grid(rows.count(), sizeof(Real)).early(),
+           arguments);
   });
 }
 

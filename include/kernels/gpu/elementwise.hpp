@@ -21,7 +21,7 @@ struct ElementwiseShape {
 struct ElementwiseKernels {
   const void* packed;
   const void* tiled;
-  const void* vector_tiled;  ///< Null unless every operand is plain memory, and narrow enough.
+  const void* vector_tiled;  ///< Null unless strides alone place every operand in memory, and it is narrow enough.
   int width;
   bool gathers;
   const void* arguments;
@@ -71,6 +71,7 @@ WEFT_DEVICE void make_pack(const Arguments& a, int item) {
 template <int W, class Arguments>
 WEFT_KERNEL(elementwise_threads)
 packed_kernel(const Arguments a) {
+  await_earlier_kernels();
   const int rounds = gathers<decltype(a.program)> ? a.shape.rounds : 1;
   WEFT_NO_UNROLL
   for (int round = 0; round < rounds; ++round) {
@@ -83,6 +84,17 @@ inline constexpr bool reads_plain_memory = false;
 template <class Formula, std::size_t... I, class... Sources>
 inline constexpr bool reads_plain_memory<Program<Formula, Slots<Indices<I...>, Sources...>>> =
     std::conjunction_v<std::bool_constant<is_plain_memory<Sources>>...>;
+
+template <class Program>
+inline constexpr bool reads_reshaped_memory = false;
+template <class Formula, std::size_t... I, class... Sources>
+inline constexpr bool reads_reshaped_memory<Program<Formula, Slots<Indices<I...>, Sources...>>> =
+    std::conjunction_v<std::bool_constant<is_plain_memory<Sources> || is_reshaped_memory<Sources>>...>;
+
+template <std::size_t... I, class... Sources>
+bool are_transparent(const Slots<Indices<I...>, Sources...>& sources) {
+  return (is_transparent(get<I>(sources)) && ...);
+}
 
 template <class Destination, class Program>
 void run_elementwise(const GpuEvaluation& evaluation, const Dims& shape, std::span<Operand> operands,
@@ -103,8 +115,9 @@ void run_elementwise(const GpuEvaluation& evaluation, const Dims& shape, std::sp
                              &arguments,
                              &arguments.shape,
                              arguments.steps};
-  if constexpr (vectors) {
-    kernels.vector_tiled = reinterpret_cast<const void*>(tiled_kernel<tile_width(width), batch, share, Arguments>);
+  if constexpr (width > 1 && is_plain_memory<Destination> && reads_reshaped_memory<Program>) {
+    const auto kernel = tiled_kernel<tile_width(width), lesser(share, width), share, Arguments>;
+    if (are_transparent(program.sources)) kernels.vector_tiled = reinterpret_cast<const void*>(kernel);
   }
   assign_on_gpu(evaluation, shape, operands, kernels);
 }

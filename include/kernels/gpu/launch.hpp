@@ -44,6 +44,10 @@ struct Grid {
   index_t blocks = 0;
   int threads = 0;
   std::size_t shared_bytes = 0;  ///< Dynamic shared memory, up to `DeviceProperties::shared_per_block`.
+  bool starts_early = false;
+
+  /// For a kernel that calls `await_earlier_kernels`, and so may start while the one before it winds down.
+  Grid early() const { return {blocks, threads, shared_bytes, true}; }
 };
 
 void launch_erased(const Evaluation& evaluation, const void* kernel, const Grid& grid, const void* arguments);

@@ -34,6 +34,14 @@ namespace weft::detail {
 /// Threads in a warp or wavefront of the code being generated. Host code asks `DeviceProperties::lanes`.
 WEFT_DEVICE int lane_count() { return warpSize; }
 
+/// Returns once the stream's earlier kernels have finished and their writes can be seen. In a `Grid` that starts
+/// `early`, a thread must call it before it touches global memory.
+WEFT_DEVICE void await_earlier_kernels() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 /// `value` with `change` applied to each of its 32-bit words.
 template <class T, class Change>
 WEFT_DEVICE T by_words(T value, const Change& change) {

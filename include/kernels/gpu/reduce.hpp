@@ -122,6 +122,7 @@ WEFT_DEVICE auto fold_batches(const Arguments& a, const Seat& seat) {
   const auto base = offsets_at<reads>(shape.teams.lines, a.line_steps, seat.line);
   const index_t last = seat.live ? lesser(shape.batches.items, (seat.share + 1) * shape.share) : 0;
   auto total = a.reducer.identity();
+  await_earlier_kernels();
   WEFT_NO_UNROLL
   for (index_t item = seat.share * shape.share + seat.member; item < last; item += shape.teams.members.divisor) {
     auto offsets = offsets_at<reads + 1>(shape.batches, a.batch_steps, item);

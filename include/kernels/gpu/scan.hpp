@@ -127,6 +127,7 @@ scan_kernel(const Arguments a) {
   if (a.shape.finds_totals) seat.share = a.shape.shares - 1 - seat.share;
   const bool relays = a.shape.relay_words > 0;
   const Relay<State> relay{static_cast<unsigned long long*>(a.shape.totals) + seat.line * a.shape.relay_words};
+  await_earlier_kernels();
   if (relays) seat.share = relay.take_tile();
   const auto members = static_cast<int>(line.teams.members.divisor);
   // Each thread has a run of the tile, and a spare slot after it spreads the runs over the banks.

@@ -48,6 +48,7 @@ softmax_kernel(const Arguments a) {
   const Seat seat(teams);
   const HeldPacks<width, count> packs{a.shape, seat.member, seat.live ? static_cast<int>(a.shape.length) : 0};
   const auto offsets = offsets_at<reads + 1>(teams.lines, a.line_steps, seat.line);
+  await_earlier_kernels();
 
   // Each thread scales by its own peak, and corrects for the line's afterwards.
   Real values[count][width];

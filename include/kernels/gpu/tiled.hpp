@@ -116,6 +116,7 @@ class TileBlock {
     const int left = static_cast<int>(tile_column) << shape_.bits[0];
     const int top = static_cast<int>(tile_row) << shape_.bits[1];
     tabulate(left, top);
+    await_earlier_kernels();
     __syncthreads();
 
     [[maybe_unused]] int used = Arguments::count * shape_.table_entries() * int{sizeof(int)};
@@ -226,10 +227,14 @@ class TileBlock {
 
   template <int K, class Source, class Tile>
   WEFT_DEVICE void load(Tile& tile, const Source& source, const Seat& seat, int step) const {
-    if constexpr (Width > 1) {
-      if (has_bit(shape_.vectors, K)) return tile.load(window<K, true>(source, seat, step));
+    if constexpr (Width > 1 && is_reshaped_memory<Source>) {
+      load<K>(tile, source.inner, seat, step);  // This kernel gets only reshapes that are transparent.
+    } else {
+      if constexpr (Width > 1) {
+        if (has_bit(shape_.vectors, K)) return tile.load(window<K, true>(source, seat, step));
+      }
+      tile.load(window<K, false>(source, seat, step));
     }
-    tile.load(window<K, false>(source, seat, step));
   }
 
   /// Reads operand `K` along the rows into shared memory, if it is staged, and returns where it is.
@@ -239,7 +244,7 @@ class TileBlock {
     if constexpr (sizeof(T) <= access_bytes) {
       if (!has_bit(shape_.staged, K)) return memory;
       used += shape_.staged_bytes(sizeof(T));
-      constexpr int count = is_plain_memory<Source> ? Share : Batch;
+      constexpr int count = Width > 1 || is_plain_memory<Source> ? Share : Batch;
       const Seat seat = seat_along(1);
       WEFT_NO_UNROLL
       for (int step = 0; step < Share / Width; step += count / Width) {
