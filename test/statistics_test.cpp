@@ -199,6 +199,9 @@ TYPED_TEST(Scans, PartsOfAProductNeitherOverflowNorVanish) {
   EXPECT_EQ(exec.item(prod(x)), 0x1p-40F);
   EXPECT_EQ(values(exec, cumprod(x, 0)).back(), 0x1p-40F);
   EXPECT_EQ(exec.item(prod(slice(x, range(0, none, 2)))), INFINITY);
+  // Neighbours whose product is subnormal would lose its last bit.
+  EXPECT_EQ(exec.item(prod(vector_on<float>(exec, {0x1.000002p-70F, 0x1p-70F, 0x1p100F, 0x1p40F}))), 0x1.000002p0F);
+  EXPECT_EQ(exec.item(prod(vector_on<float>(exec, {0x1p100F, -0x1p100F, 0x1p-100F, 0x1p-99F}))), -2);
   factors[0] = 0;
   std::fill(factors.begin() + 1, factors.end(), 1e30F);
   EXPECT_EQ(values(exec, cumprod(vector_on(exec, factors), 0)).back(), 0);

@@ -141,6 +141,20 @@ struct ProductReducer<T> {
 
   template <int N, Number In>
   static WEFT_INLINE value_type summarize(const In* in, index_t stride, int count, Places /*places*/) {
+#if WEFT_DEVICE_PASS
+    if constexpr (Real<T>) {
+      // Scaling changes no digit of a product that stays in range, as nearly all do. On the host, this test would stop
+      // the loop around it from being vectorised.
+      T plain = convert<T>(in[0]);
+      T least = math::abs(plain);
+      WEFT_UNROLL
+      for (int i = 1; i < N; ++i) {
+        if (i < count) plain *= convert<T>(in[i * stride]);
+        least = ::fmin(least, math::abs(plain));
+      }
+      if (least >= by_precision<T>(__FLT_MIN__, __DBL_MIN__) && math::abs(plain) < infinity<T>) return {plain, 0};
+    }
+#endif
     value_type product(in[0]);
     WEFT_UNROLL
     for (int i = 1; i < N; ++i) {
