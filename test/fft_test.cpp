@@ -8,6 +8,7 @@
 
 #include "dsl/operators.hpp"
 #include "dsl/views.hpp"
+#include "fft/back_ends.hpp"
 #include "fft/dispatch.hpp"
 #include "support/fft_cases.hpp"
 
@@ -105,6 +106,33 @@ TEST_F(FftOnGpu, TheMethodsForLargeProblemsMatchTheFormula) {
     check_fft_case<float>(exec(), test, transform);
     check_fft_case<double>(exec(), test, transform);
   }
+}
+
+TEST_F(FftOnGpu, RealPlanesMatchTheFormula) {
+  int ran = 0;
+  const auto back_end = [&](detail::FftSteps& steps, const detail::FftProblem& problem) {
+    const std::size_t shared_bytes = detail::device_properties(steps.evaluation()).shared_per_block;
+    if (!detail::suits_real_planes(problem, shared_bytes)) return detail::add_large_gpu_fft(steps, problem);
+    ++ran;
+    detail::add_real_planes(steps, problem, shared_bytes);
+  };
+  for (unsigned seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    const FftCase drawn = random_fft_case(seed, {2, 6, 8, 22, 30, 64, 256});
+    FftCase test = rows_case(FftKind::real_forward, Shape<5>{1, 2, 7, 12, 32}[seed % 5], drawn.length);
+    test.shape[0] = drawn.shape[0];
+    test.outer_length = test.shape[1];
+    test.norm = drawn.norm;
+    test.in = drawn.in;
+    test.out.gap = drawn.out.gap;
+    const auto transform = [&]<class Out>(const Tensor<Out, 3>& out, const auto& in) {
+      detail::run_fft_with(back_end, exec().start("rfft2"), test.spec(sizeof(detail::real_t<Out>)), detail::raw(out),
+                           detail::raw(in));
+    };
+    check_fft_case<float>(exec(), test, transform);
+    check_fft_case<double>(exec(), test, transform);
+  }
+  EXPECT_GT(ran, 100);
 }
 #endif
 

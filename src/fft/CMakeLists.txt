@@ -24,7 +24,7 @@ target_sources(weft PRIVATE block_chirp.cpp block_plan.cpp chain_host.cpp chain_
   fftw_plan.cpp host_lanes.cpp host_rows.cpp host_tiles.cpp lane_dft.cpp lane_fft.cpp row_fft.cpp rows.cpp spec.cpp steps.cpp)
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE block_cache.cpp chain_gpu.cpp)
-  weft_sources(weft composed_gpu.cu)
+  weft_sources(weft composed_gpu.cu real_planes.cu)
 endif()
 if(WEFT_BACKEND STREQUAL CUDA)
   target_sources(weft PRIVATE cufft.cpp cufft_plan.cpp)

@@ -20,6 +20,11 @@ void add_composed_fft(FftSteps& steps, const FftProblem& problem, std::size_t sh
 bool is_one_block_fft(const FftProblem& problem, std::size_t shared_bytes);
 bool is_one_chirp_fft(const FftProblem& problem, std::size_t shared_bytes);
 
+/// On any GPU, the `real_forward` transform along two axes, if it suits: above all, its rows must fit in a block, and
+/// have an even length.
+void add_real_planes(FftSteps& steps, const FftProblem& problem, std::size_t shared_bytes);
+bool suits_real_planes(const FftProblem& problem, std::size_t shared_bytes);
+
 /// Under CUDA, along one axis, or two if `cufft_suffices`.
 void add_cufft(FftSteps& steps, const FftProblem& problem);
 

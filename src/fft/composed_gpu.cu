@@ -2,6 +2,7 @@
 /// The kernels of composed transforms.
 #include "fft/back_ends.hpp"
 #include "fft/composed.hpp"
+#include "fft/quickest_kernel.hpp"
 #include "gpu/for_each.hpp"
 #include "kernels/fft/chirp.hpp"
 
@@ -33,12 +34,7 @@ struct GpuMachine {
   template <class Real, RowForm From, RowForm To>
   static void transform(const Evaluation& evaluation, const BlockFft& plan, index_t rows,
                         const DirectReader<Real, From>& reader, const DirectWriter<Real, To>& writer) {
-    const std::size_t shared_bytes = device_properties(evaluation).shared_per_block;
-    if (plan.reads_across || plan.writes_across || !fits_power_of_two_fft(plan.length, sizeof(Real), shared_bytes)) {
-      return launch_block_fft<Real>(evaluation, plan, rows, reader, writer);
-    }
-    const PreparedPowerOfTwoFft prepared = prepare_power_of_two_fft(evaluation, plan.length, sizeof(Real));
-    launch_power_of_two_fft<Real>(evaluation, prepared.plan, plan.inverse, rows, reader, writer);
+    launch_quickest_fft<Real>(evaluation, plan, rows, reader, writer);
   }
 
   template <class Functor>

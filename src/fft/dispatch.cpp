@@ -44,6 +44,15 @@ bool has_long_columns(const FftProblem& problem) {
          rows.batch.extents[0] >= least_rows_across(problem.real_size);
 }
 
+/// Taking the columns first is up to twice as quick as cuFFT, unless they are long, or it has short powers of two.
+bool real_planes_beat_cufft(const FftProblem& problem, std::size_t shared_bytes) {
+  if (!suits_real_planes(problem, shared_bytes)) return false;
+  const index_t rows = problem.lengths[0];
+  const bool has_short_powers = std::has_single_bit(static_cast<std::uint64_t>(problem.lengths.product())) &&
+                                rows * problem.complex_size() <= 16 << 10;
+  return rows <= 4096 && rough_factor(rows) == 1 && !(has_short_powers && cufft_suffices(problem));
+}
+
 /// A complex transform of reals as a real one, which has half the work and needs no widened copy.
 void add_mirrored(FftSteps& steps, const FftProblem& problem) {
   FftProblem half = problem;
@@ -107,6 +116,7 @@ void add_large_gpu_fft(FftSteps& steps, const FftProblem& problem) {
   const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
   if (has_long_columns(problem) || convolution_beats_cufft(problem, shared_bytes))
     return add_composed_fft(steps, problem, shared_bytes);
+  if (real_planes_beat_cufft(problem, shared_bytes)) return add_real_planes(steps, problem, shared_bytes);
   if (cufft_suffices(problem)) return add_cufft(steps, problem);
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_large_gpu_fft);
   // A block runs a real transform as a complex one, which no longer pays when it has a multiprocessor to itself.
@@ -121,8 +131,10 @@ void add_large_gpu_fft(FftSteps& steps, const FftProblem& problem) {
 #elif defined(WEFT_GPU_HIP)
 
 void add_large_gpu_fft(FftSteps& steps, const FftProblem& problem) {
+  const std::size_t shared_bytes = device_properties(steps.evaluation()).shared_per_block;
+  if (suits_real_planes(problem, shared_bytes)) return add_real_planes(steps, problem, shared_bytes);
   if (problem.axes.rank() > 1) return add_each_axis(steps, problem, add_large_gpu_fft);
-  add_composed_fft(steps, problem, device_properties(steps.evaluation()).shared_per_block);
+  add_composed_fft(steps, problem, shared_bytes);
 }
 
 #endif
