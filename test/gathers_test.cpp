@@ -139,6 +139,24 @@ TYPED_TEST(Gathers, AStrayIndexIsNamedAndNothingIsWritten) {
   EXPECT_THAT(values(exec, take(x, slice(indices, range(0, 0)))), IsEmpty());
 }
 
+// A GPU's `eval` gathers before it hears from the check.
+TYPED_TEST(Gathers, EvalNamesTheFirstStrayIndexHoweverFarItIs) {
+  const auto& exec = this->exec();
+  const auto x = vector_on<int>(exec, {1, 0, 7});
+  for (const std::size_t count : {5, 20'000}) {
+    for (const int stray : {3, INT32_MAX, INT32_MIN}) {
+      std::vector<int> list(count, 1);
+      list[count - 2] = stray;
+      const auto indices = vector_on(exec, list);
+      const std::string message = detail::join({"take: index ", stray, ", at (", count - 2});
+      EXPECT_ERROR(message, exec.eval(take(x, indices)));
+      // The last element of `x` would be a stray index too.
+      EXPECT_ERROR(message, exec.eval(take(x, take(x, indices))));
+      EXPECT_THAT(values(exec, take(x, take(x, slice(indices, range(0, 2))))), ElementsAre(1, 1));
+    }
+  }
+}
+
 TEST(Gathers, MistakesAreRefused) {
   const Host cpu;
   const auto x = vector_on<int>(cpu, {0, 1, 1, 0});

@@ -158,7 +158,11 @@ class Executor {
   template <class E>
   Tensor<typename E::value_type, E::rank> evaluated(Run& evaluation, const E& x) const {
     auto result = allocate<typename E::value_type>("eval", x.shape(), false);
-    detail::evaluate(evaluation, result, x);
+    if constexpr (std::is_same_v<Run, detail::GpuEvaluation> && detail::transform_count<E> > 0) {
+      evaluation.write_unseen([&] { detail::evaluate(evaluation, result, x); });
+    } else {
+      detail::evaluate(evaluation, result, x);
+    }
     return result;
   }
 

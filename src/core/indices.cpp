@@ -2,6 +2,8 @@
 #include "gpu/indices.hpp"
 
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "core/context.hpp"
 #include "host/parallel.hpp"
@@ -41,7 +43,11 @@ index_t first_stray(const IndexList& indices, index_t first, index_t last, index
 
 index_t find_stray(const Evaluation& evaluation, const IndexList& indices, index_t* copy) {
   if constexpr (has_gpu_backend) {
-    if (evaluation.on_gpu()) return find_stray_on_gpu(evaluation, indices, copy);
+    if (evaluation.on_gpu()) {
+      const Alarm alarm(evaluation);
+      start_stray_search(evaluation, indices, copy, alarm);
+      return finish_stray_search(evaluation, indices, alarm);
+    }
   }
   const auto search =
       indices.wide ? Multiversioned<first_stray<index_t>>::best() : Multiversioned<first_stray<std::int32_t>>::best();
@@ -56,23 +62,75 @@ index_t find_stray(const Evaluation& evaluation, const IndexList& indices, index
   return earliest;
 }
 
+/// The indices that `function` has for `axis` of `shape`.
+struct Checked {
+  const char* function;
+  RawTensor indices;
+  Dims shape;
+  int axis;
+  IndexList list{indices, shape[axis]};
+
+  /// Throws, unless `position` is past the last index.
+  void name_stray(const Evaluation& evaluation, index_t position) const {
+    if (position == list.count) return;
+    index_t wide = 0;
+    std::int32_t narrow = 0;
+    transfer(evaluation.context(), function,
+             {list.wide ? static_cast<void*>(&wide) : &narrow, indices.element_size, {}},
+             {indices.data, indices.element_size, {{}, {}, list.offset_of(position)}, indices.buffer});
+    Dims place = indices.layout.shape;
+    for (int k = place.rank() - 1; k >= 0; position /= indices.layout.shape[k--]) place[k] = position % place[k];
+    fail(function, {"index ", list.wide ? wide : narrow, ", at ", place, " in the indices, is out of range for axis ",
+                    axis, " of shape ", shape});
+  }
+};
+
+}  // namespace
+
+/// A GPU's check that runs while the host queues the kernels after it.
+class LateCheck {
+ public:
+  explicit LateCheck(const Evaluation& evaluation) : evaluation_(evaluation) {}
+
+  void start(const Checked& checked) {
+    if constexpr (has_gpu_backend) {
+      alarm_.emplace(evaluation_);
+      checked_ = checked;
+      owner_ = Handle<Buffer>(checked.indices.buffer);
+      start_stray_search(evaluation_, checked.list, nullptr, *alarm_);
+    }
+  }
+
+  /// Throws if the last check to start has found a stray index.
+  void finish() {
+    if constexpr (has_gpu_backend) {
+      if (const auto checked = std::exchange(checked_, std::nullopt)) {
+        checked->name_stray(evaluation_, finish_stray_search(evaluation_, checked->list, *alarm_));
+      }
+    }
+  }
+
+ private:
+  const Evaluation& evaluation_;
+  std::optional<Alarm> alarm_;
+  std::optional<Checked> checked_;
+  Handle<Buffer> owner_;
+};
+
+namespace {
+
 void check_and_copy(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
                     int axis, index_t* copy) {
   if (indices.layout.size() == 0) return;
   evaluation.note({"kernel: check ", indices.layout.size(), " indices"});
   if (evaluation.dry()) return;
-  const IndexList list(indices, shape[axis]);
-  index_t position = find_stray(evaluation, list, copy);
-  if (position == list.count) return;
-
-  index_t wide = 0;
-  std::int32_t narrow = 0;
-  transfer(evaluation.context(), function, {list.wide ? static_cast<void*>(&wide) : &narrow, indices.element_size, {}},
-           {indices.data, indices.element_size, {{}, {}, list.offset_of(position)}, indices.buffer});
-  Dims place = indices.layout.shape;
-  for (int k = place.rank() - 1; k >= 0; position /= indices.layout.shape[k--]) place[k] = position % place[k];
-  fail(function, {"index ", list.wide ? wide : narrow, ", at ", place, " in the indices, is out of range for axis ",
-                  axis, " of shape ", shape});
+  const Checked checked{function, indices, shape, axis};
+  if (LateCheck* const late = evaluation.late_check()) {
+    late->finish();
+    // An empty axis has no element for a stray index to read meanwhile.
+    if (copy == nullptr && shape[axis] > 0) return late->start(checked);
+  }
+  checked.name_stray(evaluation, find_stray(evaluation, checked.list, copy));
 }
 
 void drop_overwritten(const Evaluation& evaluation, index_t* indices, index_t count, const IndexLanes& lanes) {
@@ -104,6 +162,19 @@ IndexList::IndexList(const RawTensor& indices, index_t axis_extent)
   row.set(indices.layout, indices.layout.rank(), indices.element_size, data);
   loops.set(plan_loops(indices.layout.shape, {&row, 1}, all_axes, keep_order));
   steps.set(row);
+}
+
+void Evaluation::write_unseen(void (*call)(const void*), const void* write) {
+  LateCheck check(*this);
+  late_check_ = &check;
+  try {
+    call(write);
+  } catch (...) {
+    // A stray index comes first, since the values that it stood for may be the cause.
+    std::exchange(late_check_, nullptr)->finish();
+    throw;
+  }
+  std::exchange(late_check_, nullptr)->finish();
 }
 
 void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,

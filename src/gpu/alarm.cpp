@@ -17,20 +17,19 @@ Stream& uncaptured_stream(const Evaluation& evaluation) {
 
 Alarm::Alarm(const Evaluation& evaluation)
     : evaluation_(evaluation), mailbox_(evaluation.function(), uncaptured_stream(evaluation)) {
-  *data() = waiting;
+  data()->raised = 0;
+  data()->settled = 0;
 }
 
-bool Alarm::wait(bool has_verdict) const {
+bool Alarm::wait() const {
   const PhaseTimer timer(evaluation_.context(), Phase::waits);
-  const auto state = [&] {
-    return static_cast<State>(__atomic_load_n(reinterpret_cast<std::uint8_t*>(data()), __ATOMIC_ACQUIRE));
-  };
+  const auto is_settled = [&] { return __atomic_load_n(&data()->settled, __ATOMIC_ACQUIRE) != 0; };
   // Watching the word is quicker than asking the runtime, which is left for long waits and for kernels that fail.
   const auto patience = std::chrono::steady_clock::now() + std::chrono::microseconds(500);
-  while (has_verdict && state() == waiting && std::chrono::steady_clock::now() < patience) {
+  while (!is_settled() && std::chrono::steady_clock::now() < patience) {
   }
-  if (!has_verdict || state() == waiting) evaluation_.context().stream().synchronize(evaluation_.function());
-  return state() == raised;
+  if (!is_settled()) evaluation_.context().stream().synchronize(evaluation_.function());
+  return data()->raised != 0;
 }
 
 }  // namespace weft::detail

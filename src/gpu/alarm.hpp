@@ -11,17 +11,19 @@ namespace weft::detail {
 /// that is rare.
 class Alarm {
  public:
-  enum State : std::uint8_t { waiting, all_clear, raised };
+  /// Any thread may set `raised`, and then needs a system-wide fence. One sets `settled` after that, once.
+  struct State {
+    volatile std::uint8_t raised;
+    volatile std::uint8_t settled;
+  };
 
   /// Throws in a capture.
   explicit Alarm(const Evaluation& evaluation);
 
-  /// Any thread may store `raised` here. A kernel of one block may instead store its verdict, once, as soon as it
-  /// knows.
   State* data() const { return static_cast<State*>(mailbox_.data()); }
 
-  /// Whether the kernel raised it. `has_verdict` says that it need not have finished.
-  bool wait(bool has_verdict) const;
+  /// Whether the kernel raised it, as soon as that is settled. The kernel need not have finished.
+  bool wait() const;
 
  private:
   const Evaluation& evaluation_;

@@ -2,7 +2,6 @@
 #include "gpu/indices.hpp"
 
 #include "core/answer.hpp"
-#include "gpu/alarm.hpp"
 #include "kernels/core/reindexing_rules.hpp"
 #include "kernels/gpu/launch.hpp"
 #include "kernels/gpu/portability.hpp"
@@ -25,10 +24,19 @@ Grid grid_for(index_t count) { return {ceil_div<index_t>(count, few_indices), th
 /// Tells the host whether any thread of the block has a stray index, and returns that.
 WEFT_DEVICE bool report(Alarm::State* alarm, bool stray) {
   stray = __syncthreads_or(static_cast<int>(stray)) != 0;
-  if (threadIdx.x == 0 && (stray || gridDim.x == 1)) {
-    *static_cast<volatile Alarm::State*>(alarm) = stray ? Alarm::raised : Alarm::all_clear;
+  if (threadIdx.x != 0) return stray;
+  if (stray) {
+    alarm->raised = 1;
+    __threadfence_system();
   }
+  if (gridDim.x == 1) alarm->settled = 1;
   return stray;
+}
+
+/// Follows a search by several blocks, none of which knows that it is the last.
+WEFT_KERNEL(1) conclude_kernel(Alarm::State* alarm) {
+  await_earlier_kernels();
+  alarm->settled = 1;
 }
 
 struct Search {
@@ -43,6 +51,7 @@ WEFT_KERNEL(threads)
 find_stray_kernel(const Search a) {
   const index_t count = a.indices.count;
   bool stray = false;
+  await_earlier_kernels();
   if (a.indices.loops.rank == 1 && a.copy == nullptr && a.from_end == nullptr) {
     // The usual case has all its loads in flight at once.
     const Index* const first = static_cast<const Index*>(a.indices.data) + a.indices.steps.origin;
@@ -143,18 +152,22 @@ WEFT_KERNEL(threads) repeats_kernel(const Repeats a) {
   if (repeated) *a.found = 1;
 }
 
+void launch_search(const Evaluation& evaluation, const Search& search) {
+  const auto kernel = search.indices.wide ? &find_stray_kernel<index_t> : &find_stray_kernel<std::int32_t>;
+  launch(evaluation, kernel, grid_for(search.indices.count).early(), search);
+}
+
 }  // namespace
 
-index_t find_stray_on_gpu(const Evaluation& evaluation, const IndexList& indices, index_t* copy) {
-  const auto kernel = indices.wide ? &find_stray_kernel<index_t> : &find_stray_kernel<std::int32_t>;
-  const Grid grid = grid_for(indices.count);
-  const Alarm alarm(evaluation);
-  Search search{indices, copy, alarm.data(), nullptr};
-  launch(evaluation, kernel, grid, search);
-  if (!alarm.wait(grid.blocks == 1)) return indices.count;
+void start_stray_search(const Evaluation& evaluation, const IndexList& indices, index_t* copy, const Alarm& alarm) {
+  launch_search(evaluation, {indices, copy, alarm.data(), nullptr});
+  if (indices.count > few_indices) launch(evaluation, conclude_kernel, Grid{1, 1}.early(), alarm.data());
+}
+
+index_t finish_stray_search(const Evaluation& evaluation, const IndexList& indices, const Alarm& alarm) {
+  if (!alarm.wait()) return indices.count;
   const Answer from_end(evaluation);
-  search.from_end = from_end.data();
-  launch(evaluation, kernel, grid, search);
+  launch_search(evaluation, {indices, nullptr, alarm.data(), from_end.data()});
   return indices.count - from_end.wait();
 }
 
@@ -163,7 +176,7 @@ bool keep_last_of_few_on_gpu(const Evaluation& evaluation, const IndexList& indi
   const Alarm alarm(evaluation);
   const Few few{indices, lanes, kept, alarm.data()};
   launch(evaluation, keep_last_kernel, {1, few_threads}, few);
-  return !alarm.wait(true);
+  return !alarm.wait();
 }
 
 void drop_overwritten_on_gpu(const Evaluation& evaluation, index_t* indices, index_t count, const IndexLanes& lanes,

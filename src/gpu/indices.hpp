@@ -2,6 +2,7 @@
 /// The GPU's side of `kernels/core/indices.hpp`.
 #pragma once
 
+#include "gpu/alarm.hpp"
 #include "kernels/core/indices.hpp"
 #include "kernels/core/walk.hpp"
 
@@ -29,9 +30,11 @@ struct IndexList {
   }
 };
 
-/// The position of the first stray index, or their number if there is none. It copies them to `copy` unless that is
-/// null.
-index_t find_stray_on_gpu(const Evaluation& evaluation, const IndexList& indices, index_t* copy);
+/// Starts to look for a stray index, and to copy the indices to `copy` unless that is null.
+void start_stray_search(const Evaluation& evaluation, const IndexList& indices, index_t* copy, const Alarm& alarm);
+
+/// The position of the first stray index, or their number if there is none. Then it waits for no later kernel.
+index_t finish_stray_search(const Evaluation& evaluation, const IndexList& indices, const Alarm& alarm);
 
 /// One block of threads takes this many indices.
 inline constexpr int few_indices = 4096;

@@ -41,6 +41,9 @@ class Spares {
   Handle<Spare> first_;
 };
 
+/// The check of indices that an evaluation has yet to hear from. Defined in `src/core/indices.cpp`.
+class LateCheck;
+
 /// Checks operands, orders them against other streams, and makes temporaries.
 ///
 /// `explain` runs the same code as `assign` with `dry()` set: steps then call `note`, and touch no memory.
@@ -66,6 +69,16 @@ class Evaluation {
   /// From now on, temporaries come from `spares` and return there.
   void borrow_from(Spares& spares) { spares_ = &spares; }
 
+  /// Calls `write()`, whose writes the user cannot see until this returns. So a GPU's gathers need not wait for the
+  /// checks of their indices, which still throw from here.
+  template <class Write>
+  void write_unseen(const Write& write) {
+    write_unseen([](const void* erased) { (*static_cast<const Write*>(erased))(); }, &write);
+  }
+
+  /// Null outside `write_unseen`.
+  LateCheck* late_check() const { return late_check_; }
+
   /// Declares an access before it is made. Throws if the tensor is in the wrong memory, or is to be written and
   /// overlaps itself; otherwise orders this executor after the others that used it.
   void use(const RawTensor& tensor, Access access) const;
@@ -81,6 +94,8 @@ class Evaluation {
   void remember(std::uint64_t identity, Handle<Buffer> result);
 
  private:
+  void write_unseen(void (*call)(const void*), const void* write);
+
   struct Result : Counted {
     std::uint64_t identity = 0;
     Handle<Buffer> buffer;
@@ -91,6 +106,7 @@ class Evaluation {
   const char* function_;
   std::string* explanation_;
   Spares* spares_ = nullptr;
+  LateCheck* late_check_ = nullptr;
   Handle<Counted> timer_;
   Handle<Result> results_;
 };

@@ -1,5 +1,5 @@
 /// @file
-/// Preparing the indices of a gather or a scatter. On a GPU, each function waits for its answer.
+/// Preparing the indices of a gather or a scatter. On a GPU, the host waits for the answer.
 #pragma once
 
 #include "kernels/core/evaluation.hpp"
@@ -7,6 +7,7 @@
 namespace weft::detail {
 
 /// Throws, naming the first, if any of the int32 or int64 `indices` is out of range for `axis` of `shape`.
+/// Within `Evaluation::write_unseen`, a GPU only starts the check, and the error comes later.
 void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
                    int axis);
 

@@ -111,7 +111,8 @@ struct JoinRule {
 /// Replaces an index of a scatter when a later one names the same element.
 inline constexpr index_t overwritten_index = INT64_MIN;
 
-/// One input whose index along an axis is read from memory. The indices have been checked.
+/// One input whose index along an axis is read from memory. A GPU may gather before it has heard that the indices
+/// are in range, so there a stray one reads the last element.
 template <class Program, class Index, int Rank, bool Scatters>
 struct GatherRule {
   static constexpr bool long_streaks = false;
@@ -125,7 +126,8 @@ struct GatherRule {
   WEFT_INLINE auto follow(const Place& index, const Visit& visit) const {
     const index_t given = indices[index_addressing.at(index)[0]];
     const bool counts = !Scatters || given != overwritten_index;
-    const index_t chosen = !counts ? 0 : given < 0 ? given + axis_extent : given;
+    index_t chosen = !counts ? 0 : given < 0 ? given + axis_extent : given;
+    if (WEFT_DEVICE_PASS && !Scatters) chosen = static_cast<index_t>(lesser<std::uint64_t>(chosen, axis_extent - 1));
     auto offsets = input.addressing.at(index);
     WEFT_UNROLL
     for (int k = 0; k < Program::count; ++k) offsets[k] += chosen * axis_strides[k];
