@@ -200,8 +200,8 @@ void check_inverses_near_overflow(const Subject& s) {
     const Array plain = s.make("[linalg.block_diag([[0.75, 0.75], [0.75, -0.75]], m[2:, 2:]) for m in a]",
                                {s.make("a + 9 * np.eye(a.shape[1])", {s.noise(size)})});
     const std::string shrink = " * np.where(np.arange(a.shape[1]) < 2, " + half + ", 1)";
-    const Array a = s.make("a" + shrink + shrink, {plain});
-    s.expect("(b" + shrink + shrink + ", np.linalg.inv(a))", {plain, s.run(Function::inv, a, a)[0]}, 50);
+    const Array a = s.make(detail::join({"a", shrink, shrink}), {plain});
+    s.expect(detail::join({"(b", shrink, shrink, ", np.linalg.inv(a))"}), {plain, s.run(Function::inv, a, a)[0]}, 50);
   }
 }
 
