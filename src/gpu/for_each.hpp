@@ -22,6 +22,7 @@ template <class Functor>
 WEFT_KERNEL(each_index_threads)
 each_index_kernel(const EachIndex<Functor> arguments) {
   const index_t step = index_t{gridDim.x} * each_index_threads;
+  await_earlier_kernels();
   for (index_t index = index_t{blockIdx.x} * each_index_threads + threadIdx.x; index < arguments.count; index += step) {
     arguments.functor(index);
   }
@@ -33,7 +34,7 @@ void launch_each_index(const Evaluation& evaluation, index_t count, const Functo
   const index_t filling = index_t{64} * device_properties(evaluation).multiprocessors;
   const Grid grid{lesser(ceil_div<index_t>(count, each_index_threads), filling), each_index_threads};
   const EachIndex<Functor> arguments{count, functor};
-  launch(evaluation, each_index_kernel<Functor>, grid, arguments);
+  launch(evaluation, each_index_kernel<Functor>, grid.early(), arguments);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/dense.hpp"
+#include "kernels/core/plan.hpp"
 #include "sort/back_ends.hpp"
 
 namespace weft::detail::sorting {
@@ -117,12 +118,17 @@ class GuideOnGpu {
 
 void count_in_bins(const Evaluation& evaluation, const RawTensor& counts, const Numbers& in, const void* edges,
                    bool whole_edges, double bins_per_unit) {
-  const Dense values(evaluation, in.tensor, Access::read);
+  // The order of the elements does not matter, and a GPU reads evenly spaced ones where they are.
+  Operand spacing;
+  spacing.set(in.tensor.layout, in.tensor.layout.rank(), in.tensor.element_size, nullptr);
+  const bool in_place = evaluation.on_gpu() && plan_loops(in.tensor.layout.shape, {&spacing, 1}).rank == 1;
+  const Dense values(evaluation, in.tensor, Access::read, !in_place);
   const Dense out(evaluation, counts, Access::write);
   const bool searches = !whole_edges && bins_per_unit == 0;
   const GuideOnGpu guided(evaluation, searches ? values.size() : 0, edges, format_of<double>(), out.size());
-  const Binning binning{values.data(), in.format,     values.size(),       edges,         whole_edges,
-                        out.size(),    bins_per_unit, out.data<index_t>(), guided.guide()};
+  const Binning binning{
+      values.data(), in.format,     values.size(),       edges,          whole_edges,
+      out.size(),    bins_per_unit, out.data<index_t>(), guided.guide(), in_place ? spacing.strides[0] : 1};
   out.clear();
   evaluation.note({"kernel: histogram of ", binning.size, " elements in ", binning.bins, " bins"});
   if (!evaluation.dry() && !evaluation.on_gpu()) count_on_host(evaluation, binning);

@@ -187,7 +187,7 @@ WEFT_KERNEL(block_threads) count_bins(const Binning job) {
     std::uint64_t bits[loads_in_flight];
     WEFT_UNROLL
     for (int k = 0; k < loads_in_flight; ++k) {
-      bits[k] = job.format.load(job.in, lesser(first + k * threads_in_grid(), job.size - 1));
+      bits[k] = job.format.load(job.in, lesser(first + k * threads_in_grid(), job.size - 1) * job.step);
     }
     WEFT_UNROLL
     for (int k = 0; k < loads_in_flight; ++k) {

@@ -110,6 +110,7 @@ struct Binning {
   double bins_per_unit;  ///< For a first guess. It is 0 if the bins are not even.
   index_t* counts;
   Guide guide;
+  index_t step = 1;  ///< Between the elements of `in`. The host takes only 1.
 
   /// The bin of an element, or -1 if it has none, as the GPU finds it. The last bin includes its upper edge.
   WEFT_INLINE index_t bin_of(std::uint64_t bits) const {
