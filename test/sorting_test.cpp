@@ -306,7 +306,8 @@ TYPED_TEST(Searching, HistogramCountsFewBinsOrMany) {
     EXPECT_EQ(values(this->exec(), histogram(flip(this->exec().copy(host)), bins, 0, 65536)), expected);
   }
   const auto x = reshape(vector_on<int>(this->exec(), {0, 3, 1, 3, 1, 3, 2, 3}), {2, 4}).tensor();
-  EXPECT_THAT(values(this->exec(), histogram(transpose(downsample(x, 2)), 4, 0, 4)), ElementsAre(1, 2, 1, 0));
+  EXPECT_THAT(values(this->exec(), histogram(transpose(slice(x, range(), range(0, 4, 2))), 4, 0, 4)),
+              ElementsAre(1, 2, 1, 0));
   EXPECT_THAT(values(this->exec(), histogram(slice(x, range(), range(0, 3)), 4, 0, 4)), ElementsAre(1, 2, 1, 2));
 }
 
