@@ -27,13 +27,14 @@ bool before(T a, T b) {
   return !std::isnan(static_cast<double>(a)) && !(static_cast<double>(a) >= static_cast<double>(b));
 }
 
-/// Any bit patterns, NaNs of both signs among them, with many ties and special values.
+/// Any bit patterns, NaNs of both signs among them, with many ties, near ties and special values.
 template <class T>
 Tensor<T, 2> awkward(Random& random, index_t rows, index_t length) {
   const double special[] = {0.0, -0.0, 1, -1, inf, -inf, nan, -nan};
   const auto x = Host{}.empty<T>({rows, length});
+  std::uint64_t bits = 0;
   for (T& value : std::span(x.data(), x.size())) {
-    const std::uint64_t bits = std::uint64_t{random()} << 32U | random();
+    bits = random() % 3 == 0 ? bits ^ random() % 8 : std::uint64_t{random()} << 32U | random();
     std::memcpy(static_cast<void*>(&value), &bits, sizeof(T));
     if (std::is_same_v<T, bool> || random() % 4 == 0) value = detail::convert<T>(special[random() % 8]);
   }
@@ -73,10 +74,17 @@ TYPED_TEST(Sorting, OrdersEveryType) {
 
 TYPED_TEST(Sorting, OrdersRowsOfEveryKindOfLength) {
   const std::initializer_list<Shape<2>> shapes{{1, 1},    {700, 2},  {300, 9},  {300, 10}, {600, 64}, {70, 127},
-                                               {9, 256},  {1, 33},   {9, 23},   {9, 1000}, {2, 4096}, {2, 8192},
-                                               {2, 2305}, {2, 9216}, {5, 9217}, {2, 40001}};
+                                               {35, 511}, {1, 33},   {1, 13},   {17, 512}, {9, 23},   {9, 1000},
+                                               {2, 4096}, {2, 8192}, {2, 2305}, {2, 9216}, {5, 9217}, {2, 40001}};
   check_type<float>(this->exec(), shapes);
   check_type<double>(this->exec(), shapes);
+}
+
+/// The host stretches such keys, and so needs no second look at their last bits.
+TEST(SortingOnHost, OrdersWideIntegersOfANarrowRange) {
+  const Host cpu;
+  const auto x = vector_on<std::int64_t>(cpu, {2, -1, 0, 2, -3, 1, -1});
+  EXPECT_THAT(values(cpu, argsort(x)), ElementsAre(4, 1, 6, 2, 5, 0, 3));
 }
 
 TEST(SortingOnThreads, SharesALongRowOrManyRows) {

@@ -1,5 +1,5 @@
 /// @file
-/// A bitonic network that sorts one row in vector registers, with no branch on the data.
+/// A bitonic network that sorts in vector registers, with no branch on the data.
 #pragma once
 
 #include <cstring>
@@ -14,19 +14,27 @@ namespace weft::detail::sorting {
 inline constexpr int bitonic_held = 8;
 
 /// Sorts a power of two of vectors of `Bytes` bytes. It works down the lanes, with word i in vector `i % count` at lane
-/// `i / count`, so that most exchanges are between whole vectors and need no shuffle.
-template <class Word, int Bytes>
+/// `i / count`, so that most exchanges are between whole vectors and need no shuffle. Vectors start `Pitch` words
+/// apart.
+template <class Word, int Bytes, int Pitch = Bytes / sizeof(Word)>
 class Bitonic {
  public:
   static constexpr int lanes = Bytes / sizeof(Word);
 
-  /// Returns where the result is: in `words`, or in `spare`, which is as large.
-  static Word* sort(Word* words, Word* spare, index_t count) {
-    for (index_t first = 0; first < count; first += held) sort_held(words + first * lanes);
-    for (index_t run = index_t{2} * held; run <= count; run *= 2) {
-      pass<held, true>(words, count, run);
-      finish_merge(words, count, run / held);
+  /// Sorts each column of a matrix of `count` x `Pitch` words.
+  static void sort_columns(Word* matrix, index_t count) {
+    for (Word* words = matrix; words != matrix + Pitch; words += lanes) {
+      for (index_t first = 0; first < count; first += held) sort_held(words + first * Pitch);
+      for (index_t run = index_t{2} * held; run <= count; run *= 2) {
+        pass<held, true>(words, count, run);
+        finish_merge(words, count, run / held);
+      }
     }
+  }
+
+  /// Sorts all the words as one row. Returns where the result is: in `words`, or in `spare`, which is as large.
+  static Word* sort(Word* words, Word* spare, index_t count) {
+    sort_columns(words, count);
     merge_lanes<2>(words, count);
     for (int round = 1; round < lanes; round *= 2) {
       unzip(spare, words, count);
@@ -40,10 +48,10 @@ class Bitonic {
   using Vector __attribute__((vector_size(Bytes))) = Word;
 
   static WEFT_INLINE void load(Vector& vector, const Word* words, index_t i) {
-    std::memcpy(&vector, words + i * lanes, Bytes);
+    std::memcpy(&vector, words + i * Pitch, Bytes);
   }
   static WEFT_INLINE void store(const Vector& vector, Word* words, index_t i) {
-    std::memcpy(words + i * lanes, &vector, Bytes);
+    std::memcpy(words + i * Pitch, &vector, Bytes);
   }
 
   /// Puts the even words before the odd ones, which rotates the bits of each word's place by one.

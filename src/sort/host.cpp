@@ -4,10 +4,12 @@
 #include "core/context.hpp"
 #include "host/parallel.hpp"
 #include "host/scratch.hpp"
+#include "host/wide_transpose.hpp"
 #include "kernels/host/isa.hpp"
 #include "sort/back_ends.hpp"
 #include "sort/bitonic.hpp"
 #include "sort/host_radix.hpp"
+#include "sort/host_words.hpp"
 
 #ifdef WEFT_HAS_HIGHWAY
 #include <hwy/contrib/sort/vqsort.h>
@@ -18,88 +20,14 @@ namespace {
 
 constexpr index_t elements_per_thread = index_t{1} << 14;
 
-// Rows that are too short for a bitonic network of their own share one, if there are enough to fill its lanes.
-constexpr index_t network_lanes = 8;
-constexpr index_t longest_network = 128;
-constexpr index_t network_length_per_row = 32;
-
 /// A bitonic network beats quicksort while its words stay in the first-level cache.
 constexpr index_t bitonic_bytes = index_t{32} << 10;
-constexpr index_t shortest_bitonic = 24;
+/// Rows up to this long are sorted side by side, if there are enough of them.
+constexpr index_t longest_in_lanes = 512;
 
-/// Sorts several short rows at once, one in each vector lane, with a network that no data makes branch.
-template <class Key, bool Indices>
-class NetworkSorter {
- public:
-  explicit NetworkSorter(const Rows& rows) : rows_(rows), length_(static_cast<int>(rows.length)) {}
-
-  void sort_rows(index_t first_row) {
-    const Rows rows = rows_;
-    const index_t count = std::min(network_lanes, rows.count - first_row);
-    for (index_t lane = 0; lane < network_lanes; ++lane) {
-      const index_t start = (first_row + std::min(lane, count - 1)) * length_;
-      for (int i = 0; i < length_; ++i) {
-        keys_[i][lane] = rows.key_of(rows.format.load<Key>(rows.in, start + i));
-        if constexpr (Indices) columns_[i][lane] = i;
-      }
-    }
-    merge_exchange();
-    for (index_t lane = 0; lane < count; ++lane) {
-      for (int i = 0; i < length_; ++i) {
-        rows.store((first_row + lane) * length_ + i, keys_[i][lane], Indices ? columns_[i][lane] : 0);
-      }
-    }
-  }
-
- private:
-  /// Batcher's network for any length.
-  void merge_exchange() {
-    const auto top = static_cast<int>(std::bit_ceil(static_cast<unsigned>(length_)) / 2);
-    for (int bit = top; bit > 0; bit /= 2) {
-      exchange_all(bit, 0, bit);
-      for (int span = top; span > bit; span /= 2) exchange_all(bit, bit, span - bit);
-    }
-  }
-
-  /// Orders each pair `(i, i + distance)` whose `i & bit` is `wanted`.
-  void exchange_all(int bit, int wanted, int distance) {
-    for (int i = wanted; i + distance < length_; i = (((i | bit) + 1) & ~bit) | wanted) {
-      const int k = i + distance;
-#pragma omp simd
-      for (index_t lane = 0; lane < network_lanes; ++lane) {
-        const Key a = keys_[i][lane];
-        const Key b = keys_[k][lane];
-        Key reversed = b < a;
-        if constexpr (Indices) reversed |= Key{a == b} & Key{columns_[k][lane] < columns_[i][lane]};
-        exchange_if(-reversed, keys_[i][lane], keys_[k][lane]);
-        if constexpr (Indices) exchange_if(static_cast<int>(-reversed), columns_[i][lane], columns_[k][lane]);
-      }
-    }
-  }
-
-  template <class T>
-  static void exchange_if(T mask, T& a, T& b) {
-    const T difference = (a ^ b) & mask;
-    a ^= difference;
-    b ^= difference;
-  }
-
-  Rows rows_;
-  int length_;
-  Key keys_[longest_network][network_lanes];
-  int columns_[Indices ? longest_network : 1][network_lanes];
-};
-
-template <class Key, bool Indices>
-void network_sort(const Evaluation& evaluation, const Rows& rows) {
-  evaluation.note({"kernel: sorting network on ", rows.count, " rows of ", rows.length});
-  if (evaluation.dry()) return;
-  const index_t groups = ceil_div(rows.count, network_lanes);
-  parallel_ranges(team_for(evaluation, rows.size()), groups, [&](index_t first, index_t last) {
-    NetworkSorter<Key, Indices> sorter(rows);
-    for (index_t group = first; group < last; ++group) sorter.sort_rows(group * network_lanes);
-  });
-}
+/// A cache line's worth.
+template <class Word>
+constexpr int rows_in_lanes = 64 / sizeof(Word);
 
 #ifdef WEFT_HAS_HIGHWAY
 using WideWord = hwy::uint128_t;
@@ -107,38 +35,53 @@ using WideWord = hwy::uint128_t;
 using WideWord = void;
 #endif
 
-/// A row as unsigned words. A column goes below its key in a word twice as wide, which makes any sort of them stable.
-template <class Key, bool Indices>
-struct Packed {
-  using Word = Either<Indices, Either<sizeof(Key) == 4, std::uint64_t, WideWord>, Key>;
+index_t padded_for_network(index_t vectors) {
+  return static_cast<index_t>(std::bit_ceil<std::uint64_t>(std::max<index_t>(vectors, bitonic_held)));
+}
 
-  static void pack(Rows rows, index_t start, Word* words) {
-    rows.indices = Indices;  // as a constant, which takes its test out of the loop
-    WEFT_SIMD
-    for (index_t i = 0; i < rows.length; ++i) {
-      const Key key = rows.key_of(rows.format.load<Key>(rows.in, start + i));
-      if constexpr (!Indices) {
-        words[i] = key;
-      } else if constexpr (sizeof(Key) == 4) {
-        words[i] = Word{key} << 32U | i;
-      } else {
-        words[i] = {static_cast<std::uint64_t>(i), key};
-      }
-    }
-  }
+template <class Word>
+auto widest_column_sort() {
+  constexpr int pitch = rows_in_lanes<Word>;
+#ifdef __x86_64__
+  if (host_isa() == Isa::avx512) return Multiversioned<Bitonic<Word, 64, pitch>::sort_columns>::avx512;
+  if (host_isa() == Isa::avx2) return Multiversioned<Bitonic<Word, 32, pitch>::sort_columns>::avx2;
+#endif
+  return Multiversioned<Bitonic<Word, 16, pitch>::sort_columns>::baseline;
+}
 
-  static void unpack(Rows rows, index_t start, const Word* words) {
-    rows.indices = Indices;  // as a constant, which takes its test out of the loop
-    WEFT_SIMD
-    for (index_t i = 0; i < rows.length; ++i) {
-      if constexpr (sizeof(Word) == 16) {
-        rows.store(start + i, words[i].hi, static_cast<std::uint32_t>(words[i].lo));
-      } else {
-        rows.store(start + i, static_cast<Key>(words[i]), static_cast<std::uint32_t>(words[i]));
-      }
+/// A transpose only moves bits, so that of floating-point numbers serves.
+template <class Word>
+void transpose_words(Word* to, index_t to_pitch, const Word* from, index_t from_pitch, BlockSize size) {
+  using Real = Either<sizeof(Word) == 4, float, double>;
+  transpose_into(reinterpret_cast<Real*>(to), to_pitch, reinterpret_cast<const Real*>(from), from_pitch, size);
+}
+
+/// Turns a group of rows round, so that each has a vector lane and the network needs no shuffle.
+template <class Packing>
+void sort_in_lanes(const Evaluation& evaluation, const Rows& rows, int team) {
+  using Word = typename Packing::Word;
+  constexpr index_t lanes = rows_in_lanes<Word>;
+  evaluation.note({"kernel: sorting network on ", rows.count, " rows of ", rows.length});
+  if (evaluation.dry()) return;
+  const index_t padded = padded_for_network(rows.length);
+  const auto network = widest_column_sort<Word>();
+  parallel_ranges(team, ceil_div(rows.count, lanes), [&](index_t first, index_t last) {
+    Scratch scratch;
+    Word* const words = scratch.take<Word>(rows.length * lanes);
+    Word* const turned = scratch.take<Word>(padded * lanes);
+    std::fill_n(turned, padded * lanes, ~Word{0});  // The padding sorts last, and so stays where it is.
+    std::fill_n(words, rows.length * lanes, 0);     // for the lanes that a last, short group leaves idle
+    const auto sort = [&](Word* group) {
+      transpose_words(turned, lanes, group, rows.length, {rows.length, lanes});
+      network(turned, padded);
+      transpose_words(group, rows.length, turned, lanes, {lanes, rows.length});
+      return group;
+    };
+    for (index_t row = first * lanes; row < last * lanes; row += lanes) {
+      sort_group<Packing>(rows, RowGroup(rows, row, std::min(lanes, rows.count - row)), words, sort);
     }
-  }
-};
+  });
+}
 
 /// The network with the widest vectors that this processor has and a row needs, and their lanes.
 template <class Word>
@@ -158,17 +101,16 @@ void bitonic_sort(const Evaluation& evaluation, const Rows& rows, int team) {
   if (evaluation.dry()) return;
   const auto network = widest_bitonic<Word>(rows.length);
   const index_t lanes = network.second;
-  const index_t vectors = std::max<index_t>(std::bit_ceil<std::uint64_t>(ceil_div(rows.length, lanes)), bitonic_held);
+  const index_t vectors = padded_for_network(ceil_div(rows.length, lanes));
   parallel_ranges(team, rows.count, [&](index_t first, index_t last) {
     Scratch scratch;
     Word* const words = scratch.take<Word>(vectors * lanes);
     Word* const spare = scratch.take<Word>(vectors * lanes);
-    for (index_t row = first; row < last; ++row) {
-      Multiversioned<Packing::pack>::best()(rows, row * rows.length, words);
-      std::fill(words + rows.length, words + vectors * lanes, ~Word{0});
-      const Word* const sorted = network.first(words, spare, vectors);
-      Multiversioned<Packing::unpack>::best()(rows, row * rows.length, sorted);
-    }
+    const auto sort = [&](Word* row) {
+      std::fill(row + rows.length, row + vectors * lanes, ~Word{0});
+      return network.first(row, row == words ? spare : words, vectors);
+    };
+    for (index_t row = first; row < last; ++row) sort_group<Packing>(rows, RowGroup(rows, row, 1), words, sort);
   });
 }
 
@@ -183,12 +125,14 @@ void quicksort(const Evaluation& evaluation, const Rows& rows, int team) {
   if (evaluation.dry()) return;
   parallel_ranges(team, rows.count, [&](index_t first, index_t last, int member) {
     const hwy::Sorter sorter;
+    const auto sort = [&](Word* row) {
+      sorter(row, rows.length, hwy::SortAscending());
+      return row;
+    };
     for (index_t row = first; row < last; ++row) {
       Word* const words =
           in_place ? static_cast<Word*>(rows.out) + rows.length * row : work.data() + rows.length * member;
-      Multiversioned<Packing::pack>::best()(rows, row * rows.length, words);
-      sorter(words, rows.length, hwy::SortAscending());
-      Multiversioned<Packing::unpack>::best()(rows, row * rows.length, words);
+      sort_group<Packing>(rows, RowGroup(rows, row, 1), words, sort);
     }
   });
 }
@@ -196,21 +140,18 @@ void quicksort(const Evaluation& evaluation, const Rows& rows, int team) {
 
 template <class Key, bool Indices>
 void sort_keys(const Evaluation& evaluation, const Rows& rows) {
-  constexpr index_t word_size = sizeof(Key) * (Indices ? 2 : 1);
+  using Full = WholeKeys<Key, Indices, Either<Indices, Either<sizeof(Key) == 4, std::uint64_t, WideWord>, Key>>;
+  using Narrow = Either<Indices && sizeof(Key) == 8, CutKeys, Full>;
+  using Word = typename Narrow::Word;
   const auto team = static_cast<int>(std::min<index_t>(team_for(evaluation, rows.size()), rows.count));
-  if constexpr (word_size <= 8) {
-    if (rows.length >= shortest_bitonic && rows.length <= bitonic_bytes / word_size) {
-      return bitonic_sort<Packed<Key, Indices>>(evaluation, rows, team);
-    }
-  }
-  if (rows.length <= std::min(longest_network, rows.count * network_length_per_row)) {
-    return network_sort<Key, Indices>(evaluation, rows);
-  }
+  const bool fills_lanes = 4 * rows.count >= 3 * rows_in_lanes<Word> || rows.length <= bitonic_held;
+  if (rows.length <= longest_in_lanes && fills_lanes) return sort_in_lanes<Narrow>(evaluation, rows, team);
+  if (rows.length <= bitonic_bytes / index_t{sizeof(Word)}) return bitonic_sort<Narrow>(evaluation, rows, team);
 #ifdef WEFT_HAS_HIGHWAY
   // The radix sort takes a pass for each byte, and is otherwise as fast only when several threads share a row.
   constexpr int threads_to_match = 4;
   if (rows.format.bytes > 1 && team_for(evaluation, rows.length) < threads_to_match * team) {
-    return quicksort<Packed<Key, Indices>>(evaluation, rows, team);
+    return quicksort<Full>(evaluation, rows, team);
   }
 #endif
   radix_sort<Either<Indices, Indexed<Key>, Bare<Key>>>(evaluation, rows, team);
