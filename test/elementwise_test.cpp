@@ -153,8 +153,8 @@ TEST(ElementwiseOnHost, ReadsLongRowsWithEverySmallStep) {
   std::vector<float> numbers(30'000);
   std::iota(numbers.begin(), numbers.end(), 0.0F);
   for (index_t step = -5; step <= 5; ++step) {
-    std::vector<float> expected;
-    for (index_t i = 0; i < 2500; ++i) expected.push_back(static_cast<float>(15'000 + i * step));
+    std::vector<float> expected(2500);
+    for (index_t i = 0; i < 2500; ++i) expected[i] = static_cast<float>(15'000 + i * step);
     EXPECT_EQ(values(Host{}, view(&numbers[15'000], {2500}, {step})), expected) << step;
   }
 }

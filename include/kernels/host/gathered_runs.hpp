@@ -82,10 +82,11 @@ index_t read_picked_rows(const ReindexedSource<T, GatherRule<Program, Index, Ran
   const auto row = static_cast<index_t>(source.extents[0].divisor);
   if (index[0] != 0 || row > longest_row) return 0;
   if (rule.index_addressing.strides[0][0] != 0 || rule.index_addressing.strides[1][0] == 0) return 0;
-  const index_t left = static_cast<index_t>(source.extents[1].divisor) - index[1];
-  const index_t rows = lesser(lesser(count / row, left), Offsets::piece);
-  // A short loop over the rows is left to blocks that span an outer one.
-  if (rows < 8) return 0;
+  const auto height = static_cast<index_t>(source.extents[1].divisor);
+  const index_t rows = lesser(lesser(count / row, height - index[1]), Offsets::piece);
+  // Small planes that share their indices are left to blocks that span many.
+  const bool shared = Rank > 2 && rule.index_addressing.strides[Rank > 2 ? 2 : 0][0] == 0;
+  if (rows < 2 || (shared && height * row <= small_plane)) return 0;
   index_t table[Offsets::piece * greater(Program::count, 1)];
   Offsets(rule, index, 1).tabulate(table, rows);
   evaluate_picked_rows({to, row, row, rows}, ErasedProgram<Program>(rule.input.program).view(), table,
