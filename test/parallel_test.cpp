@@ -90,6 +90,14 @@ TEST(ParallelRanges, GivesARangeTheSameScratchOnAnyThread) {
   for (int round = 0; round < 4; ++round) EXPECT_EQ(blocks(round % 2 == 0), first);
 }
 
+// Kept blocks would outlive an arena that a program installs for a while.
+TEST(ParallelRanges, TakesNoScratchFromTheProgramsDefaultResource) {
+  auto* const before = std::pmr::set_default_resource(std::pmr::null_memory_resource());
+  const auto take = [](index_t /*first*/, index_t /*last*/) { detail::Scratch().take<char>(300'000); };
+  std::thread([&] { EXPECT_NO_THROW(parallel_ranges(2, 2, take)); }).join();
+  std::pmr::set_default_resource(before);
+}
+
 TEST(ParallelRanges, PassesOnAnExceptionAndCarriesOn) {
   for (index_t bad = 0; bad < 3; ++bad) {
     const auto body = [&](index_t first, index_t /*last*/) {

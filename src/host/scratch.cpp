@@ -12,22 +12,27 @@ namespace {
 /// destructor may run an expression.
 thread_local std::pmr::memory_resource* pool_in_force = nullptr;
 
+/// It draws on the heap, since a program's default resource may end before the thread does.
+class Pool : public std::pmr::unsynchronized_pool_resource {
+ public:
+  Pool()
+      : unsynchronized_pool_resource({.max_blocks_per_chunk = 1, .largest_required_pool_block = 1U << 20U},
+                                     std::pmr::new_delete_resource()) {}
+};
+
 /// A calling thread's pools. The first serves the thread itself, and so part 0.
 class Pools {
  public:
   ~Pools() { pool_in_force = std::pmr::new_delete_resource(); }
 
   void grow_to(int parts) {
-    while (std::ssize(others_) + 1 < parts) others_.push_back(std::make_unique<Pool>(options));
+    while (std::ssize(others_) + 1 < parts) others_.push_back(std::make_unique<Pool>());
   }
 
   std::pmr::memory_resource* of(int part) { return part == 0 ? &first_ : others_[part - 1].get(); }
 
  private:
-  using Pool = std::pmr::unsynchronized_pool_resource;
-  static constexpr std::pmr::pool_options options{.max_blocks_per_chunk = 1, .largest_required_pool_block = 1U << 20U};
-
-  Pool first_{options};
+  Pool first_;
   std::vector<std::unique_ptr<Pool>> others_;
 };
 
