@@ -33,7 +33,7 @@ class Routines {
   virtual void form_q(const Stack& q, const Stack& tau) const = 0;
   /// `trsm`, with the upper triangle of `r` or its adjoint.
   virtual void solve_upper(const Stack& r, bool adjoint, const Stack& b) const = 0;
-  /// `heevd`, on finite numbers.
+  /// `heevd`, on matrices that `normalise` has scaled.
   virtual void eigh(const Stack& a, Triangle triangle, bool vectors, const Stack& values, int* status) const = 0;
   /// `gesdd`, on finite matrices that are square, or on the host also tall. An empty `u` asks for no vectors.
   virtual void svd(const Stack& a, const Stack& u, const Stack& values, const Stack& vh, int* status) const = 0;

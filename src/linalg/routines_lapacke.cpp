@@ -11,13 +11,13 @@
 #include <cblas.h>
 #include <lapacke.h>
 
-#include <algorithm>
 #include <limits>
 #include <utility>
 
 #include "core/context.hpp"
 #include "host/scratch.hpp"
 #include "linalg/blas_threads.hpp"
+#include "linalg/lapack_memory.hpp"
 #include "linalg/pivots.hpp"
 #include "linalg/vendors.hpp"
 
@@ -28,35 +28,6 @@ namespace weft::detail::solvers {
 namespace {
 
 constexpr int column_major = LAPACK_COL_MAJOR;
-
-/// A work array whose length a routine is asked for first.
-template <class T>
-struct WorkArray {
-  T asked{};
-  T* data = &asked;
-  int length = -1;
-
-  bool is_query() const { return length < 0; }
-
-  /// LAPACK narrows its panels to fit the length that it is given.
-  int at_most(index_t limit) const { return static_cast<int>(lesser<index_t>(length, limit)); }
-
-  void allocate(Scratch& scratch, const char* function, index_t spare = 0) {
-    double wanted = 0;
-    if constexpr (is_complex<T>) {
-      wanted = asked.re;
-    } else {
-      wanted = asked;
-    }
-    // A float may have rounded the length down.
-    length = vendor_int(function, static_cast<index_t>(wanted * (1 + 0x1p-22)) + 1);
-    data = scratch.take<T>(length + spare);
-  }
-};
-
-/// The columns that a reduction to two or three diagonals should take at once. LAPACK's 32 suit only large matrices,
-/// since the matrix-vector products within a panel grow with its width.
-index_t panel_width(index_t order) { return greater<index_t>(order / 48, 8); }
 
 template <class T>
 class LapackeRoutines final : public Routines {
@@ -152,10 +123,10 @@ class LapackeRoutines final : public Routines {
     // `gesdd` does not tell these lengths.
     const index_t reals = vendor_int(function_, u.empty() ? 7 * n : n * greater(5 * n + 7, 2 * a.rows + 2 * n + 1));
     const index_t useful = u.empty() ? 3 * n + panel_width(n) * (a.rows + n) : max_vendor_int;
-    const index_t pitch = pitch_for_rows(a);
+    const index_t pitch = pitch_for_rows<T>(a);
     const auto decompose = [&](index_t i, Workspace& w) {
       Scratch scratch;
-      T* const matrix = pitch == a.pitch || w.main.is_query() ? a.matrix<T>(i) : repitched(a, i, pitch, scratch);
+      T* const matrix = pitch == a.pitch || w.main.is_query() ? a.matrix<T>(i) : repitched<T>(a, i, pitch, scratch);
       const auto run = [&](auto... real_work) {
         return WEFT_LAPACKE(gesdd, gesdd)(column_major, job, a.m(), a.n(), matrix, static_cast<int>(pitch),
                                           values.matrix<Real>(i), u.matrix<T>(i), a.m(), vh.matrix<T>(i), a.n(),
@@ -193,21 +164,6 @@ class LapackeRoutines final : public Routines {
                                                                                                   off_diagonal);
       }
     });
-  }
-
-  /// Bidiagonalising walks along rows too, whose entries share a few cache sets if the pitch is a round number.
-  static index_t pitch_for_rows(const Stack& a) {
-    const index_t odd = odd_pitch<T>(a.rows);
-    const bool nearly_square = a.columns >= 128 && a.rows < 2 * a.columns;  // `gesdd` first shortens a taller one
-    return nearly_square && a.pitch * sizeof(T) % 512 == 0 && odd * a.columns <= max_vendor_int ? odd : a.pitch;
-  }
-
-  static T* repitched(const Stack& a, index_t matrix, index_t pitch, Scratch& scratch) {
-    T* const copy = scratch.take<T>(pitch * (a.columns + 1));  // a spare column: see vendors.hpp
-    for (index_t column = 0; column < a.columns; ++column) {
-      std::copy_n(&a.entries<T>()(matrix, 0, column), a.rows, copy + column * pitch);
-    }
-    return copy;
   }
 
   static bool has_subnormal_pivot(const Stack& factors, index_t matrix) {
