@@ -36,15 +36,16 @@ class LaunchShortcut {
     config.sharedMemBytes = static_cast<unsigned>(grid.shared_bytes);
     config.hStream = stream;
     config.attrs = &early;
-    config.numAttrs = grid.starts_early && function.can_await ? 1 : 0;
+    config.numAttrs = grid.starts_early && function.may_start_early ? 1 : 0;
     return launch(&config, function.handle, arguments, nullptr) == CUDA_SUCCESS;
   }
 
  private:
   struct Function {
     cudaFunction_t handle = nullptr;
-    /// Code for an older GPU runs on a newer one too, but its `await_earlier_kernels` is empty.
-    bool can_await = false;
+    /// Code for an older GPU runs on a newer one too, but its `await_earlier_kernels` is empty. And graphs record
+    /// an early start only from CUDA 12.3 on.
+    bool may_start_early = false;
   };
 
   Function function_of(const void* kernel) {
@@ -53,9 +54,10 @@ class LaunchShortcut {
     if (function.handle != nullptr) return function;
     cudaFunction_t handle = nullptr;
     cudaFuncAttributes attributes{};
-    if (cudaGetFuncBySymbol(&handle, kernel) == cudaSuccess &&
+    int driver = 0;
+    if (cudaDriverGetVersion(&driver) == cudaSuccess && cudaGetFuncBySymbol(&handle, kernel) == cudaSuccess &&
         cudaFuncGetAttributes(&attributes, kernel) == cudaSuccess) {
-      function = {handle, attributes.ptxVersion >= 90};
+      function = {handle, attributes.ptxVersion >= 90 && driver >= 12030};
     }
     return function;
   }
