@@ -56,6 +56,7 @@ Wide exact_logaddexp(Wide x, Wide y) {
   CASE(Floor, 0, math::floor(x), std::floor(x))                                                   \
   CASE(Ceil, 0, math::ceil(x), std::ceil(x))                                                      \
   CASE(Trunc, 0, math::trunc(x), std::trunc(x))                                                   \
+  CASE(NearestWhole, 0, math::nearest_whole(x), std::rint(x))                                     \
   CASE(Rint, 0, math::rint(x), std::rint(x))                                                      \
   CASE(Isnan, 0, math::isnan(x), std::isnan(x))                                                   \
   CASE(Isinf, 0, math::isinf(x), std::isinf(x))                                                   \

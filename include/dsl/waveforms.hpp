@@ -58,7 +58,7 @@ struct Chirp {
 
   WEFT_INLINE T operator()(double t) const {
     const double turns = phase.origin + turns_at(t);
-    return Wave<T>::at(static_cast<typename Wave<T>::Real>(turns - math::rint(turns)));
+    return Wave<T>::at(static_cast<typename Wave<T>::Real>(turns - math::nearest_whole(turns)));
   }
 };
 

@@ -73,7 +73,8 @@ struct Load {
   WEFT_INLINE void operator()(index_t n) const {
     const double turns = in.spec.at * static_cast<double>(n);
     const bool shifts = in.spec.part == Part::doppler_cut && n < in.x.length;
-    in.first[n] = Complex<Real>(shifts ? in.unit_x(n) * phasor_of_turns(turns - math::rint(turns)) : in.unit_x(n));
+    in.first[n] =
+        Complex<Real>(shifts ? in.unit_x(n) * phasor_of_turns(turns - math::nearest_whole(turns)) : in.unit_x(n));
     in.second[n] = Complex<Real>(conj(in.unit_y(in.y.length - 1 - n)));
   }
 };

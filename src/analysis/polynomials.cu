@@ -194,7 +194,7 @@ struct LegendreFunction {
   WEFT_INLINE double power_of_sine(double x, double& exponent) const {
     const double square = (1 - x) * (1 + x);
     const double power = math::log2(square) * (0.5 * order);
-    const double whole = square > 0 ? math::rint(power) : 0;
+    const double whole = square > 0 ? math::nearest_whole(power) : 0;
     exponent += whole;
     return math::exp2(power - whole);
   }

@@ -70,7 +70,7 @@ struct Column {
   WEFT_DEVICE Complex<Real> twiddle(int p) const {
     const Real turns =
         static_cast<Real>(place) * (-1 / static_cast<Real>(parts.length() << part_bits)) * static_cast<Real>(p);
-    return phasor_of_turns(turns - math::rint(turns));
+    return phasor_of_turns(turns - math::nearest_whole(turns));
   }
 };
 

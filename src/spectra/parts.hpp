@@ -33,7 +33,7 @@ struct SplitSegments {
     WEFT_UNROLL
     for (int p = 0; p < part_count; ++p) {
       const Real turns = static_cast<Real>(place * p) * turns_each;
-      to[p * part_pitch] = {values[p] * phasor_of_turns(turns - math::rint(turns))};
+      to[p * part_pitch] = {values[p] * phasor_of_turns(turns - math::nearest_whole(turns))};
     }
   }
 };

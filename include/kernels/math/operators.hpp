@@ -210,7 +210,7 @@ WEFT_INLINE T floor_divide(T a, T b) {
 template <std::floating_point T>
 WEFT_INLINE T floor_divide(T a, T b) {
   const T rest = fmod(a, b);
-  const T quotient = rint((a - rest) / b) - detail::convert<T>(truncation_rounds_up(rest, b));
+  const T quotient = nearest_whole((a - rest) / b) - detail::convert<T>(truncation_rounds_up(rest, b));
   const T plain = a / b;
   const T whole = quotient == 0 ? copysign(T{0}, plain) : quotient;
   return b == 0 ? plain : whole;

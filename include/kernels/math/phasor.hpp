@@ -29,7 +29,7 @@ WEFT_INLINE Complex<T> phasor_near_zero(T x) {
 /// exp(2 pi j turns) for |turns| up to 1/2. It is exact at the quarters.
 template <Real T>
 WEFT_INLINE Complex<T> phasor_of_turns(T turns) {
-  const T quarters = math::rint(4 * turns);
+  const T quarters = math::nearest_whole(4 * turns);
   const Complex<T> rest = phasor_near_zero((4 * turns - quarters) * (pi<T> / 2));
   const T cosine = 1 - math::abs(quarters);
   const T sine = cosine == 0 ? quarters : 0;

@@ -48,8 +48,14 @@ WEFT_INLINE bool signbit(T x) {
 /// The nearest integer, with ties to even.
 template <detail::Real T>
 WEFT_INLINE T rint(T x) {
-  if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return detail::libm::rint(x);
-  // Numbers from `whole` up have no fraction. Unlike the rounding instructions, this needs only SSE2.
+  return detail::libm::rint(x);
+}
+
+/// The same as a step of a longer function, which it leaves vectorised where SSE2 is all there is.
+template <detail::Real T>
+WEFT_INLINE T nearest_whole(T x) {
+  if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return rint(x);
+  // Numbers from `whole` up have no fraction.
   const T whole = detail::by_precision<T>(0x1p23F, 0x1p52);
   const T shift = abs(x) < whole ? whole : T{0};
   return copysign(abs(x) + shift - shift, x);
@@ -58,21 +64,19 @@ WEFT_INLINE T rint(T x) {
 /// The greatest integer that is not above x.
 template <detail::Real T>
 WEFT_INLINE T floor(T x) {
-  if constexpr (WEFT_DEVICE_PASS) return detail::libm::floor(x);
-  const T nearest = rint(x);
-  return nearest - (nearest > x ? T{1} : T{0});
+  return detail::libm::floor(x);
 }
 
 /// The least integer that is not below x.
 template <detail::Real T>
 WEFT_INLINE T ceil(T x) {
-  return -floor(-x);
+  return detail::libm::ceil(x);
 }
 
 /// The integer part.
 template <detail::Real T>
 WEFT_INLINE T trunc(T x) {
-  return copysign(floor(abs(x)), x);
+  return detail::libm::trunc(x);
 }
 
 /// The remainder of x / y, with the sign of x.
@@ -84,7 +88,8 @@ WEFT_INLINE T fmod(T x, T y) {
   double unit = divisor * 0x1p252;
   double per_unit = 1 / unit;
   double rest = abs(x);
-  for (int digit = 0; digit < 10; ++digit, unit *= 0x1p-28, per_unit *= 0x1p28) rest -= rint(rest * per_unit) * unit;
+  for (int digit = 0; digit < 10; ++digit, unit *= 0x1p-28, per_unit *= 0x1p28)
+    rest -= nearest_whole(rest * per_unit) * unit;
   const T remainder = copysign(static_cast<T>(rest + (rest < 0 ? divisor : 0)), x);
   return abs(x) < abs(y) ? x : remainder;
 }
@@ -243,7 +248,7 @@ WEFT_INLINE T normcdf(T x) {
 template <detail::Real T>
 WEFT_INLINE T sinc(T x) {
   const T a = detail::greater(abs(x), T{0x1p-40});
-  const T turn = a - 2 * rint(a / 2);
+  const T turn = a - 2 * nearest_whole(a / 2);
   const T folded = copysign(detail::lesser(abs(turn), 1 - abs(turn)), turn);
   return sin(detail::pi<T> * folded) / (detail::pi<T> * a);
 }
