@@ -157,6 +157,30 @@ TYPED_TEST(Gathers, EvalNamesTheFirstStrayIndexHoweverFarItIs) {
   }
 }
 
+// With this many indices, a GPU's `eval` leaves the check to the gather, unless a view hides some of them.
+TYPED_TEST(Gathers, EvalChecksMillionsOfIndices) {
+  const auto& exec = this->exec();
+  constexpr index_t rows = 2049;
+  constexpr index_t columns = 4099;
+  const auto x = exec.eval(reshape(arange<int>(rows * 5), {rows, 5}));
+  const auto stored = exec.eval(reshape(arange<int>(rows * columns * 2) % 9 - 4, {rows, columns * 2}));
+  const auto indices = downsample(stored, 2);
+  const auto chosen = take_along_axis(x, indices, 1);
+  const auto expected = slice(x, range(), range(0, 1)) + (indices + 5) % 5;
+  EXPECT_TRUE(exec.item(all(exec.eval(chosen) == expected)));
+  const bool lists_check = exec.explain(chosen).find("check") != std::string::npos;
+  EXPECT_EQ(lists_check, (std::is_same_v<TypeParam, Host>));
+
+  for (const int stray : {5, -6, INT32_MIN}) {
+    exec.assign(slice(indices, rows - 1, range(columns - 2, columns)), stray);
+    const std::string message = detail::join({"take_along_axis: index ", stray, ", at (2048, 4097)"});
+    EXPECT_ERROR(message, exec.eval(chosen));
+    EXPECT_ERROR(message, exec.eval(slice(chosen, range(0, 1))));
+  }
+  const auto good = slice(indices, range(0, -1));
+  EXPECT_EQ(exec.item(max(exec.eval(take_along_axis(slice(x, range(0, -1)), good, 1)))), (rows - 1) * 5 - 1);
+}
+
 TEST(Gathers, MistakesAreRefused) {
   const Host cpu;
   const auto x = vector_on<int>(cpu, {0, 1, 1, 0});

@@ -214,4 +214,14 @@ void evaluate(Run& evaluation, const Destination& to, const E& x) {
   }
 }
 
+/// The same for the result of `eval`, which nobody sees if a check fails.
+template <class Run, class Result, class E>
+void write_new(Run& evaluation, const Result& to, const E& x) {
+  if constexpr (std::is_same_v<Run, GpuEvaluation> && transform_count<E> > 0) {
+    evaluation.write_unseen([&] { evaluate(evaluation, to, x); });
+  } else {
+    evaluate(evaluation, to, x);
+  }
+}
+
 }  // namespace weft::detail

@@ -138,7 +138,10 @@ class Executor {
   template <Expression E>
   std::string explain(const E& x) const {
     const detail::Handle<detail::Buffer> nowhere(new detail::Buffer(nullptr, Memory::host, -1));
-    return explain(detail::dense_tensor<typename E::value_type, E::rank>(x.shape(), nowhere), x);
+    std::string lines;
+    Run evaluation{{context(), "explain", &lines}};
+    write_new(evaluation, detail::dense_tensor<typename E::value_type, E::rank>(x.shape(), nowhere), x);
+    return lines;
   }
 
  protected:
@@ -158,11 +161,7 @@ class Executor {
   template <class E>
   Tensor<typename E::value_type, E::rank> evaluated(Run& evaluation, const E& x) const {
     auto result = allocate<typename E::value_type>("eval", x.shape(), false);
-    if constexpr (std::is_same_v<Run, detail::GpuEvaluation> && detail::transform_count<E> > 0) {
-      evaluation.write_unseen([&] { detail::evaluate(evaluation, result, x); });
-    } else {
-      detail::evaluate(evaluation, result, x);
-    }
+    write_new(evaluation, result, x);
     return result;
   }
 

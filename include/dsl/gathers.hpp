@@ -22,6 +22,9 @@ struct GatherShape {
   /// Turns the input's rows of the table, and then fills in one for the indices, so that they walk the result.
   Plan plan(std::span<Operand> rows, Layout indices) const;
 
+  /// Whether a view of the result with this layout reads all of `count` indices, and they are enough to be worth it.
+  bool should_check_itself(const Layout& view, index_t count) const;
+
   /// Throws if the input is broadcast, so that a scatter would write it several times over.
   IndexLanes lanes(const char* function, const Dims& indices) const;
 };
@@ -30,20 +33,19 @@ struct GatherShape {
 GatherShape take_shape(const Dims& input, int fastest, const Dims& indices, index_t axis);
 GatherShape take_along_shape(const Dims& input, const Dims& indices, index_t axis);
 
-enum class GatherStage : std::uint8_t { unchecked, reading, writing };
-
 template <class T, int Rank, GatherStage Stage = GatherStage::unchecked>
 struct Gather : GatherShape {
   using value_type = T;
   static constexpr int checks = Stage == GatherStage::unchecked ? 1 : 0;
+  volatile std::uint8_t* alarm = nullptr;  ///< For the `checking` stage.
 
   template <class M, class Index, int IndexRank>
   auto lower(const M& map, const Tensor<Index, IndexRank>& indices) const {
     static_assert(Stage != GatherStage::unchecked);
     using Input = decltype(program_of(map));
     constexpr int loops = greater(Rank, 1);
-    GatherRule<Input, std::remove_const_t<Index>, loops, Stage == GatherStage::writing> rule{
-        {program_of(map), {}}, {}, input_shape[axis], indices.data(), {}};
+    GatherRule<Input, std::remove_const_t<Index>, loops, Stage> rule{{program_of(map), {}}, {}, input_shape[axis],
+                                                                     indices.data(),        {}, alarm};
     Operand rows[Input::count + 1];
     list_operands(map, M::rank, rows);
     for (int k = 0; k < Input::count; ++k) rule.axis_strides[k] = rows[k].strides[axis];
@@ -92,6 +94,24 @@ auto resolve_leaf(Run& evaluation, const Strided<UncheckedGather<T, Rank, M, Ind
   const Gather<T, Rank, GatherStage::reading> rule{shape};
   return with_layout<ViewRank>(
       reindexed<Rank>(shape.name, shape.shape, rule, resolve(evaluation, get<0>(x.base.inputs)), indices), x.layout);
+}
+
+/// A whole gather reads every index, so it can spare the check a pass over them.
+template <class T, int Rank, class M, class Indices>
+  requires(transform_count<M> == 0)
+void write_new(GpuEvaluation& evaluation, const Tensor<T, Rank>& to,
+               const Strided<UncheckedGather<T, Rank, M, Indices>, Rank>& x) {
+  const GatherShape& shape = x.base.rule;
+  const Indices& given = get<1>(x.base.inputs);
+  if (!shape.should_check_itself(x.layout, given.size())) {
+    return evaluation.write_unseen([&] { evaluate(evaluation, to, x); });
+  }
+  const auto indices = stored_indices(evaluation, given);
+  check_in_kernel(
+      evaluation, shape.name, raw(indices), shape.input_shape, shape.axis, [&](volatile std::uint8_t* alarm) {
+        const Gather<T, Rank, GatherStage::checking> rule{shape, alarm};
+        evaluate(evaluation, to, reindexed<Rank>(shape.name, shape.shape, rule, get<0>(x.base.inputs), indices));
+      });
 }
 
 template <class T, int Rank, class M, class Indices>

@@ -67,7 +67,10 @@ inline constexpr bool is_writable_input = false;
 template <class T, int Rank, class Leaf>
 inline constexpr bool is_writable_input<Map<Argument<T>, Rank, Leaf>> = is_writable_view<Leaf>;
 
-/// Throws unless `layout` is that of the result of the function `name` as it comes.
+/// Whether `layout` is that of the result of the function `name` as it comes.
+bool is_whole(const char* name, const Layout& layout, const Dims& shape, int fastest);
+
+/// Throws unless it is.
 void check_whole(const Evaluation& evaluation, const char* name, const Layout& layout, const Dims& shape, int fastest);
 
 }  // namespace weft::detail

@@ -42,6 +42,12 @@ Plan GatherShape::plan(std::span<Operand> rows, Layout indices) const {
   return plan_numbered(shape, fastest, rows);
 }
 
+bool GatherShape::should_check_itself(const Layout& view, index_t count) const {
+  // The host then waits for the gather. That costs more than a pass over indices that stay in the cache.
+  constexpr index_t least_count = index_t{1} << 23;
+  return count >= least_count && input_shape.product() > 0 && view.size() > 0 && is_whole(name, view, shape, fastest);
+}
+
 IndexLanes GatherShape::lanes(const char* function, const Dims& indices) const {
   if (!along) return {indices.product(), 1, input_shape[axis]};
   index_t inner = 1;

@@ -104,9 +104,8 @@ class LateCheck {
   /// Throws if the last check to start has found a stray index.
   void finish() {
     if constexpr (has_gpu_backend) {
-      if (const auto checked = std::exchange(checked_, std::nullopt)) {
-        checked->name_stray(evaluation_, finish_stray_search(evaluation_, checked->list, *alarm_));
-      }
+      const auto checked = std::exchange(checked_, std::nullopt);
+      if (checked && alarm_) checked->name_stray(evaluation_, finish_stray_search(evaluation_, checked->list, *alarm_));
     }
   }
 
@@ -180,6 +179,18 @@ void Evaluation::write_unseen(void (*call)(const void*), const void* write) {
 void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
                    int axis) {
   check_and_copy(evaluation, function, indices, shape, axis, nullptr);
+}
+
+void check_in_kernel(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                     int axis, void (*call)(const void*, volatile std::uint8_t*), const void* queue) {
+  if (evaluation.dry()) return call(queue, nullptr);
+  if constexpr (has_gpu_backend) {
+    const Checked checked{function, indices, shape, axis};
+    const Alarm alarm(evaluation);
+    call(queue, &alarm.data()->raised);
+    settle_alarm(evaluation, alarm);
+    checked.name_stray(evaluation, finish_stray_search(evaluation, checked.list, alarm));
+  }
 }
 
 void keep_last_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,

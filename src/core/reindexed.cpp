@@ -53,11 +53,15 @@ bool is_narrow(const index_t* extents, int rank) {
   return std::all_of(extents, extents + rank, [](index_t extent) { return extent <= INT32_MAX / 3; });
 }
 
-void check_whole(const Evaluation& evaluation, const char* name, const Layout& layout, const Dims& shape, int fastest) {
+bool is_whole(const char* name, const Layout& layout, const Dims& shape, int fastest) {
   const Layout whole = numbered_layout(name, shape, fastest);
   bool same = layout.shape == shape;
   for (int k = 0; same && k < shape.rank(); ++k) same = shape[k] == 1 || layout.strides[k] == whole.strides[k];
-  if (same) return;
+  return same;
+}
+
+void check_whole(const Evaluation& evaluation, const char* name, const Layout& layout, const Dims& shape, int fastest) {
+  if (is_whole(name, layout, shape, fastest)) return;
   fail(evaluation.function(), {"a view of ", name, "() is not writable; apply the view to its arguments instead"});
 }
 

@@ -11,7 +11,7 @@ namespace weft::detail {
 /// that is rare.
 class Alarm {
  public:
-  /// Any thread may set `raised`, and then needs a system-wide fence. One sets `settled` after that, once.
+  /// Any thread may set `raised`. One sets `settled`, once, with a system-wide fence between the two.
   struct State {
     volatile std::uint8_t raised;
     volatile std::uint8_t settled;

@@ -33,9 +33,10 @@ WEFT_DEVICE bool report(Alarm::State* alarm, bool stray) {
   return stray;
 }
 
-/// Follows a search by several blocks, none of which knows that it is the last.
-WEFT_KERNEL(1) conclude_kernel(Alarm::State* alarm) {
+/// Follows a kernel of several blocks, none of which knows that it is the last.
+WEFT_KERNEL(1) settle_kernel(Alarm::State* alarm) {
   await_earlier_kernels();
+  __threadfence_system();
   alarm->settled = 1;
 }
 
@@ -161,7 +162,11 @@ void launch_search(const Evaluation& evaluation, const Search& search) {
 
 void start_stray_search(const Evaluation& evaluation, const IndexList& indices, index_t* copy, const Alarm& alarm) {
   launch_search(evaluation, {indices, copy, alarm.data(), nullptr});
-  if (indices.count > few_indices) launch(evaluation, conclude_kernel, Grid{1, 1}.early(), alarm.data());
+  if (indices.count > few_indices) settle_alarm(evaluation, alarm);
+}
+
+void settle_alarm(const Evaluation& evaluation, const Alarm& alarm) {
+  launch(evaluation, settle_kernel, Grid{1, 1}.early(), alarm.data());
 }
 
 index_t finish_stray_search(const Evaluation& evaluation, const IndexList& indices, const Alarm& alarm) {

@@ -33,6 +33,9 @@ struct IndexList {
 /// Starts to look for a stray index, and to copy the indices to `copy` unless that is null.
 void start_stray_search(const Evaluation& evaluation, const IndexList& indices, index_t* copy, const Alarm& alarm);
 
+/// Settles `alarm` once the kernels before this have had their chance to raise it.
+void settle_alarm(const Evaluation& evaluation, const Alarm& alarm);
+
 /// The position of the first stray index, or their number if there is none. Then it waits for no later kernel.
 index_t finish_stray_search(const Evaluation& evaluation, const IndexList& indices, const Alarm& alarm);
 

@@ -11,6 +11,19 @@ namespace weft::detail {
 void check_indices(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
                    int axis);
 
+void check_in_kernel(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                     int axis, void (*call)(const void*, volatile std::uint8_t*), const void* queue);
+
+/// The same check on a GPU, by the kernels of `queue(alarm)`. They read every index, and set `*alarm` for a stray one.
+template <class Queue>
+void check_in_kernel(const Evaluation& evaluation, const char* function, const RawTensor& indices, const Dims& shape,
+                     int axis, const Queue& queue) {
+  const auto call = [](const void* erased, volatile std::uint8_t* alarm) {
+    (*static_cast<const Queue*>(erased))(alarm);
+  };
+  check_in_kernel(evaluation, function, indices, shape, axis, call, &queue);
+}
+
 /// Indices in row-major order as (lanes, `count`, `inner`). Those that differ only along the middle axis can name the
 /// same element.
 struct IndexLanes {

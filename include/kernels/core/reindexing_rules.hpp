@@ -111,23 +111,36 @@ struct JoinRule {
 /// Replaces an index of a scatter when a later one names the same element.
 inline constexpr index_t overwritten_index = INT64_MIN;
 
+enum class GatherStage : std::uint8_t {
+  unchecked,  ///< As the user wrote it. No kernel runs at this stage.
+  reading,
+  checking,  ///< Reading, and reporting stray indices.
+  writing,
+};
+
 /// One input whose index along an axis is read from memory. A GPU may gather before it has heard that the indices
 /// are in range, so there a stray one reads the last element.
-template <class Program, class Index, int Rank, bool Scatters>
+template <class Program, class Index, int Rank, GatherStage Stage>
 struct GatherRule {
   static constexpr bool long_streaks = false;
+  static constexpr bool scatters = Stage == GatherStage::writing;
   RuleInput<Program, Rank> input;
   Array<index_t, Program::count> axis_strides;
   index_t axis_extent;
   const Index* indices;
   Addressing<1, Rank> index_addressing;
+  volatile std::uint8_t* alarm;
 
   template <class Place, class Visit>
   WEFT_INLINE auto follow(const Place& index, const Visit& visit) const {
     const index_t given = indices[index_addressing.at(index)[0]];
-    const bool counts = !Scatters || given != overwritten_index;
+    const bool counts = !scatters || given != overwritten_index;
     index_t chosen = !counts ? 0 : given < 0 ? given + axis_extent : given;
-    if (WEFT_DEVICE_PASS && !Scatters) chosen = static_cast<index_t>(lesser<std::uint64_t>(chosen, axis_extent - 1));
+    // The store keeps later loads behind it, so the other stages do without.
+    if constexpr (Stage == GatherStage::checking) {
+      if (static_cast<std::uint64_t>(chosen) >= static_cast<std::uint64_t>(axis_extent)) *alarm = 1;
+    }
+    if (WEFT_DEVICE_PASS && !scatters) chosen = static_cast<index_t>(lesser<std::uint64_t>(chosen, axis_extent - 1));
     auto offsets = input.addressing.at(index);
     WEFT_UNROLL
     for (int k = 0; k < Program::count; ++k) offsets[k] += chosen * axis_strides[k];

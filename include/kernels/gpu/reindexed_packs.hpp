@@ -11,8 +11,8 @@ template <class T, class Rule, int Rank>
 inline constexpr int nested_width<ReindexedSource<T, Rule, Rank>> = nested_width<Rule>;
 template <class Axis, class Program, int Rank>
 inline constexpr int nested_width<AxisRules<Axis, Program, Rank>> = pack_width<Program>;
-template <class Program, class Index, int Rank, bool Scatters>
-inline constexpr int nested_width<GatherRule<Program, Index, Rank, Scatters>> = pack_width<Program>;
+template <class Program, class Index, int Rank, GatherStage Stage>
+inline constexpr int nested_width<GatherRule<Program, Index, Rank, Stage>> = pack_width<Program>;
 template <int Rank, class... Programs>
 inline constexpr int nested_width<JoinRule<Rank, Programs...>> = [] {
   int width = access_bytes;
@@ -20,8 +20,8 @@ inline constexpr int nested_width<JoinRule<Rank, Programs...>> = [] {
   return width;
 }();
 
-template <class T, class Program, class Index, int Rank>
-inline constexpr bool gathers<ReindexedSource<T, GatherRule<Program, Index, Rank, false>, Rank>> = true;
+template <class T, class Program, class Index, int Rank, GatherStage Stage>
+inline constexpr bool gathers<ReindexedSource<T, GatherRule<Program, Index, Rank, Stage>, Rank>> = true;
 
 #if WEFT_GPU_COMPILER
 
@@ -94,8 +94,8 @@ WEFT_DEVICE bool is_choppy(const AxisRules<AxisFold, Program, Rank>& rule) {
   return rule.axes[0].input_extent < 64;
 }
 
-template <class Program, class Index, int Rank>
-WEFT_DEVICE bool is_choppy(const GatherRule<Program, Index, Rank, false>& rule) {
+template <class Program, class Index, int Rank, GatherStage Stage>
+WEFT_DEVICE bool is_choppy(const GatherRule<Program, Index, Rank, Stage>& rule) {
   return rule.index_addressing.strides[0][0] != 0;
 }
 

@@ -30,7 +30,8 @@ class PickedOffsets {
   /// The entries for each source in a table that suits the stack.
   static constexpr index_t piece = greater(1024 / greater(Program::count, 1), 1);
 
-  PickedOffsets(const GatherRule<Program, Index, Rank, false>& rule, const Coordinates<Rank>& index, int loop)
+  PickedOffsets(const GatherRule<Program, Index, Rank, GatherStage::reading>& rule, const Coordinates<Rank>& index,
+                int loop)
       : start_(rule.input.addressing.at(index)),
         steps_(rule.input.addressing.strides[loop]),
         axis_strides_(rule.axis_strides),
@@ -74,7 +75,7 @@ index_t read_picked_rows(const Source& /*source*/, const Index& /*index*/, index
 
 template <class T, class Program, class Index, int Rank>
   requires(Rank > 1)
-index_t read_picked_rows(const ReindexedSource<T, GatherRule<Program, Index, Rank, false>, Rank>& source,
+index_t read_picked_rows(const ReindexedSource<T, GatherRule<Program, Index, Rank, GatherStage::reading>, Rank>& source,
                          const Coordinates<Rank>& index, index_t count, T* to) {
   constexpr index_t longest_row = 1024;  // beyond which a row repays a patch of its own
   using Offsets = PickedOffsets<Program, Index, Rank>;
@@ -101,8 +102,8 @@ bool read_picked_columns(const Rule& /*rule*/, const Index& /*index*/, const Lin
 }
 
 template <class Program, class Index, int Rank, class T>
-bool read_picked_columns(const GatherRule<Program, Index, Rank, false>& rule, const Coordinates<Rank>& index,
-                         const Lines& lines, T* to) {
+bool read_picked_columns(const GatherRule<Program, Index, Rank, GatherStage::reading>& rule,
+                         const Coordinates<Rank>& index, const Lines& lines, T* to) {
   using Offsets = PickedOffsets<Program, Index, Rank>;
   if (rule.index_addressing.strides[0][0] == 0 || (lines.width < 8 && lines.count >= large_patch)) return false;
   const Program program = rule.input.program;

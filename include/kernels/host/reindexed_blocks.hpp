@@ -51,9 +51,8 @@ Streak outer_streak(const JoinRule<Rank, Programs...>& rule, const Coordinates<R
   return {ceil_div(*end - place, step)};
 }
 
-template <class Program, class Index, int Rank, bool Scatters>
-Streak outer_streak(const GatherRule<Program, Index, Rank, Scatters>& rule, const Coordinates<Rank>& /*index*/,
-                    int loop) {
+template <class Program, class Index, int Rank, GatherStage Stage>
+Streak outer_streak(const GatherRule<Program, Index, Rank, Stage>& rule, const Coordinates<Rank>& /*index*/, int loop) {
   return {rule.index_addressing.strides[loop][0] == 0 ? Streak::endless : 1};
 }
 

@@ -51,7 +51,7 @@ WEFT_INLINE T rint(T x) {
   return detail::libm::rint(x);
 }
 
-/// The same as a step of a longer function, which it leaves vectorised where SSE2 is all there is.
+/// `rint` for use inside longer functions, which then stay vectorised with SSE2 alone.
 template <detail::Real T>
 WEFT_INLINE T nearest_whole(T x) {
   if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return rint(x);
