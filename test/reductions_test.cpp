@@ -144,6 +144,26 @@ TYPED_TEST(Reductions, InfinitiesOfBothSignsAreNoNan) {
   EXPECT_EQ(this->exec().item(argmax(x)), 704);
 }
 
+/// Row i has its first `peak` at i, and ties from there on.
+template <class T>
+void expect_first_peaks(T low, T peak) {
+  for (index_t length = 1; length <= 200; ++length) {
+    std::vector<T> rows(length * length);
+    for (index_t i = 0; i < length * length; ++i) rows[i] = i % length < i / length ? low : peak;
+    std::vector<index_t> expected(length);
+    std::iota(expected.begin(), expected.end(), 0);
+    ASSERT_EQ(values(Host{1}, argmax(view(rows.data(), {length, length}), 1)), expected) << length;
+  }
+}
+
+TEST(ReductionsOnHost, ArgmaxFindsTheFirstPeakAtEveryPlace) {
+  expect_first_peaks<float>(-INFINITY, -1);
+  expect_first_peaks<float>(2e38F, 3e38F);
+  expect_first_peaks<float>(1, NAN);
+  expect_first_peaks<double>(1, 2);
+  expect_first_peaks<std::int8_t>(-128, 127);
+}
+
 TYPED_TEST(Reductions, EmptyAxes) {
   const auto& exec = this->exec();
   const auto x = exec.template empty<float>({0, 3});

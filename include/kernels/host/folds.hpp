@@ -104,26 +104,31 @@ bool is_sure(T extreme) {
   return Whole<T> || extreme != ExtremeReducer<T, -Sign>::identity();
 }
 
-/// The extreme of `Width` elements or more, and perhaps its first place. It holds only if it `is_sure`.
-template <int Width, bool FindsPlace, class T, int Sign, class In>
+/// The extreme of `Width * Depth` elements or more, and perhaps its first place. It holds only if it `is_sure`.
+template <int Width, int Depth, bool FindsPlace, class T, int Sign, class In>
 Candidate<T> extreme_in_lanes(const In* in, int count) {
+  static_assert(Depth == 1 || Depth == 2);
   using Blind = BlindExtreme<T, Sign>;
+  constexpr int stretch = Width * Depth;
   T extremes[Width];
-  T sums[Width];      // which a NaN spoils
-  int starts[Width];  // of the first stretch in which each lane reached its extreme
+  T sums[Width];    // which a NaN spoils
+  int ends[Width];  // of the first stretch in which each lane reached its extreme
+  // None starts from 0, since GCC clears an array with a slow string instruction.
+#pragma GCC unroll 4
   for (int i = 0; i < Width; ++i) {
-    extremes[i] = ExtremeReducer<T, Sign>::identity();
-    sums[i] = 0;
-    starts[i] = 0;
+    sums[i] = extremes[i] = ExtremeReducer<T, Sign>::identity();
+    ends[i] = stretch;
   }
-  for (int done = 0; done < count; done += Width) {
-    const int start = lesser(done, count - Width);  // The last stretch overlaps, in place of a ragged end.
-    prefetch_ahead<Width * sizeof(In)>(in + start);
+  for (int done = 0; done < count; done += stretch) {
+    const int start = lesser(done, count - stretch);  // The last stretch overlaps, in place of a ragged end.
+    prefetch_ahead<stretch * sizeof(In)>(in + start);
 #pragma GCC unroll 4
     for (int i = 0; i < Width; ++i) {
-      const T value = convert<T>((in + start)[i]);
-      if constexpr (FindsPlace) starts[i] = Blind::beats(value, extremes[i]) ? start : starts[i];
-      if constexpr (!Whole<T>) sums[i] += value;
+      const T first = convert<T>((in + start)[i]);
+      const T last = convert<T>((in + start)[i + stretch - Width]);
+      const T value = Blind::combine(last, first);
+      if constexpr (FindsPlace) ends[i] = Blind::beats(value, extremes[i]) ? start + stretch : ends[i];
+      if constexpr (!Whole<T>) sums[i] += Depth == 1 ? first : first + last;
       extremes[i] = Blind::combine(value, extremes[i]);
     }
   }
@@ -133,8 +138,12 @@ Candidate<T> extreme_in_lanes(const In* in, int count) {
   const T extreme = fold_halves<Width>(Blind{}, extremes);
   if constexpr (FindsPlace) {
 #pragma GCC unroll 4
-    for (int i = 0; i < Width; ++i) starts[i] = extremes[i] == extreme ? starts[i] + i : count;
-    return {extreme, fold_halves<Width>(ExtremeReducer<int, -1>{}, starts)};
+    for (int i = 0; i < Width; ++i) ends[i] = extremes[i] == extreme ? ends[i] : count;
+    const int start = fold_halves<Width>(ExtremeReducer<int, -1>{}, ends) - stretch;
+    int place = stretch;
+#pragma GCC unroll 4
+    for (int i = 0; i < stretch; ++i) place = lesser(place, convert<T>((in + start)[i]) == extreme ? i : stretch);
+    return {extreme, start + place};
   } else {
     return {extreme, 0};
   }
@@ -144,10 +153,11 @@ inline constexpr int few_lanes = 8;
 
 template <bool FindsPlace, class T, int Sign, class In>
 Candidate<T> quick_extreme(const In* in, index_t count) {
-  constexpr int many_lanes = lesser<int>(64, 256 / sizeof(T));
+  // More lanes than this would not stay in AVX2's registers.
+  constexpr int many_lanes = lesser<int>(32, 128 / sizeof(T));
   const auto length = static_cast<int>(count);
-  return count < many_lanes ? extreme_in_lanes<few_lanes, FindsPlace, T, Sign>(in, length)
-                            : extreme_in_lanes<many_lanes, FindsPlace, T, Sign>(in, length);
+  return count < 2 * index_t{many_lanes} ? extreme_in_lanes<few_lanes, 1, FindsPlace, T, Sign>(in, length)
+                                         : extreme_in_lanes<many_lanes, 2, FindsPlace, T, Sign>(in, length);
 }
 
 #ifdef __NVCC__
