@@ -159,6 +159,18 @@ TEST(ElementwiseOnHost, ReadsLongRowsWithEverySmallStep) {
   }
 }
 
+// The buffer ends with the last element, so a sanitizer sees any vector that reads on.
+TEST(ElementwiseOnHost, ReadsEveryOtherElementOfRowsOfAnyLength) {
+  for (index_t columns = 1; columns <= 40; ++columns) {
+    const index_t pitch = 2 * columns + 3;
+    std::vector<float> numbers(2 * pitch + 2 * columns - 1);
+    std::iota(numbers.begin(), numbers.end(), 0.0F);
+    std::vector<float> expected;
+    for (index_t i = 0; i < 3 * columns; ++i) expected.push_back(numbers[i / columns * pitch + i % columns * 2]);
+    EXPECT_EQ(values(Host{1}, view(numbers.data(), {3, columns}, {pitch, 2})), expected) << columns;
+  }
+}
+
 TYPED_TEST(Elementwise, HandlesRankZeroAndEmptyShapes) {
   const auto& exec = this->exec();
   const auto one = exec.template empty<float>({});

@@ -8,6 +8,7 @@
 
 #include "host/transpose.hpp"
 #include "kernels/host/isa.hpp"
+#include "kernels/host/parted.hpp"
 
 namespace weft::detail {
 namespace {
@@ -77,6 +78,20 @@ struct Words {
   }
 };
 
+#if WEFT_PARTS_COMPLEX
+/// Copies every other 4-byte word of each row, with better shuffles than GCC's for AVX2. Rows are longer than 8.
+void copy_evens(char* to, index_t to_pitch, const char* from, index_t from_pitch, BlockSize size) {
+  constexpr index_t bytes = sizeof(float);
+  for (index_t row = 0; row < size.rows; ++row, to += to_pitch * bytes, from += from_pitch * bytes) {
+    // The last word has no neighbour to read. The eight before it may overlap the others, in place of a ragged end.
+    const index_t last = size.columns - 1;
+    for (index_t i = 0; i < last - 8; i += 8) copy_eight_parts<0>(to + i * bytes, from + 2 * i * bytes);
+    copy_eight_parts<0>(to + (last - 8) * bytes, from + 2 * (last - 8) * bytes);
+    std::memcpy(to + last * bytes, from + 2 * last * bytes, bytes);
+  }
+}
+#endif
+
 /// Turns round a block whose source has gaps along its rows too, by closing them a piece at a time.
 template <class Word>
 void close_and_turn(char* to, index_t to_pitch, const char* from, BlockSteps from_steps, BlockSize size) {
@@ -111,6 +126,12 @@ void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from
       if (to_steps.row == 1) return close_and_turn<Word>(to, to_steps.column, from, from_steps, size);
     }
   }
+#if WEFT_PARTS_COMPLEX
+  if (sizeof(Word) == 4 && to_steps.column == 1 && from_steps.column == 2 && size.columns > 8 &&
+      host_isa() == Isa::avx2) {
+    return Multiversioned<copy_evens>::avx2(to, to_steps.row, from, from_steps.row, size);
+  }
+#endif
   Multiversioned<Words<Word>::block>::best()(to, to_steps, from, from_steps, size);
 }
 

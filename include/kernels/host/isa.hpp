@@ -71,7 +71,7 @@ WEFT_HOST_FLATTEN void for_each_paired(index_t count, Step step) {
   WEFT_SIMD
   for (index_t i = 0; i < count; ++i) {
     step(i);
-    checksum ^= ++tick;
+    if constexpr (sizeof(Narrow) < sizeof(Element)) checksum ^= ++tick;
   }
   __asm__ volatile("" : : "r"(checksum));
 #endif

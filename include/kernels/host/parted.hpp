@@ -12,6 +12,21 @@
 
 namespace weft::detail {
 
+/// Copies the first or the second word of each of eight pairs of 4-byte words.
+template <int Part>
+void copy_eight_parts(void* to, const void* pairs) {
+  using Floats __attribute__((vector_size(32))) = float;
+  using Picks __attribute__((vector_size(32))) = std::int32_t;
+  using Pairs __attribute__((vector_size(32))) = std::int64_t;
+  Floats low;
+  Floats high;
+  __builtin_memcpy(&low, pairs, sizeof(low));
+  __builtin_memcpy(&high, static_cast<const char*>(pairs) + sizeof(low), sizeof(high));
+  const Floats picked = __builtin_shuffle(low, high, Picks{0, 2, 8, 10, 4, 6, 12, 14} + Part);
+  const Pairs in_order = __builtin_shuffle(reinterpret_cast<Pairs>(picked), Pairs{0, 2, 1, 3});
+  __builtin_memcpy(to, &in_order, sizeof(in_order));
+}
+
 /// GCC unrolls a loop over a shorter block completely, and then fails to vectorise it.
 inline constexpr int parted_block = 64;
 
@@ -28,21 +43,9 @@ struct Parted<Complex<float>> {
   alignas(32) float parts[2][parted_block];
 
   explicit Parted(const Complex<float>* first) {
-    using Floats __attribute__((vector_size(32))) = float;
-    using Picks __attribute__((vector_size(32))) = std::int32_t;
-    using Pairs __attribute__((vector_size(32))) = std::int64_t;
     for (int i = 0; i < parted_block; i += 8) {
-      Floats low;
-      Floats high;
-      __builtin_memcpy(&low, first + i, sizeof(low));
-      __builtin_memcpy(&high, first + i + 4, sizeof(high));
-      const Picks even = {0, 2, 8, 10, 4, 6, 12, 14};
-      const Picks odd = {1, 3, 9, 11, 5, 7, 13, 15};
-      const Pairs in_order = {0, 2, 1, 3};
-      const Pairs re = __builtin_shuffle(reinterpret_cast<Pairs>(__builtin_shuffle(low, high, even)), in_order);
-      const Pairs im = __builtin_shuffle(reinterpret_cast<Pairs>(__builtin_shuffle(low, high, odd)), in_order);
-      __builtin_memcpy(parts[0] + i, &re, sizeof(re));
-      __builtin_memcpy(parts[1] + i, &im, sizeof(im));
+      copy_eight_parts<0>(parts[0] + i, first + i);
+      copy_eight_parts<1>(parts[1] + i, first + i);
     }
   }
 

@@ -98,8 +98,9 @@ template <class To, class From>
 WEFT_INLINE To truncate_to(From x) {
   constexpr auto lowest = static_cast<From>(lowest_integer<To>);
   constexpr From past_highest = static_cast<From>((highest_integer<To> >> 1) + 1) * 2;
-  const auto inside = static_cast<To>(x > lowest && x < past_highest ? x : From{0});
-  return x <= lowest ? lowest_integer<To> : x >= past_highest ? highest_integer<To> : inside;
+  const From raised = x > lowest ? x : lowest;
+  const auto inside = static_cast<To>(x < past_highest ? raised : From{0});
+  return x >= past_highest ? highest_integer<To> : inside;
 }
 
 /// Whether `convert` accepts the pair. It never drops an imaginary part.
