@@ -12,8 +12,9 @@ namespace {
 // These cross each change of method: the sizes of the small kernels, and one matrix, a few and many.
 constexpr Size squares[] = {{5, 1, 1},   {37, 3, 3},  {1, 4, 4},   {19, 7, 7}, {6, 16, 16},
                             {9, 17, 17}, {5, 32, 32}, {4, 33, 33}, {1, 70, 70}};
-constexpr Size rectangles[] = {{3, 1, 5},   {3, 5, 1},   {21, 4, 4},  {7, 9, 4},  {7, 4, 9},     {9, 32, 31},
-                               {4, 100, 7}, {1, 50, 36}, {2, 35, 44}, {5, 90, 3}, {1, 135, 130}, {2, 128, 128}};
+constexpr Size rectangles[] = {{3, 1, 5},     {3, 5, 1},     {21, 4, 4},  {7, 9, 4},   {7, 4, 9},
+                               {9, 32, 31},   {4, 100, 7},   {1, 50, 36}, {2, 35, 44}, {5, 90, 3},
+                               {1, 135, 130}, {2, 128, 128}, {2, 48, 48}};
 
 void check_square_functions(const Subject& s) {
   for (const Size& size : squares) {

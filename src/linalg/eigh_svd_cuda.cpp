@@ -153,13 +153,16 @@ void eigh_by_cusolver(const Evaluation& evaluation, const Stack& a, Triangle tri
 
 void svd_by_cusolver(const Evaluation& evaluation, const Stack& a, const Stack& u, const Stack& values, const Stack& vh,
                      int* status) {
-  constexpr index_t max_rotated = 128;
   const bool vectors = !u.empty();
+  // The error of cuSOLVER's rotations grows with the order, to 700 roundings at 128.
+  const index_t max_rotated = vectors ? 48 : 32;
+  // QR iteration is quick until it has vectors to update, or the order is large.
+  const index_t max_iterated = vectors ? 0 : 128;
   const auto room = [&] { return a.another(evaluation, a.rows, a.rows, "singular vectors"); };
   const SvdJob svd{evaluation, a, vectors ? u : room(), values, room(), vectors, status};
-  if (a.rows <= (vectors ? max_rotated : 32)) {
+  if (a.rows <= max_rotated) {
     a.element.visit([&]<class T>(T /*type*/) { svd.by_rotations<T>(); });
-  } else if (a.rows <= max_rotated || !svd.by_polar_decomposition()) {
+  } else if (a.rows <= max_iterated || !svd.by_polar_decomposition()) {
     return a.element.visit([&]<class T>(T /*type*/) { svd.by_qr_iteration<T>(vectors ? vh : svd.v); });
   }
   if (!vectors) return;
