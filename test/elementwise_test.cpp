@@ -165,8 +165,8 @@ TEST(ElementwiseOnHost, ReadsEveryOtherElementOfRowsOfAnyLength) {
     const index_t pitch = 2 * columns + 3;
     std::vector<float> numbers(2 * pitch + 2 * columns - 1);
     std::iota(numbers.begin(), numbers.end(), 0.0F);
-    std::vector<float> expected;
-    for (index_t i = 0; i < 3 * columns; ++i) expected.push_back(numbers[i / columns * pitch + i % columns * 2]);
+    std::vector<float> expected(3 * columns);
+    for (index_t i = 0; i < 3 * columns; ++i) expected[i] = numbers[i / columns * pitch + i % columns * 2];
     EXPECT_EQ(values(Host{1}, view(numbers.data(), {3, columns}, {pitch, 2})), expected) << columns;
   }
 }
