@@ -1,6 +1,6 @@
 #include "host/wide_transpose.hpp"
 
-#include "host/lanes.hpp"
+#include "host/lane_square.hpp"
 
 namespace weft::detail {
 namespace {
@@ -28,8 +28,12 @@ struct TransposeKernel {
     V vectors[Count];
 #pragma GCC unroll 16
     for (int i = 0; i < Count; ++i) vectors[i] = V::load(from + i * from_step);
+    if constexpr (Count == side) {
+      LaneSquare<Real, V>::transpose(vectors);
+    } else {
 #pragma GCC unroll 4
-    for (int round = 1; round < Rows; round *= 2) shuffle(vectors);
+      for (int round = 1; round < Rows; round *= 2) shuffle(vectors);
+    }
 #pragma GCC unroll 16
     for (int i = 0; i < Count; ++i) vectors[i].store(to + i * to_step);
   }
