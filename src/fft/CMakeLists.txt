@@ -21,7 +21,8 @@ if(WEFT_FFTW_TAKES_THREADS)
 endif()
 
 target_sources(weft PRIVATE block_chirp.cpp block_plan.cpp chain_host.cpp chain_rows.cpp composed.cpp dispatch.cpp
-  fftw_plan.cpp host_lanes.cpp host_rows.cpp host_tiles.cpp lane_dft.cpp lane_fft.cpp row_fft.cpp rows.cpp spec.cpp steps.cpp)
+  fftw_plan.cpp host_lanes.cpp host_rows.cpp host_tiles.cpp lane_dft.cpp lane_fft.cpp lane_filter.cpp row_fft.cpp rows.cpp
+  spec.cpp steps.cpp)
 if(WEFT_HAS_GPU)
   target_sources(weft PRIVATE block_cache.cpp chain_gpu.cpp)
   weft_sources(weft composed_gpu.cu real_planes.cu)

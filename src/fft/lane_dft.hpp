@@ -2,37 +2,18 @@
 /// DFTs of several rows at once on the host, one in each lane of a vector, so that no length needs a shuffle.
 #pragma once
 
+#include <memory>
 #include <vector>
 
+#include "fft/lane_filter.hpp"
 #include "fft/roots.hpp"
-#include "host/lanes.hpp"
 
 namespace weft::detail {
-
-/// Every lane times one number.
-template <class V, class Real>
-WEFT_INLINE Complex<V> times(const Complex<V>& a, const Complex<Real>& b) {
-  return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-template <class V>
-WEFT_INLINE Complex<V> conjugate(const Complex<V>& z) {
-  return {z.re, -z.im};
-}
 
 /// The forward DFT of an array of `Complex<V>`, where `V` is the widest `Lanes` of this processor. A length with a
 /// prime factor above 7 takes Bluestein's method, at about four times the cost.
 template <class Real>
 struct LaneDft {
-  /// Joins groups of `radix` transforms of length `span`, among the values `[first, last)`.
-  struct Pass {
-    int radix;
-    int span;
-    int twiddle_step;
-    int first;
-    int last;
-  };
-
   LaneDft(index_t points, const char* function);
 
   /// The size of that array, whatever the processor.
@@ -43,10 +24,11 @@ struct LaneDft {
 
   index_t length;
   std::vector<int> places;
-  std::vector<Pass> passes;
-  std::vector<Complex<Real>> twiddles;  ///< The inner length's roots of unity.
-  std::vector<Complex<Real>> chirp;     ///< Empty without Bluestein's method.
-  std::vector<Complex<Real>> response;  ///< The DFT of the conjugate chirp, over the inner length.
+  std::vector<LanePass> passes;
+  std::vector<Complex<Real>> twiddles;
+  std::unique_ptr<const LaneFilter<Real>> filter;  ///< Bluestein's method has this and what follows, and no passes.
+  std::vector<Complex<Real>> chirp;
+  std::vector<Complex<Real>> response;  ///< The DFT of the conjugate chirp, over the filter's length.
   void (*kernel)(const LaneDft&, void*);
 };
 
