@@ -246,6 +246,20 @@ TYPED_TEST(Conv, TakesLargeSizes) {
   EXPECT_TRUE(agrees(exec.eval(conv(x, h)), scipy<float, 3>("signal.fftconvolve(a, b)", x, h), 3e-6));
 }
 
+TYPED_TEST(Conv, GivesEachRowOfALargeBatchItsTaps) {
+  const auto& exec = this->exec();
+  Random random(11);
+  for (int k = 0; k < 12; ++k) {
+    const Shape<3> shape{between(random, 2, 4), between(random, 3, k % 2 == 0 ? 40 : 5), k % 2 == 0 ? 300 : 9000};
+    const auto x = scattered<std::int16_t>(exec, random, shape);
+    const Shape<3> taps{k % 3 == 0 ? shape[0] : 1, k % 3 == 1 ? shape[1] : 1, between(random, 20, 150)};
+    const auto h = random_tensor<float>(exec, taps, k);
+    const Mode mode = modes[k / 4];
+    expect_both_methods(exec, random, along("convolve", mode), x, h,
+                        [&](ConvMethod method) { return conv(x, h, mode, method); });
+  }
+}
+
 TYPED_TEST(Conv, ReachesOffsetsPast32Bits) {
   const auto& exec = this->exec();
   // Only the pages that are touched take the host's memory.
@@ -281,6 +295,7 @@ TYPED_TEST(Conv, TakesEmptyAxesAndRefusesBadShapes) {
   const auto& exec = this->exec();
   const auto of = [&](index_t a, index_t b, index_t c) { return exec.template empty<float>({a, b, c}); };
   EXPECT_THAT(exec.eval(conv(of(0, 2, 5), of(1, 1, 3))).shape(), ElementsAre(0, 2, 7));
+  EXPECT_THAT(exec.eval(conv(of(2, 0, 500), of(1, 1, 300))).shape(), ElementsAre(2, 0, 799));
   EXPECT_THAT(exec.eval(conv(of(1, 2, 0), of(1, 1, 3))).shape(), ElementsAre(1, 2, 0));
   EXPECT_ERROR("conv: a signal of shape (1, 2, 5) and taps of shape (1, 1, 0): there are no taps",
                conv(of(1, 2, 5), of(1, 1, 0)));

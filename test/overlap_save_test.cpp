@@ -122,6 +122,17 @@ TYPED_TEST(OverlapSave, TakesBatchesStridesAndHistory) {
                   {.samples = 900, .taps = 16500, .rows = 2, .own_taps = true, .history = 9000, .step = 2});
 }
 
+// On the host, these take a lane of a vector for each transform.
+TYPED_TEST(OverlapSave, TakesManyShortTransforms) {
+  const std::vector<Special> wild{{3, NAN}, {4100, HUGE_VAL}, {4500, 0.25}, {9001, -HUGE_VAL}};
+  check_each_type(this->exec(), {.samples = 101, .taps = 20, .rows = 37, .history = 19});
+  check_each_type(this->exec(), {.samples = 9000, .taps = 18, .rows = 3, .own_taps = true, .history = 5});
+  check_each_type(this->exec(), {.samples = 9000, .taps = 40, .rows = 2, .step = 2});
+  check_each_type(this->exec(), {.samples = 12'000, .taps = 20, .rows = 2, .in_signal = wild});
+  check_each_type(this->exec(), {.samples = 9000, .taps = 20, .rows = 2, .own_taps = true, .in_taps = {{25, NAN}}});
+  check_each_type(this->exec(), {.samples = 400'000, .taps = 700});
+}
+
 TYPED_TEST(OverlapSave, KeepsWildSamplesToTheirWindows) {
   const std::vector<Special> wild{{0, NAN},         {700, HUGE_VAL}, {710, -HUGE_VAL}, {1500, HUGE_VAL},
                                   {1501, HUGE_VAL}, {2500, 0.25},    {2999, NAN}};

@@ -35,8 +35,10 @@ double direct_nanoseconds_on_host(const Planes& given, Types types) {
   const auto taps = static_cast<double>(planes.rows.taps * planes.columns.taps * tap_parts);
   // A few vectors are too few to hide the time that each sum takes.
   const bool few = (tiling.down ? planes.rows.outputs : vectors) < 16;
+  // Down a batch of rows, each product has a misaligned load of its own.
+  const double steady = tiling.down && planes.rows.taps == 1 ? (lanes > 8 ? 0.4 : 0.22) : 0.125;
   const double each =
-      (few ? 0.4 : 0.125) * (types.arithmetic == Arithmetic::exact || host_isa() == Isa::baseline ? 1.5 : 1);
+      (few ? 0.4 : steady) * (types.arithmetic == Arithmetic::exact || host_isa() == Isa::baseline ? 1.5 : 1);
   const double grouping = planes.own_taps_step != 0 || planes.columns.taps > tiling.pass.columns ? 2 : 0;
   const auto tiles_in_row = static_cast<double>(ceil_div(planes.columns.outputs, tiling.tile.columns));
   return 400 + rows * (static_cast<double>(vectors) * (0.5 + each * taps) +

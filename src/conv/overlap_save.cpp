@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <bit>
 #include <climits>
+#include <cmath>
 #include <cstdlib>
 #include <utility>
 
 #include "core/dense.hpp"
+#include "host/lanes.hpp"
 #include "kernels/fft/plan.hpp"
 #include "kernels/fft/problem.hpp"
 
@@ -35,6 +37,22 @@ Cost host_cost(int bits) {
   return {per_point, 0.5 * per_point * static_cast<double>(index_t{1} << bits)};
 }
 
+/// The same for a whole plan with a transform in each lane, idle lanes included.
+double nanoseconds_in_lanes(const OverlapSavePlan& plan, int bits, std::size_t real_size) {
+  // From 2^5 points on, with AVX-512, and the factor for each instruction set.
+  constexpr double measured[] = {0.6, 0.55, 0.65, 0.62, 0.7, 0.9, 1.0, 1.15, 1.35, 1.35};
+  constexpr double factors[] = {3.1, 1.55, 1};
+  const index_t lanes = real_size == sizeof(float) ? widest_lanes<float>() : widest_lanes<double>();
+  const index_t groups = plan.rows * plan.blocks.transforms / plan.sharing_taps * ceil_div(plan.sharing_taps, lanes);
+  // A few long groups would leave threads idle. Asking how many there are would make the result depend on that.
+  const index_t least_groups = std::min<index_t>(plan.blocks.length / 512, 8);
+  if (groups < least_groups || bits - 5 >= std::ssize(measured)) return HUGE_VAL;
+  const double per_point = measured[bits - 5] * factors[static_cast<int>(host_isa())];
+  // The transforms at the ends of a row are copied on their way in and out.
+  const double copies = 35 * static_cast<double>(plan.rows * std::min<index_t>(plan.blocks.transforms, 2));
+  return 400 + host_cost(bits).once + copies + per_point * static_cast<double>(groups * lanes * plan.blocks.length);
+}
+
 double on_chip_picoseconds(int bits) {
   constexpr double measured[] = {4.6, 5.5, 5.75, 6, 6.1, 7.7, 10.6};
   return measured[bits - PowerOfTwoFft::least_bits];
@@ -56,6 +74,15 @@ bool fits_on_chip([[maybe_unused]] const Evaluation& evaluation, [[maybe_unused]
 #endif
 }
 
+/// How many consecutive rows have the same taps.
+index_t rows_sharing_taps(const Problem& problem) {
+  const Layout& taps = problem.taps.layout;
+  index_t rows = 1;
+  for (int axis = problem.last_axis() - 1; axis >= 0 && (taps.shape[axis] == 1 || taps.strides[axis] == 0); --axis)
+    rows *= problem.out.layout.shape[axis];
+  return rows;
+}
+
 OverlapSavePlan plan_with(const Evaluation& evaluation, const Problem& problem, int bits) {
   OverlapSavePlan plan;
   Blocks& blocks = plan.blocks;
@@ -66,6 +93,7 @@ OverlapSavePlan plan_with(const Evaluation& evaluation, const Problem& problem, 
   blocks.per_transform = problem.types.complex_out() ? 1 : 2;
   blocks.transforms = ceil_div(blocks.outputs, blocks.per_transform * blocks.hop());
   plan.rows = problem.out.layout.size() / blocks.outputs;
+  plan.sharing_taps = rows_sharing_taps(problem) * blocks.transforms;
   // On chip, offsets within a block have 32 bits.
   const index_t out_stride = std::abs(problem.out.layout.strides[problem.last_axis()]);
   plan.on_chip = fits_on_chip(evaluation, problem, blocks.length) && out_stride <= INT_MAX / blocks.length;
@@ -73,6 +101,9 @@ OverlapSavePlan plan_with(const Evaluation& evaluation, const Problem& problem, 
   const Cost cost = evaluation.on_gpu() ? gpu_cost(bits, plan.on_chip, plan.parts_on_chip) : host_cost(bits);
   plan.nanoseconds = cost.once + cost.per_point * static_cast<double>(plan.rows) *
                                      static_cast<double>(blocks.transforms * blocks.length);
+  const double in_lanes = evaluation.on_gpu() ? HUGE_VAL : nanoseconds_in_lanes(plan, bits, real_size_of(problem));
+  plan.in_lanes = in_lanes < plan.nanoseconds;
+  plan.nanoseconds = std::min(plan.nanoseconds, in_lanes);
   return plan;
 }
 
@@ -141,7 +172,7 @@ void run_overlap_save(const Evaluation& evaluation, const Problem& problem) {
 #ifdef WEFT_HAS_GPU
   if (evaluation.on_gpu()) return overlap_save_on_gpu(evaluation, problem, plan, spectra);
 #endif
-  overlap_save_on_host(evaluation, problem, plan, spectra);
+  (plan.in_lanes ? overlap_save_in_lanes : overlap_save_on_host)(evaluation, problem, plan, spectra);
 }
 
 }  // namespace weft::detail::convolution

@@ -33,6 +33,8 @@ inline constexpr int part_bits = 4;
 struct OverlapSavePlan {
   Blocks blocks;
   index_t rows = 0;
+  index_t sharing_taps = 0;    ///< The transforms come in runs of this many that have the same taps.
+  bool in_lanes = false;       ///< On the host, whether each lane of a vector takes a transform.
   bool on_chip = false;        ///< On a GPU, whether a block of threads does a whole round trip.
   bool parts_on_chip = false;  ///< The same for a part of a longer transform.
   double nanoseconds = 0;      ///< An estimate for float on one core of a Zen 5, or on an H100.
@@ -43,10 +45,12 @@ OverlapSavePlan plan_overlap_save(const Evaluation& evaluation, const Problem& p
 
 void run_overlap_save(const Evaluation& evaluation, const Problem& problem);
 
-/// The executors' halves. `spectra` is like the taps, with the scaled transform of each row. Where a GPU splits
+/// The ways to run a plan. `spectra` is like the taps, with the scaled transform of each row. Where a GPU splits
 /// a transform, the bins of each part are together.
 void overlap_save_on_host(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
                           const RawTensor& spectra);
+void overlap_save_in_lanes(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
+                           const RawTensor& spectra);
 void overlap_save_on_gpu(const Evaluation& evaluation, const Problem& problem, const OverlapSavePlan& plan,
                          const RawTensor& spectra);
 

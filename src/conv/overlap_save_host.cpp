@@ -1,5 +1,5 @@
 /// @file
-/// Overlap-save on the host: each thread takes whole transforms through two buffers in its cache.
+/// Overlap-save on the host, for few or long transforms: each thread takes one at a time through two buffers.
 #include <algorithm>
 
 #include "conv/methods.hpp"
