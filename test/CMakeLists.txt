@@ -18,6 +18,15 @@ foreach(file IN LISTS test_files)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST)
 endforeach()
 
+# The processor runs only its widest copy of each vectorised kernel, unless it is told otherwise.
+foreach(name channelize complex_math conv elementwise fft half iir math matmul overlap_save random rearranging
+    reductions resample sar sorting statistics synthesize views)
+  foreach(isa baseline avx2)
+    add_test(NAME Isa.${isa}.${name} COMMAND ${name}_test --gtest_filter=-*/1.*:*PastTwoToThe31*)
+    set_tests_properties(Isa.${isa}.${name} PROPERTIES ENVIRONMENT WEFT_ISA=${isa})
+  endforeach()
+endforeach()
+
 # With a number and a program, it runs that many ranks: on this machine alone, even as root or with fewer cores. Open MPI
 # does not free all that it allocates.
 set(mpirun "")
