@@ -1,6 +1,7 @@
 #include "gpu/alarm.hpp"
 
 #include <chrono>
+#include <exception>
 
 #include "core/context.hpp"
 #include "core/recording.hpp"
@@ -19,6 +20,14 @@ Alarm::Alarm(const Evaluation& evaluation)
     : evaluation_(evaluation), mailbox_(evaluation.function(), uncaptured_stream(evaluation)) {
   data()->raised = 0;
   data()->settled = 0;
+}
+
+Alarm::~Alarm() {
+  if (data()->settled != 0 || std::uncaught_exceptions() == 0) return;
+  try {
+    evaluation_.context().stream().synchronize(evaluation_.function());
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the runtime has failed or shut down, so nothing runs
+  }
 }
 
 bool Alarm::wait() const {

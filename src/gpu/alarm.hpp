@@ -19,6 +19,11 @@ class Alarm {
 
   /// Throws in a capture.
   explicit Alarm(const Evaluation& evaluation);
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+
+  /// If an error cut its owner short, it waits for the kernels that may still raise it.
+  ~Alarm();
 
   State* data() const { return static_cast<State*>(mailbox_.data()); }
 
