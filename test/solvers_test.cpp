@@ -128,7 +128,7 @@ void check_rectangular_functions(const Subject& s) {
 }
 
 void check_deficient_matrices(const Subject& s) {
-  for (const Size& size : {Size{4, 12, 8}, Size{4, 8, 12}, Size{1, 40, 40}, Size{1, 130, 130}}) {
+  for (const Size& size : {Size{4, 12, 8}, Size{4, 8, 12}, Size{1, 40, 40}, Size{2, 64, 64}, Size{1, 130, 130}}) {
     if (!s.needs(size)) continue;
     // Products of small integers, whose rank is exactly 3. The second of a batch is 0.
     const Array a =
@@ -208,7 +208,7 @@ void check_inverses_near_overflow(const Subject& s) {
 
 /// A matrix that is not finite has results that are not, and leaves its neighbours' alone.
 void check_nan(const Subject& s) {
-  for (const Size& size : {Size{5, 6, 6}, Size{3, 34, 34}, Size{1, 34, 34}}) {
+  for (const Size& size : {Size{5, 6, 6}, Size{3, 34, 34}, Size{1, 34, 34}, Size{3, 50, 50}}) {
     if (!s.needs(size)) continue;
     for (const std::string poison : {"np.nan", "np.inf"}) {
       const Array clean = s.make("a + 7 * np.eye(a.shape[1])", {s.noise(size)});
