@@ -80,9 +80,11 @@ struct Words {
 
 #if WEFT_PARTS_COMPLEX
 /// Copies every other 4-byte word of each row, with better shuffles than GCC's for AVX2. Rows are longer than 8.
-void copy_evens(char* to, index_t to_pitch, const char* from, index_t from_pitch, BlockSize size) {
+void copy_evens(char* to_rows, index_t to_pitch, const char* from_rows, index_t from_pitch, BlockSize size) {
   constexpr index_t bytes = sizeof(float);
-  for (index_t row = 0; row < size.rows; ++row, to += to_pitch * bytes, from += from_pitch * bytes) {
+  for (index_t row = 0; row < size.rows; ++row) {
+    char* const to = to_rows + row * to_pitch * bytes;
+    const char* const from = from_rows + row * from_pitch * bytes;
     // The last word has no neighbour to read. The eight before it may overlap the others, in place of a ragged end.
     const index_t last = size.columns - 1;
     for (index_t i = 0; i < last - 8; i += 8) copy_eight_parts<0>(to + i * bytes, from + 2 * i * bytes);

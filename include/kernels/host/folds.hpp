@@ -113,7 +113,7 @@ Candidate<T> extreme_in_lanes(const In* in, int count) {
   T extremes[Width];
   T sums[Width];    // which a NaN spoils
   int ends[Width];  // of the first stretch in which each lane reached its extreme
-  // None starts from 0, since GCC clears an array with a slow string instruction.
+  // Sums and ends do not start from 0, since GCC clears an array with a slow string instruction.
 #pragma GCC unroll 4
   for (int i = 0; i < Width; ++i) {
     sums[i] = extremes[i] = ExtremeReducer<T, Sign>::identity();

@@ -1,5 +1,5 @@
 /// @file
-/// Parts blocks of complex floats into real and imaginary halves for a loop that GCC compiles for AVX2.
+/// Parts pairs of 4-byte words, such as complex floats, into two halves for a loop that GCC compiles for AVX2.
 ///
 /// GCC does that with two permutations across the whole vector for each half, which some processors run
 /// slowly. One shuffle within the vector's halves and one of 64-bit words do the same.
@@ -55,6 +55,6 @@ struct Parted<Complex<float>> {
 }  // namespace weft::detail
 
 #else
-/// Whether `Parted` exists.
+/// Whether `Parted` and `copy_eight_parts` exist.
 #define WEFT_PARTS_COMPLEX 0
 #endif
