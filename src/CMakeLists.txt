@@ -4,7 +4,7 @@ add_library(weft STATIC
   core/overlap.cpp core/plan.cpp core/print.cpp core/profile.cpp core/reductions.cpp core/shifts.cpp core/tensor.cpp core/transfer.cpp
   core/sharing.cpp core/tile_order.cpp core/view_layouts.cpp
   core/gathers.cpp core/indices.cpp core/joins.cpp core/reindexed.cpp core/unflatten.cpp core/recording.cpp
-  gpu/mailbox.cpp gpu/shared_buffer.cpp
+  gpu/alarm.cpp gpu/mailbox.cpp gpu/shared_buffer.cpp
   host/block_copy.cpp host/elementwise.cpp host/isa.cpp host/line_reader.cpp host/patches.cpp host/reduce.cpp host/scan.cpp host/streaming.cpp host/tile_reader.cpp
   host/parallel.cpp host/picks.cpp host/pool.cpp host/scratch.cpp host/tile_writer.cpp host/vector_pow.cpp host/wide_transpose.cpp)
 add_library(weft::weft ALIAS weft)
@@ -20,7 +20,7 @@ target_link_libraries(weft PRIVATE OpenMP::OpenMP_CXX)
 target_compile_options(weft PUBLIC "$<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:--extended-lambda;--expt-relaxed-constexpr>")
 
 if(WEFT_HAS_GPU)
-  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/alarm.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp
+  target_sources(weft PRIVATE gpu/elementwise.cpp gpu/tiling.cpp gpu/lines.cpp gpu/reduce.cpp gpu/runtime.cpp gpu/teams.cpp
     gpu/native_graph.cpp gpu/stream.cpp)
   weft_sources(weft gpu/copy.cu gpu/double_ratio.cu gpu/indices.cu)
   target_compile_definitions(weft PUBLIC WEFT_HAS_GPU PRIVATE WEFT_GPU_${WEFT_BACKEND})
