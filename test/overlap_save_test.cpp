@@ -7,6 +7,7 @@
 #include "conv/overlap_save.hpp"
 #include "dsl/views.hpp"
 #include "kernels/conv/problem.hpp"
+#include "kernels/host/isa.hpp"
 #include "support/arrays.hpp"
 #include "support/executors.hpp"
 
@@ -29,6 +30,7 @@ struct Case {
   index_t step = 1;  ///< Between samples, and between outputs.
   std::vector<Special> in_signal{};
   std::vector<Special> in_taps{};
+  bool in_lanes = false;  ///< Whether a host with AVX2 must give each lane a transform of complex samples.
 };
 
 template <class T>
@@ -69,10 +71,14 @@ void check(const Exec& exec, const Case& test) {
   exec.assign(block, exec.copy(x));
   const auto history = exec.copy(past);
   const auto taps = broadcast_to(exec.copy(h), {test.rows, test.taps});
-  convolution::run_overlap_save(exec.start("conv"), {.out = raw(out),
-                                                     .signal = {.block = raw(block), .history = raw(history)},
-                                                     .taps = raw(taps),
-                                                     .types = convolution::types_of<Sample, Tap>});
+  const convolution::Problem problem{.out = raw(out),
+                                     .signal = {.block = raw(block), .history = raw(history)},
+                                     .taps = raw(taps),
+                                     .types = convolution::types_of<Sample, Tap>};
+  convolution::run_overlap_save(exec.start("conv"), problem);
+  if (test.in_lanes && is_complex<Sample> && std::is_same_v<Exec, Host> && host_isa() != Isa::baseline) {
+    EXPECT_TRUE(convolution::plan_overlap_save(exec.start("conv"), problem).in_lanes);
+  }
 
   const auto y = Host{1}.copy(out);
   const double tolerance = (sizeof(real_t<Out>) == sizeof(float) ? 2e-6 : 2e-14) * std::sqrt(test.taps + 8);
@@ -122,15 +128,17 @@ TYPED_TEST(OverlapSave, TakesBatchesStridesAndHistory) {
                   {.samples = 900, .taps = 16500, .rows = 2, .own_taps = true, .history = 9000, .step = 2});
 }
 
-// On the host, these take a lane of a vector for each transform.
 TYPED_TEST(OverlapSave, TakesManyShortTransforms) {
   const std::vector<Special> wild{{3, NAN}, {4100, HUGE_VAL}, {4500, 0.25}, {9001, -HUGE_VAL}};
-  check_each_type(this->exec(), {.samples = 101, .taps = 20, .rows = 37, .history = 19});
-  check_each_type(this->exec(), {.samples = 9000, .taps = 18, .rows = 3, .own_taps = true, .history = 5});
-  check_each_type(this->exec(), {.samples = 9000, .taps = 40, .rows = 2, .step = 2});
-  check_each_type(this->exec(), {.samples = 12'000, .taps = 20, .rows = 2, .in_signal = wild});
-  check_each_type(this->exec(), {.samples = 9000, .taps = 20, .rows = 2, .own_taps = true, .in_taps = {{25, NAN}}});
-  check_each_type(this->exec(), {.samples = 400'000, .taps = 700});
+  for (Case test : {Case{.samples = 101, .taps = 20, .rows = 37, .history = 19},
+                    Case{.samples = 9000, .taps = 18, .rows = 3, .own_taps = true, .history = 5},
+                    Case{.samples = 9000, .taps = 40, .rows = 2, .step = 2},
+                    Case{.samples = 12'000, .taps = 20, .rows = 2, .in_signal = wild},
+                    Case{.samples = 9000, .taps = 20, .rows = 2, .own_taps = true, .in_taps = {{25, NAN}}},
+                    Case{.samples = 400'000, .taps = 700}}) {
+    test.in_lanes = true;
+    check_each_type(this->exec(), test);
+  }
 }
 
 TYPED_TEST(OverlapSave, KeepsWildSamplesToTheirWindows) {

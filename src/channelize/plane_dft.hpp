@@ -19,7 +19,7 @@ struct Planes {
 
 template <class Real>
 struct PlaneDft {
-  static constexpr int line = LaneRoots<Real>::line;
+  static constexpr int line = most_lanes<Real>;
 
   struct Key {
     index_t length;  ///< M.

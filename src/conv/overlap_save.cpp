@@ -37,14 +37,14 @@ Cost host_cost(int bits) {
   return {per_point, 0.5 * per_point * static_cast<double>(index_t{1} << bits)};
 }
 
-/// The same for a whole plan with a transform in each lane, idle lanes included.
+/// The whole plan's time with a transform in each lane, idle lanes included. It is infinite if lanes do not suit it.
 double nanoseconds_in_lanes(const OverlapSavePlan& plan, int bits, std::size_t real_size) {
   // From 2^5 points on, with AVX-512, and the factor for each instruction set.
   constexpr double measured[] = {0.6, 0.55, 0.65, 0.62, 0.7, 0.9, 1.0, 1.15, 1.35, 1.35};
   constexpr double factors[] = {3.1, 1.55, 1};
-  const index_t lanes = real_size == sizeof(float) ? widest_lanes<float>() : widest_lanes<double>();
+  const index_t lanes = widest_lanes(real_size);
   const index_t groups = plan.rows * plan.blocks.transforms / plan.sharing_taps * ceil_div(plan.sharing_taps, lanes);
-  // A few long groups would leave threads idle. Asking how many there are would make the result depend on that.
+  // A few long groups would leave threads idle. Counting the threads would make the result depend on their number.
   const index_t least_groups = std::min<index_t>(plan.blocks.length / 512, 8);
   if (groups < least_groups || bits - 5 >= std::ssize(measured)) return HUGE_VAL;
   const double per_point = measured[bits - 5] * factors[static_cast<int>(host_isa())];

@@ -19,9 +19,6 @@ namespace {
 
 constexpr index_t least_points_per_thread = 1 << 15;
 
-template <class Real>
-constexpr index_t most_lanes = 64 / sizeof(Real);
-
 /// `count` reals of each row from `offset` on, and the vectors, `step` reals apart, that hold one real of every row.
 template <class Real, class Row>
 struct Crossing {
@@ -126,9 +123,9 @@ class LaneOverlapSave {
     const index_t whole = blocks.per_transform * blocks.hop();
     const Real* samples[most_lanes<Real>];
     Real* outputs[most_lanes<Real>];
-    unsigned unfinished = 0;
+    unsigned staged_outputs = 0;
     typename Rows::Transform transform = rows_[first];
-    const typename Rows::Transform any = transform;
+    const typename Rows::Transform leader = transform;  // the group shares its taps
     for (int lane = 0; lane < lanes_; ++lane) {
       outputs[lane] = staged + lane * pitch_;
       if (lane >= count) {
@@ -141,15 +138,15 @@ class LaneOverlapSave {
       if (rows_.out_stride == 1 && transform.outputs == whole) {
         outputs[lane] = reinterpret_cast<Real*>(transform.out);
       } else {
-        unfinished |= 1U << lane;
+        staged_outputs |= 1U << lane;
       }
     }
     const unsigned wild = gather(vectors, samples) ? tame(vectors, 2 * blocks.length, lanes_) : 0;
-    filter_->run(vectors, &any.spectrum->value, lookahead(first + count));
+    filter_->run(vectors, &leader.spectrum->value, lookahead(first + count));
     scatter(outputs, vectors + 2 * blocks.overlap * lanes_);
     for (int lane = 0; lane < count; ++lane) {
-      if ((unfinished >> lane & 1U) != 0) unstage(rows_[first + lane], outputs[lane]);
-      if ((wild >> lane & 1U) != 0 || any.has_wild_taps()) repair_(first + lane, 0, whole);
+      if ((staged_outputs >> lane & 1U) != 0) unstage(rows_[first + lane], outputs[lane]);
+      if ((wild >> lane & 1U) != 0 || leader.has_wild_taps()) repair_(first + lane, 0, whole);
     }
   }
 

@@ -27,7 +27,7 @@ void add_in_lanes(FftSteps& steps, const FftProblem& problem) {
   const int team = team_for(rows.batch.rows, problem.length(), evaluation.context().threads());
   char* const scratch = steps.temporary(Shape<2>{team, fft->scratch_bytes}, 1, "tiles").first();
   steps.add([rows, fft, team, scratch, scale = static_cast<Real>(problem.scale)] {
-    constexpr index_t line = LaneRoots<Real>::line;
+    constexpr index_t line = most_lanes<Real>;
     const index_t run_length = rows.batch.extents[0];
     const index_t lines = ceil_div(run_length, line);
     parallel_ranges(team, rows.batch.rows / run_length * lines, [&](index_t first, index_t last, int member) {
@@ -47,7 +47,7 @@ void add_in_lanes(FftSteps& steps, const FftProblem& problem) {
 bool suits_lanes(const FftProblem& problem) {
   const FftRows rows = rows_of(problem);
   const index_t length = problem.length();
-  const index_t lanes = problem.real_size == sizeof(float) ? widest_lanes<float>() : widest_lanes<double>();
+  const index_t lanes = widest_lanes(problem.real_size);
   index_t rough = rough_factor(length);
   const bool smooth = rough == 1;
   for (const int prime : {11, 13}) {

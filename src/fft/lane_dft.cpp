@@ -92,7 +92,7 @@ LaneDft<Real>::LaneDft(index_t points, const char* function) : length(points) {
 
 template <class Real>
 index_t LaneDft<Real>::bytes_for(index_t length) {
-  return inner_length(length) * 2 * LaneRoots<Real>::line * index_t{sizeof(Real)};
+  return inner_length(length) * 2 * most_lanes<Real> * index_t{sizeof(Real)};
 }
 
 template struct LaneDft<float>;

@@ -36,9 +36,6 @@ struct LaneDft {
 template <class Real>
 class LaneRoots {
  public:
-  /// The most lanes on any processor.
-  static constexpr index_t line = 64 / sizeof(Real);
-
   LaneRoots(index_t count, index_t step, index_t order) : parts_(2 * line * count) {
     for (index_t k = 0; k < count; ++k) {
       for (index_t i = 0; i < line; ++i) {
@@ -58,6 +55,8 @@ class LaneRoots {
   }
 
  private:
+  static constexpr index_t line = most_lanes<Real>;
+
   std::vector<Real> parts_;
 };
 

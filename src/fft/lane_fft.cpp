@@ -202,7 +202,7 @@ LaneFft<Real>::LaneFft(const Key& key, const char* function)
       length(key.length),
       dft(is_real(kind) && length % 2 == 0 ? length / 2 : length, function),
       roots(roots_of_unity<Real>(length, length - dft.length)),
-      planes_bytes((is_real(kind) ? length + 2 : 2 * length) * LaneRoots<Real>::line * index_t{sizeof(Real)}),
+      planes_bytes((is_real(kind) ? length + 2 : 2 * length) * most_lanes<Real> * index_t{sizeof(Real)}),
       scratch_bytes(planes_bytes + LaneDft<Real>::bytes_for(dft.length)) {}
 
 template <class Real>

@@ -26,7 +26,7 @@ void add_steps(std::vector<Step>& steps, std::span<const LanePass> passes, int f
   steps.push_back({Step::Kind::unsplit, outer});
 }
 
-/// Works through a `Lookahead` that is as large as the values in four passes.
+/// Fetches a `Lookahead` little by little: each pass a quarter as many bytes as it touches.
 class Fetcher {
  public:
   WEFT_INLINE explicit Fetcher(const Lookahead& next) : next_(next) {}

@@ -20,7 +20,7 @@ index_t first_stage(const RowFft::Key& key) {
   if (points < least || (is_real(key.kind) && key.length % 2 != 0)) return 0;
   auto length = static_cast<index_t>(std::sqrt(static_cast<double>(points)));
   while (points % length != 0) --length;
-  return length >= LaneRoots<float>::line && points / length <= longest_stage ? length : 0;
+  return length >= most_lanes<float> && points / length <= longest_stage ? length : 0;
 }
 
 /// Part by part, since GCC does not vectorise the copy of a struct.
@@ -71,7 +71,7 @@ class RowFft::InStages final : public Method {
 
  private:
   void run_stage(const LaneFft<Real>& fft, const typename LaneFft<Real>::Call& whole) const {
-    constexpr index_t line = LaneRoots<Real>::line;
+    constexpr index_t line = most_lanes<Real>;
     parallel_ranges(threads_, ceil_div(whole.last, line), [&](index_t first, index_t last) {
       Scratch scratch;
       auto part = whole;

@@ -68,10 +68,18 @@ struct Lanes {
   }
 };
 
+/// The most lanes on any processor.
+template <class Real>
+constexpr index_t most_lanes = 64 / sizeof(Real);
+
 /// How many lanes the widest registers of this processor have.
+inline int widest_lanes(std::size_t real_size) {
+  return (16 << static_cast<int>(host_isa())) / static_cast<int>(real_size);
+}
+
 template <class Real>
 int widest_lanes() {
-  return (16 << static_cast<int>(host_isa())) / static_cast<int>(sizeof(Real));
+  return widest_lanes(sizeof(Real));
 }
 
 /// `Kernel<Real, Lanes<Real, Bytes>>::run`, for the widest registers that this processor has.
