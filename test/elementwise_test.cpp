@@ -124,6 +124,15 @@ TYPED_TEST(Elementwise, KeepsTheHalvesOfComplexNumbersInOrder) {
   EXPECT_EQ(values(this->exec(), map(WeighHalves{}, z, vector_on(this->exec(), weights))), expected);
 }
 
+/// That loop also narrows the results of comparisons.
+TYPED_TEST(Elementwise, KeepsTheResultsOfComparisonsInOrder) {
+  Random random(1);
+  std::vector<float> numbers(461);
+  for (float& number : numbers) number = static_cast<float>(between(random, -9, 9));
+  const auto positive = values(this->exec(), vector_on(this->exec(), numbers) > 0);
+  for (std::size_t i = 0; i < numbers.size(); ++i) ASSERT_EQ(positive[i], numbers[i] > 0) << i;
+}
+
 TYPED_TEST(Elementwise, MergesAxesIntoOneUnitStrideKernel) {
   const auto& exec = this->exec();
   const auto a = exec.template empty<float>({2, 3, 1, 4, 5, 8});

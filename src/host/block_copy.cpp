@@ -44,6 +44,8 @@ struct Words {
   }
 
   static void line(Loose* to, index_t to_step, const Loose* from, index_t from_step, index_t count) {
+    // The compiler has no vectors of the widest words.
+    if (sizeof(Word) == 16 && to_step == 1 && from_step == 1) return void(std::memmove(to, from, count * sizeof(Word)));
     if (to_step == 1 && from_step == 1) return gather<1>(to, from, count);
     if (to_step == 1 && from_step == 0) return gather<0>(to, from, count);
     if (to_step == 1 && from_step == -1) return gather<-1>(to, from, count);
@@ -78,7 +80,7 @@ struct Words {
   }
 };
 
-#if WEFT_PARTS_COMPLEX
+#if WEFT_AVX2_BLOCKS
 /// Copies every other 4-byte word of each row, with better shuffles than GCC's for AVX2. Rows are longer than 8.
 void copy_evens(char* to_rows, index_t to_pitch, const char* from_rows, index_t from_pitch, BlockSize size) {
   constexpr index_t bytes = sizeof(float);
@@ -128,7 +130,7 @@ void copy_words(char* to, BlockSteps to_steps, const char* from, BlockSteps from
       if (to_steps.row == 1) return close_and_turn<Word>(to, to_steps.column, from, from_steps, size);
     }
   }
-#if WEFT_PARTS_COMPLEX
+#if WEFT_AVX2_BLOCKS
   if (sizeof(Word) == 4 && to_steps.column == 1 && from_steps.column == 2 && size.columns > 8 &&
       host_isa() == Isa::avx2) {
     return Multiversioned<copy_evens>::avx2(to, to_steps.row, from, from_steps.row, size);

@@ -8,6 +8,7 @@
 #include "kernels/core/program.hpp"
 #include "kernels/core/sources.hpp"
 #include "kernels/host/isa.hpp"
+#include "kernels/host/narrowed.hpp"
 #include "kernels/host/parted.hpp"
 #include "kernels/host/squares.hpp"
 
@@ -74,9 +75,9 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
   static HostProgram view_of(const Formula* formula, std::span<const HostSource> sources) {
     HostProgram program{formula, nullptr, sizeof(Result), sources};
     if constexpr (!is_identity<Formula>) program.loop = Multiversioned<loop>::best();
-#if WEFT_PARTS_COMPLEX
-    if constexpr (!is_complex<Result> && (std::is_same_v<typename Sources::value_type, Complex<float>> || ...)) {
-      if (host_isa() == Isa::avx2) program.loop = Multiversioned<parted_loop>::avx2;
+#if WEFT_AVX2_BLOCKS
+    if constexpr (parts_sources || narrows_result) {
+      if (host_isa() == Isa::avx2) program.loop = Multiversioned<block_loop>::avx2;
     }
 #endif
     return program;
@@ -101,22 +102,29 @@ class ErasedProgram<Program<Formula, Slots<Indices<I...>, Sources...>>> {
                static_cast<const typename Sources::value_type*>(in[I])...);
   }
 
-#if WEFT_PARTS_COMPLEX
+#if WEFT_AVX2_BLOCKS
+  static constexpr bool parts_sources =
+      !is_complex<Result> && (std::is_same_v<typename Sources::value_type, Complex<float>> || ...);
+  static constexpr bool narrows_result = std::is_same_v<Result, bool> && sizeof...(Sources) > 0 &&
+                                         ((sizeof(typename Sources::value_type) == 4) && ...);
+
   static void block(const Formula& formula, Result* out, const Parted<typename Sources::value_type>&... in) {
+    Narrowed<Result> results{out};
     WEFT_SIMD
-    for (int i = 0; i < parted_block; ++i) {
-      out[i] = formula.template call<0>(Tuple<typename Sources::value_type...>{{loaded(in[i])}...});
+    for (int i = 0; i < avx2_block; ++i) {
+      results.set(i, formula.template call<0>(Tuple<typename Sources::value_type...>{{loaded(in[i])}...}));
     }
+    results.finish();
   }
 
-  __attribute__((flatten)) static void parted_loop(const void* erased, void* to, const void* const* from,
-                                                   index_t count) {
+  __attribute__((flatten)) static void block_loop(const void* erased, void* to, const void* const* from,
+                                                  index_t count) {
     Local formula = *static_cast<const Formula*>(erased);
     auto* const out = static_cast<Result*>(to);
     const Tuple<const typename Sources::value_type*...> in{
         {static_cast<const typename Sources::value_type*>(from[I])}...};
     index_t done = 0;
-    for (; done + parted_block <= count; done += parted_block) {
+    for (; done + avx2_block <= count; done += avx2_block) {
       block(formula, out + done, Parted<typename Sources::value_type>{get<I>(in) + done}...);
     }
     const void* const rest[] = {get<I>(in) + done...};

@@ -8,7 +8,7 @@
 #include "kernels/math/complex.hpp"
 
 #if defined(__x86_64__) && !defined(__clang__) && !WEFT_DEVICE_PASS
-#define WEFT_PARTS_COMPLEX 1
+#define WEFT_AVX2_BLOCKS 1
 
 namespace weft::detail {
 
@@ -28,7 +28,7 @@ void copy_eight_parts(void* to, const void* pairs) {
 }
 
 /// GCC unrolls a loop over a shorter block completely, and then fails to vectorise it.
-inline constexpr int parted_block = 64;
+inline constexpr int avx2_block = 64;
 
 /// A block of any other type is read in place.
 template <class T>
@@ -40,10 +40,10 @@ struct Parted {
 
 template <>
 struct Parted<Complex<float>> {
-  alignas(32) float parts[2][parted_block];
+  alignas(32) float parts[2][avx2_block];
 
   explicit Parted(const Complex<float>* first) {
-    for (int i = 0; i < parted_block; i += 8) {
+    for (int i = 0; i < avx2_block; i += 8) {
       copy_eight_parts<0>(parts[0] + i, first + i);
       copy_eight_parts<1>(parts[1] + i, first + i);
     }
@@ -55,6 +55,6 @@ struct Parted<Complex<float>> {
 }  // namespace weft::detail
 
 #else
-/// Whether `Parted` and `copy_eight_parts` exist.
-#define WEFT_PARTS_COMPLEX 0
+/// Whether `Parted`, `Narrowed` and `copy_eight_parts` exist.
+#define WEFT_AVX2_BLOCKS 0
 #endif
