@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "dsl/generators.hpp"
 #include "dsl/reductions.hpp"
 #include "dsl/scans.hpp"
 #include "support/lines.hpp"
@@ -60,6 +61,7 @@ TYPED_TEST(Statistics, FollowNumPy) {
   EXPECT_THAT(exec.item(var(vector_on<float>(exec, {}))), IsNan());
 
   EXPECT_EQ(exec.item(mean(vector_on<std::int8_t>(exec, {127, 126}))), 126.5);
+  EXPECT_EQ(exec.item(mean(arange<int>(1000) < 250)), 0.25);
   EXPECT_THAT(exec.item(mean(vector_on<std::int8_t>(exec, {}))), IsNan());
 
   const auto z = vector_on<cf32>(exec, {{3, 4}, {-5, 12}});

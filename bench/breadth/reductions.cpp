@@ -15,6 +15,7 @@ void Survey<Exec>::reductions() const {
   WEFT_SAME(argmax(x, 1));
   WEFT_SAME(any(b, 1));
   WEFT_SAME(all(b, 0));
+  WEFT_SAME(all(x, 1));
   WEFT_SAME(allclose(x, y));
   WEFT_SAME(mean(x, 1));
   WEFT_SAME(var(x, 0));

@@ -57,15 +57,19 @@ template <class T, class E, class Asked>
 auto argmax_over(const E& x, const Asked& request) { return extreme_over<+1, true, T>(x, request); }
 // clang-format on
 
-template <class T, class E, class Asked>
-auto any_over(const E& x, const Asked& request) {
-  return reduction<bool>(ExtremeReducer<bool, +1>{}, astype<named_t<T, typename E::value_type>>(x), request);
+/// The elements become `bool` before the fold, whose loop would not vectorise the conversion.
+template <int Sign, class T, class E, class Asked>
+auto truth_over(const E& x, const Asked& request) {
+  const auto truths = astype<bool>(astype<named_t<T, typename E::value_type>>(x));
+  return reduction<bool>(ExtremeReducer<bool, Sign>{}, truths, request);
 }
 
+// clang-format off
 template <class T, class E, class Asked>
-auto all_over(const E& x, const Asked& request) {
-  return reduction<bool>(ExtremeReducer<bool, -1>{}, astype<named_t<T, typename E::value_type>>(x), request);
-}
+auto any_over(const E& x, const Asked& request) { return truth_over<+1, T>(x, request); }
+template <class T, class E, class Asked>
+auto all_over(const E& x, const Asked& request) { return truth_over<-1, T>(x, request); }
+// clang-format on
 
 template <class T>
 struct IsClose {

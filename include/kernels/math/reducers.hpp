@@ -57,7 +57,7 @@ struct SumReducer : PlainReducer<T> {
 
   /// A batch of short integers fits 32 bits, which are quicker to add.
   template <int N, Whole In>
-    requires(sizeof(In) <= 2 && Integer<T> && sizeof(T) == 8)
+    requires(sizeof(In) <= 2 && Ordered<T> && sizeof(T) == 8)
   static WEFT_INLINE T summarize(const In* in, index_t stride, int count, Places /*places*/) {
     int total = 0;
     WEFT_UNROLL
