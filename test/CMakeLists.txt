@@ -19,7 +19,7 @@ foreach(file IN LISTS test_files)
 endforeach()
 
 # The processor runs only its widest copy of each vectorised kernel, unless it is told otherwise.
-foreach(name channelize complex_math conv elementwise fft half iir math matmul overlap_save random rearranging
+foreach(name channelize complex_math conv elementwise fft half iir math matmul operators overlap_save random rearranging
     reductions resample sar sorting statistics synthesize views)
   foreach(isa baseline avx2)
     add_test(NAME Isa.${isa}.${name} COMMAND ${name}_test --gtest_filter=-*/1.*:*PastTwoToThe31*)

@@ -142,6 +142,18 @@ TEST_P(RealFunctions, PowersAreAccurateOverTheirRange) {
   expect_hard_powers<double>(GetParam());
 }
 
+TEST_P(RealFunctions, RemaindersAreExactBesideMultiplesOfTheDivisor) {
+  Arguments<double> in;
+  std::mt19937_64 random(3);
+  while (in.x.size() < 30000) {
+    const auto divisor = detail::bit_cast<double>(random() >> (in.x.size() % 10 == 0 ? 12 + random() % 52 : 0));
+    const double multiple = divisor * static_cast<double>(random() >> (34 + random() % 30));
+    in.x.insert(in.x.end(), {std::nextafter(multiple, 0), multiple, std::nextafter(multiple, 2 * multiple)});
+    in.y.insert(in.y.end(), 3, divisor);
+  }
+  expect_accurate<double, Fmod WEFT_REAL_CASES(WEFT_LIST)>(GetParam(), in);
+}
+
 template <class T>
 concept HasFloor = requires(T x) { math::floor(x); };
 static_assert(HasFloor<float> && HasFloor<double> && !HasFloor<cf32>);

@@ -101,20 +101,35 @@ TYPED_TEST(Operators, IntegersWrapFloorAndNeverTrap) {
   EXPECT_THAT(values(exec, abs(-a) * sign(b)), ElementsAre(7, 7, -7, 0, lowest, highest));
 }
 
-TYPED_TEST(Operators, IntegersOfEverySizeDivideExactly) {
+template <class T, class Exec>
+void expect_exact_division(const Exec& exec) {
   std::mt19937 random(1);
-  std::vector<int> a(5000);
-  std::vector<int> b(a.size());
-  for (int& value : a) value = static_cast<int>(random()) >> random() % 8;
-  for (int& value : b) value = static_cast<int>(random()) >> random() % 32;
-  const auto quotients = values(this->exec(), floor_divide(vector_on(this->exec(), a), vector_on(this->exec(), b)));
-  const auto rests = values(this->exec(), vector_on(this->exec(), a) % vector_on(this->exec(), b));
+  std::vector<T> a(5000);
+  std::vector<T> b(a.size());
+  for (T& value : a) value = static_cast<T>(static_cast<T>(random()) >> random() % 8);
+  for (T& value : b) value = static_cast<T>(static_cast<T>(random()) >> random() % (8 * sizeof(T)));
+  const auto quotients = values(exec, floor_divide(vector_on(exec, a), vector_on(exec, b)));
+  const auto rests = values(exec, vector_on(exec, a) % vector_on(exec, b));
   for (std::size_t i = 0; i < a.size(); ++i) {
     if (b[i] == 0) continue;
     const std::int64_t divisor = b[i];
     ASSERT_EQ(rests[i], (a[i] % divisor + divisor) % divisor) << a[i] << " % " << b[i];
-    ASSERT_EQ(quotients[i] * divisor + rests[i], a[i]) << a[i] << " // " << b[i];
+    ASSERT_EQ(quotients[i], static_cast<T>((std::int64_t{a[i]} - rests[i]) / divisor)) << a[i] << " // " << b[i];
   }
+}
+
+TYPED_TEST(Operators, IntegersOfEverySizeDivideExactly) {
+  expect_exact_division<int32_t>(this->exec());
+  expect_exact_division<int16_t>(this->exec());
+  expect_exact_division<uint16_t>(this->exec());
+}
+
+TYPED_TEST(Operators, IntegerPowersWrap) {
+  const auto& exec = this->exec();
+  const auto bases = vector_on<int32_t>(exec, {2, 3, -3, 0, -1, 7, 2});
+  const auto exponents = vector_on<int32_t>(exec, {30, 19, 21, 16, -5, highest, 32});
+  EXPECT_THAT(values(exec, pow(bases, exponents)),
+              ElementsAre(1 << 30, 1162261467, -1870418611, 0, -1, -1227133513, 0));
 }
 
 TYPED_TEST(Operators, BitsAndLogic) {
@@ -174,6 +189,7 @@ TYPED_TEST(Operators, HalvesRoundAfterEachOperation) {
   const auto& exec = this->exec();
   const auto x = vector_on<f16>(exec, {2048, 0.5, 65504});
   EXPECT_THAT(values(exec, astype<float>(x + 1 + 1 + x)), ElementsAre(4096, 3, inf));
+  EXPECT_THAT(values(exec, astype<float>(where(x > 3000, -x, x * (x < 1)))), ElementsAre(0, 0.5, -65504));
 }
 
 TYPED_TEST(Operators, ConversionToIntegersSaturates) {

@@ -77,6 +77,9 @@ void Survey<Exec>::elementwise() const {
   WEFT_SAME(exp(z));
   WEFT_SAME(log(z));
   WEFT_SAME(sqrt(z));
+  WEFT_SAME(tanh(z));
+  WEFT_SAME(arccos(z));
+  WEFT_SAME(isfinite(z));
   WEFT_SAME(arccosh(x + 1));
   WEFT_SAME(floor_divide(i, j));
   WEFT_SAME(logical_xor(b, b));

@@ -222,6 +222,10 @@ struct Where {
     if constexpr (is_complex<T>) {
       // Compilers vectorise a choice between numbers, but not between structs.
       return T((*this)(condition, first.re, second.re), (*this)(condition, first.im, second.im));
+    } else if constexpr (is_half<T>) {
+      T chosen;
+      chosen.bits = (*this)(condition, first.bits, second.bits);
+      return chosen;
     } else {
       return convert<bool>(condition) ? first : second;
     }

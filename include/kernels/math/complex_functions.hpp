@@ -12,11 +12,14 @@ WEFT_INLINE Complex<T> mirror(Complex<T> z) {
   return {z.im, z.re};
 }
 
+/// `a || b` with both computed first. A loop that loads a part only after a test does not vectorise.
+WEFT_INLINE bool either(bool a, bool b) { return (static_cast<int>(a) | static_cast<int>(b)) != 0; }
+
 /// Whether 1 is negligible beside z.
 template <class T>
 WEFT_INLINE bool is_far(Complex<T> z) {
   const T far = by_precision<T>(0x1p14F, 0x1p28);
-  return math::abs(z.re) > far || math::abs(z.im) > far;
+  return either(math::abs(z.re) > far, math::abs(z.im) > far);
 }
 
 /// log |z|, for any size of z and without cancellation near the unit circle.
@@ -80,19 +83,19 @@ namespace weft::math {
 /// Whether either part is NaN.
 template <detail::Real T>
 WEFT_INLINE bool isnan(Complex<T> z) {
-  return isnan(z.re) || isnan(z.im);
+  return detail::either(isnan(z.re), isnan(z.im));
 }
 
 /// Whether either part is infinite.
 template <detail::Real T>
 WEFT_INLINE bool isinf(Complex<T> z) {
-  return isinf(z.re) || isinf(z.im);
+  return detail::either(isinf(z.re), isinf(z.im));
 }
 
 /// Whether both parts are finite.
 template <detail::Real T>
 WEFT_INLINE bool isfinite(Complex<T> z) {
-  return isfinite(z.re) && isfinite(z.im);
+  return !detail::either(!isfinite(z.re), !isfinite(z.im));
 }
 
 /// Each part rounded to the nearest integer, with ties to even.
@@ -224,13 +227,19 @@ template <detail::Real T>
 WEFT_INLINE Complex<T> tanh(Complex<T> z) {
   const T tangent = tan(z.im);
   const T secant2 = 1 + tangent * tangent;
-  if (abs(z.re) > detail::by_precision<T>(10, 20)) {
-    const T rest = 4 * tangent / secant2 * exp(-2 * abs(z.re));
-    if (isfinite(z.im) || isinf(z.re)) return {copysign(T{1}, z.re), isfinite(z.im) ? rest : copysign(T{0}, z.im)};
-  }
   const T sine = sinh(z.re);
   const T divisor = 1 + secant2 * sine * sine;
-  return {z.re == 0 ? z.re : secant2 * sqrt(1 + sine * sine) * sine / divisor, z.im == 0 ? z.im : tangent / divisor};
+  const T real = secant2 * sqrt(1 + sine * sine) * sine / divisor;
+  const T rest = 4 * tangent / secant2 * exp(-2 * abs(z.re));
+  const T far_imaginary = isfinite(z.im) ? rest : copysign(T{0}, z.im);
+  const T saturation = isfinite(z.im) ? detail::by_precision<T>(10, 20) : detail::infinity<T>;
+  const bool far = abs(z.re) >= saturation;
+  return {far         ? copysign(T{1}, z.re)
+          : z.re == 0 ? z.re
+                      : real,
+          far         ? far_imaginary
+          : z.im == 0 ? z.im
+                      : tangent / divisor};
 }
 
 /// The sine.
@@ -256,17 +265,23 @@ WEFT_INLINE Complex<T> tan(Complex<T> z) {
 /// The inverse sine, cut along the real axis beyond -1 and 1.
 template <detail::Real T>
 WEFT_INLINE Complex<T> arcsin(Complex<T> z) {
-  if (detail::is_far(z)) return {arctan2(z.re, abs(z.im)), copysign(detail::log_abs(z) + detail::ln2<T>, z.im)};
-  const Complex<T> below = sqrt(-z + T{1});
-  const Complex<T> above = sqrt(z + T{1});
-  return {z.re == 0 ? z.re : arctan2(z.re, below.re * above.re - below.im * above.im),
-          arcsinh(below.re * above.im - below.im * above.re)};
+  Complex<T> below = sqrt(-z + T{1});
+  Complex<T> above = sqrt(z + T{1});
+  const bool far = detail::is_far(z);
+  const T real = arctan2(z.re, far ? abs(z.im) : below.re * above.re - below.im * above.im);
+  // Far away the imaginary part is log(2 |z|), and |z| itself might overflow.
+  const T half_size = copysign(abs(z * T{0.5}), z.im);
+  const T imaginary = arcsinh(far ? half_size : below.re * above.im - below.im * above.re);
+  return {z.re == 0 ? z.re : real, far ? imaginary + copysign(detail::ln2<T>, z.im) : imaginary};
 }
 
 /// The inverse cosine, cut along the real axis beyond -1 and 1.
 template <detail::Real T>
 WEFT_INLINE Complex<T> arccos(Complex<T> z) {
-  const T real = detail::is_far(z) ? arctan2(abs(z.im), z.re) : 2 * arctan2(sqrt(-z + T{1}).re, sqrt(z + T{1}).re);
+  const T below = sqrt(-z + T{1}).re;
+  const T above = sqrt(z + T{1}).re;
+  const bool far = detail::is_far(z);
+  const T real = arctan2(far ? abs(z.im) : below, far ? z.re : above) * (far ? T{1} : T{2});
   return {z.re == 0 ? detail::pi<T> / 2 : real, -arcsin(z).im};
 }
 
@@ -279,7 +294,7 @@ WEFT_INLINE Complex<T> arcsinh(Complex<T> z) {
 /// The inverse hyperbolic cosine, cut along the real axis below 1.
 template <detail::Real T>
 WEFT_INLINE Complex<T> arccosh(Complex<T> z) {
-  const Complex<T> circular = arccos(z);
+  Complex<T> circular = arccos(z);
   return {abs(circular.im), copysign(circular.re, z.im)};
 }
 
@@ -288,14 +303,14 @@ template <detail::Real T>
 WEFT_INLINE Complex<T> arctanh(Complex<T> z) {
   const T x = abs(z.re);
   const T y = abs(z.im);
-  T real = 0;
-  T imaginary = isnan(y) ? y : detail::pi<T> / 2;
-  if (!isinf(z)) {
-    const T distance = hypot((1 - x) / 2, y / 2);  // half of that from the pole
-    real = x == 1 && y < T{0x1p-30} ? (detail::ln2<T> - log(y)) / 2 : x == 0 ? x : log1p(x / distance / distance) / 4;
-    imaginary = arctan2(y, ((1 - x) * (1 + x) - y * y) / 2) / 2;
-  }
-  return {copysign(real, z.re), copysign(imaginary, z.im)};
+  const T distance = hypot((1 - x) / 2, y / 2);  // half of that from the pole
+  const T plain = log1p(x / distance / distance) / 4;
+  const T pole_gap = x == 1 ? y : T{1};
+  const T at_pole = (detail::ln2<T> - log(pole_gap)) / 2;
+  const T real = detail::either(isinf(z), x == 0) ? T{0} : pole_gap < T{0x1p-30} ? at_pole : plain;
+  const T phase = arctan2(y, ((1 - x) * (1 + x) - y * y) / 2) / 2;
+  const T far_phase = isnan(y) ? y : detail::pi<T> / 2;
+  return {copysign(real, z.re), copysign(isinf(z) ? far_phase : phase, z.im)};
 }
 
 /// The inverse tangent, cut along the imaginary axis beyond -i and i.

@@ -45,6 +45,12 @@ WEFT_INLINE constexpr T by_precision(float narrow, double wide) {
   return sizeof(T) == 4 ? static_cast<T>(narrow) : static_cast<T>(wide);
 }
 
+/// x without the lower half of its bits.
+template <Real T>
+WEFT_INLINE T high_half(T x) {
+  return bit_cast<T>(bit_cast<WordOf<T>>(x) & ~WordOf<T>{0} << (sizeof(T) == 4 ? 12U : 27U));
+}
+
 /// A square as the sum of an exact part and a much smaller one.
 template <Real T>
 struct SplitSquare {
@@ -55,7 +61,7 @@ struct SplitSquare {
 /// x^2 to half as many bits again as `T` holds, with or without fused multiply-add.
 template <Real T>
 WEFT_INLINE SplitSquare<T> split_square(T x) {
-  const T high = bit_cast<T>(bit_cast<WordOf<T>>(x) & ~WordOf<T>{0} << (sizeof(T) == 4 ? 12U : 27U));
+  const T high = high_half(x);
   return {high * high, (x - high) * (x + high)};
 }
 

@@ -170,8 +170,9 @@ template <detail::Integer T>
 WEFT_INLINE T truncated_quotient(T a, T b) {
   const bool negates = detail::is_negative(b) && b == T(-1);
   const T divisor = bitwise_or(b == 0, negates) ? T{1} : b;
-  // A CPU has no vector instruction that divides integers, but those of 32 bits divide exactly enough as doubles.
-  using Divided = detail::Either<sizeof(T) <= 4 && !WEFT_DEVICE_PASS && !detail::may_reassociate, double, T>;
+  // A CPU has no vector instruction that divides integers, but they divide exactly enough at twice their width.
+  using Wider = detail::Either<sizeof(T) <= 2, float, double>;
+  using Divided = detail::Either<sizeof(T) <= 4 && !WEFT_DEVICE_PASS && !detail::may_reassociate, Wider, T>;
   const auto quotient = static_cast<T>(static_cast<Divided>(a) / static_cast<Divided>(divisor));
   return multiply(quotient, divisor == b ? T{1} : b);
 }
@@ -221,8 +222,10 @@ template <detail::Integer T>
 WEFT_INLINE T pow(T base, T exponent) {
   if (detail::is_negative(exponent) && abs(base) != 1) return 0;
   T power = 1;
-  for (auto bits = detail::wrapping(exponent); bits != 0; bits >>= 1U, base = square(base)) {
-    if ((bits & 1U) != 0) power = multiply(power, base);
+  // Four bits at a time, so that small exponents leave no branch to mispredict.
+  for (auto bits = detail::wrapping(exponent); bits != 0;) {
+    for (int bit = 0; bit < 4; ++bit, bits >>= 1U, base = square(base))
+      power = multiply(power, add(T{1}, multiply(T(bits & 1U), subtract(base, T{1}))));
   }
   return power;
 }

@@ -114,6 +114,8 @@ WEFT_INLINE To convert(const From& x) {
     return x;
   } else if constexpr (is_half<From>) {
     return convert<To>(static_cast<float>(x));
+  } else if constexpr (is_half<To> && std::is_same_v<From, bool>) {
+    return To(convert<float>(x));
   } else if constexpr (is_complex<From> && std::is_same_v<To, bool>) {
     return convert<bool>(x.re) || convert<bool>(x.im);
   } else if constexpr (is_complex<From> && is_complex<To>) {

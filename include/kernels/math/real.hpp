@@ -42,6 +42,8 @@ WEFT_INLINE bool isfinite(T x) {
 /// Whether the sign bit is set, as it is in -0.
 template <detail::Real T>
 WEFT_INLINE bool signbit(T x) {
+  // SSE2 cannot compare 8-byte integers.
+  if constexpr (sizeof(T) == 4) return detail::bit_cast<std::int32_t>(x) < 0;
   return copysign(T{1}, x) < 0;
 }
 
@@ -82,14 +84,22 @@ WEFT_INLINE T trunc(T x) {
 /// The remainder of x / y, with the sign of x.
 template <detail::Real T>
 WEFT_INLINE T fmod(T x, T y) {
-  if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate || sizeof(T) == 8) return detail::libm::fmod(x, y);
-  // Long division that vectorises. A digit of 28 bits times a float is exact in double, and ten span every quotient.
+  if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return detail::libm::fmod(x, y);
   const double divisor = abs(y);
-  double unit = divisor * 0x1p252;
-  double per_unit = 1 / unit;
   double rest = abs(x);
-  for (int digit = 0; digit < 10; ++digit, unit *= 0x1p-28, per_unit *= 0x1p28)
-    rest -= nearest_whole(rest * per_unit) * unit;
+  if constexpr (sizeof(T) == 8) {
+    // A quotient of 24 bits times either half of the divisor is exact. The C library may find it a bit at a time.
+    const double quotient = nearest_whole(rest / divisor);
+    if (!(quotient < 0x1p24 && rest < 0x1p1023)) return detail::libm::fmod(x, y);
+    const double high = detail::high_half(divisor);
+    rest = (rest - quotient * high) - quotient * (divisor - high);
+  } else {
+    // Long division that vectorises. A digit of 28 bits times a float is exact in double, and ten span every quotient.
+    double unit = divisor * 0x1p252;
+    double per_unit = 1 / unit;
+    for (int digit = 0; digit < 10; ++digit, unit *= 0x1p-28, per_unit *= 0x1p28)
+      rest -= nearest_whole(rest * per_unit) * unit;
+  }
   const T remainder = copysign(static_cast<T>(rest + (rest < 0 ? divisor : 0)), x);
   return abs(x) < abs(y) ? x : remainder;
 }
