@@ -41,7 +41,7 @@ Cost host_cost(int bits) {
 double nanoseconds_in_lanes(const OverlapSavePlan& plan, int bits, std::size_t real_size) {
   // From 2^5 points on, with AVX-512, and the factor for each instruction set.
   constexpr double measured[] = {0.6, 0.55, 0.65, 0.62, 0.7, 0.9, 1.0, 1.15, 1.35, 1.35};
-  constexpr double factors[] = {3.1, 1.55, 1};
+  constexpr double factors[] = {3.1, 1.4, 1};
   const index_t lanes = widest_lanes(real_size);
   const index_t groups = plan.rows * plan.blocks.transforms / plan.sharing_taps * ceil_div(plan.sharing_taps, lanes);
   // A few long groups would leave threads idle. Counting the threads would make the result depend on their number.
