@@ -38,6 +38,7 @@ if(WEFT_HAS_MPI AND MPIEXEC_EXECUTABLE)
 endif()
 
 add_subdirectory(compile_errors)
+add_subdirectory(fast_math)
 add_subdirectory(formats)
 add_subdirectory(link_order)
 add_subdirectory(mpi)

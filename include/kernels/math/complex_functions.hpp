@@ -13,13 +13,13 @@ WEFT_INLINE Complex<T> mirror(Complex<T> z) {
 }
 
 /// `a || b` with both computed first. A loop that loads a part only after a test does not vectorise.
-WEFT_INLINE bool either(bool a, bool b) { return (static_cast<int>(a) | static_cast<int>(b)) != 0; }
+WEFT_INLINE bool eager_or(bool a, bool b) { return (static_cast<int>(a) | static_cast<int>(b)) != 0; }
 
 /// Whether 1 is negligible beside z.
 template <class T>
 WEFT_INLINE bool is_far(Complex<T> z) {
   const T far = by_precision<T>(0x1p14F, 0x1p28);
-  return either(math::abs(z.re) > far, math::abs(z.im) > far);
+  return eager_or(math::abs(z.re) > far, math::abs(z.im) > far);
 }
 
 /// log |z|, for any size of z and without cancellation near the unit circle.
@@ -83,19 +83,19 @@ namespace weft::math {
 /// Whether either part is NaN.
 template <detail::Real T>
 WEFT_INLINE bool isnan(Complex<T> z) {
-  return detail::either(isnan(z.re), isnan(z.im));
+  return detail::eager_or(isnan(z.re), isnan(z.im));
 }
 
 /// Whether either part is infinite.
 template <detail::Real T>
 WEFT_INLINE bool isinf(Complex<T> z) {
-  return detail::either(isinf(z.re), isinf(z.im));
+  return detail::eager_or(isinf(z.re), isinf(z.im));
 }
 
 /// Whether both parts are finite.
 template <detail::Real T>
 WEFT_INLINE bool isfinite(Complex<T> z) {
-  return !detail::either(!isfinite(z.re), !isfinite(z.im));
+  return !detail::eager_or(!isfinite(z.re), !isfinite(z.im));
 }
 
 /// Each part rounded to the nearest integer, with ties to even.
@@ -261,6 +261,7 @@ WEFT_INLINE Complex<T> tan(Complex<T> z) {
 }
 
 // The inverse sine and cosine are products of sqrt(1 - z) and sqrt(1 + z), which carry the cuts and do not cancel.
+// Their complex variables are not `const`, since GCC 12 would keep them in memory.
 
 /// The inverse sine, cut along the real axis beyond -1 and 1.
 template <detail::Real T>
@@ -307,7 +308,9 @@ WEFT_INLINE Complex<T> arctanh(Complex<T> z) {
   const T plain = log1p(x / distance / distance) / 4;
   const T pole_gap = x == 1 ? y : T{1};
   const T at_pole = (detail::ln2<T> - log(pole_gap)) / 2;
-  const T real = detail::either(isinf(z), x == 0) ? T{0} : pole_gap < T{0x1p-30} ? at_pole : plain;
+  // A compiler that reassociates divides by the distance's square, which may overflow.
+  const bool vanishes = detail::may_reassociate ? distance > detail::by_precision<T>(0x1p60F, 0x1p500) : isinf(z);
+  const T real = detail::eager_or(vanishes, x == 0) ? T{0} : pole_gap < T{0x1p-30} ? at_pole : plain;
   const T phase = arctan2(y, ((1 - x) * (1 + x) - y * y) / 2) / 2;
   const T far_phase = isnan(y) ? y : detail::pi<T> / 2;
   return {copysign(real, z.re), copysign(isinf(z) ? far_phase : phase, z.im)};

@@ -39,6 +39,16 @@ constexpr bool may_reassociate = true;
 constexpr bool may_reassociate = false;
 #endif
 
+// Clang may reassociate with none of those macros defined.
+#if defined(__clang__) && !defined(__NVCC__) && __clang_major__ >= 18
+#define WEFT_AS_WRITTEN _Pragma("clang fp reassociate(off) reciprocal(off)")
+#elif defined(__clang__) && !defined(__NVCC__)
+#define WEFT_AS_WRITTEN _Pragma("clang fp reassociate(off)")
+#else
+/// Starts a function whose arithmetic is exact only as it is written.
+#define WEFT_AS_WRITTEN
+#endif
+
 /// `narrow` if `T` is `float`, else `wide`.
 template <Real T>
 WEFT_INLINE constexpr T by_precision(float narrow, double wide) {

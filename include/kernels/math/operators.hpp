@@ -168,6 +168,7 @@ WEFT_INLINE T right_shift(T x, T count) {
 /// The quotient rounded toward zero. Dividing by 0 gives 0, and by -1 must not trap.
 template <detail::Integer T>
 WEFT_INLINE T truncated_quotient(T a, T b) {
+  WEFT_AS_WRITTEN
   const bool negates = detail::is_negative(b) && b == T(-1);
   const T divisor = bitwise_or(b == 0, negates) ? T{1} : b;
   // A CPU has no vector instruction that divides integers, but they divide exactly enough at twice their width.

@@ -1,7 +1,7 @@
 /// @file
 /// Functions of `float` and `double`, with NumPy's names and special values.
 ///
-/// They have no branches, so that the host's loops vectorise: both sides of a choice are computed before it is made.
+/// They avoid branches, so that the host's loops vectorise: both sides of a choice are computed before it is made.
 #pragma once
 
 #include "kernels/math/complex.hpp"
@@ -42,9 +42,8 @@ WEFT_INLINE bool isfinite(T x) {
 /// Whether the sign bit is set, as it is in -0.
 template <detail::Real T>
 WEFT_INLINE bool signbit(T x) {
-  // SSE2 cannot compare 8-byte integers.
   if constexpr (sizeof(T) == 4) return detail::bit_cast<std::int32_t>(x) < 0;
-  return copysign(T{1}, x) < 0;
+  return copysign(T{1}, x) < 0;  // SSE2 cannot compare 8-byte integers
 }
 
 /// The nearest integer, with ties to even.
@@ -56,6 +55,7 @@ WEFT_INLINE T rint(T x) {
 /// `rint` for use inside longer functions, which then stay vectorised with SSE2 alone.
 template <detail::Real T>
 WEFT_INLINE T nearest_whole(T x) {
+  WEFT_AS_WRITTEN
   if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return rint(x);
   // Numbers from `whole` up have no fraction.
   const T whole = detail::by_precision<T>(0x1p23F, 0x1p52);
@@ -84,13 +84,15 @@ WEFT_INLINE T trunc(T x) {
 /// The remainder of x / y, with the sign of x.
 template <detail::Real T>
 WEFT_INLINE T fmod(T x, T y) {
+  WEFT_AS_WRITTEN
   if constexpr (WEFT_DEVICE_PASS || detail::may_reassociate) return detail::libm::fmod(x, y);
   const double divisor = abs(y);
   double rest = abs(x);
   if constexpr (sizeof(T) == 8) {
     // A quotient of 24 bits times either half of the divisor is exact. The C library may find it a bit at a time.
+    // Near the ends of the range, a product might overflow or be flushed to zero.
     const double quotient = nearest_whole(rest / divisor);
-    if (!(quotient < 0x1p24 && rest < 0x1p1023)) return detail::libm::fmod(x, y);
+    if (!(quotient < 0x1p24 && rest < 0x1p1023 && divisor > 0x1p-960)) return detail::libm::fmod(x, y);
     const double high = detail::high_half(divisor);
     rest = (rest - quotient * high) - quotient * (divisor - high);
   } else {
