@@ -124,6 +124,25 @@ TYPED_TEST(Operators, IntegersOfEverySizeDivideExactly) {
   expect_exact_division<uint16_t>(this->exec());
 }
 
+TYPED_TEST(Operators, WideIntegersFloor) {
+  const auto& exec = this->exec();
+  constexpr int64_t large = (int64_t{1} << 62) + 1;
+  const auto a = vector_on<int64_t>(exec, {large, -large, large, -large, -6, -5});
+  const auto b = vector_on<int64_t>(exec, {4, 4, -4, -4, 3, 0});
+  constexpr int64_t quarter = large / 4;
+  EXPECT_THAT(values(exec, floor_divide(a, b)), ElementsAre(quarter, -quarter - 1, -quarter - 1, quarter, -2, 0));
+  EXPECT_THAT(values(exec, a % b), ElementsAre(1, 3, -3, -1, 0, 0));
+}
+
+TYPED_TEST(Operators, HalvesLoseOnlyTheirSign) {
+  const auto& exec = this->exec();
+  const auto x = vector_on<f16>(exec, {-1.5, 2, -0x1p-24, -inf, nan, -0.0});
+  EXPECT_TRUE(has_type<f16>(abs(x)));
+  EXPECT_THAT(values(exec, astype<float>(abs(x))), ElementsAre(1.5, 2, 0x1p-24, inf, IsNan(), 0));
+  EXPECT_THAT(values(exec, signbit(abs(x))), testing::Each(false));
+  EXPECT_EQ(static_cast<float>(abs(bf16(-3))), 3);
+}
+
 TYPED_TEST(Operators, IntegerPowersWrap) {
   const auto& exec = this->exec();
   const auto bases = vector_on<int32_t>(exec, {2, 3, -3, 0, -1, 7, 2});

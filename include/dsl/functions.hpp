@@ -270,6 +270,9 @@ auto where(const Condition& condition, const A& a, const B& b) {
 
 namespace detail {
 
+template <>
+inline constexpr bool takes_halves<ops::abs> = true;
+
 template <Rule R>
 struct SquareOf<Ufunc<ops::pow, R>> {
   using type = Ufunc<ops::square, R>;

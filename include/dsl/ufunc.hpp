@@ -24,13 +24,18 @@ using common_t = Either<R == Rule::logical, bool,
                                Either<R == Rule::dividing && Whole<T>, double,
                                       Either<R == Rule::counting && std::is_same_v<T, bool>, std::int8_t, T>>>>;
 
+/// Whether a function works on the bits of half precision, and so needs no detour through float.
+template <class Op>
+inline constexpr bool takes_halves = false;
+
 template <class Op, Rule R>
 struct Ufunc {
   template <class Common, class T>
   using Operand = Either<(R == Rule::arithmetic || R == Rule::dividing) && !is_complex<T>, real_t<Common>, Common>;
 
   template <class... T>
-  static constexpr bool as_they_are = !(Number<T> && ...) || (R == Rule::comparing && (Integer<T> && ...));
+  static constexpr bool as_they_are =
+      !(Number<T> && ...) || (R == Rule::comparing && (Integer<T> && ...)) || (takes_halves<Op> && (is_half<T> && ...));
 
   template <class... T>
     requires as_they_are<T...>

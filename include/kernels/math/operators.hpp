@@ -90,6 +90,12 @@ template <detail::Whole T> WEFT_INLINE T rint(T x) { return x; }
 template <detail::Whole T> WEFT_INLINE T abs(T x) { return detail::is_negative(x) ? T(0U - detail::wrapping(x)) : x; }
 // clang-format on
 
+template <class Format>
+WEFT_INLINE Half<Format> abs(Half<Format> x) {
+  x.bits &= 0x7FFFU;
+  return x;
+}
+
 template <detail::Ordered T>
 WEFT_INLINE T sign(T x) {
   return x > T{0} ? T{1} : detail::is_negative(x) ? T(-1) : x == T{0} ? T{0} : x;
@@ -195,17 +201,18 @@ WEFT_INLINE bool truncation_rounds_up(T rest, T divisor) {
 template <detail::Ordered T>
 WEFT_INLINE T mod(T a, T b) {
   const T rest = fmod(a, b);
-  if constexpr (!detail::Whole<T>) {
+  if constexpr (detail::Whole<T>) {
+    // A choice would become a branch on the sign where the loop is scalar, as it is for 64 bits.
+    return add(rest, multiply(T(truncation_rounds_up(rest, b)), b));
+  } else {
     if (rest == 0) return copysign(T{0}, b);
+    return truncation_rounds_up(rest, b) ? add(rest, b) : rest;
   }
-  return truncation_rounds_up(rest, b) ? add(rest, b) : rest;
 }
 
 template <detail::Integer T>
 WEFT_INLINE T floor_divide(T a, T b) {
-  const T quotient = truncated_quotient(a, b);
-  const T lower = subtract(quotient, T{1});
-  return truncation_rounds_up(fmod(a, b), b) ? lower : quotient;
+  return subtract(truncated_quotient(a, b), T(truncation_rounds_up(fmod(a, b), b)));
 }
 
 /// Not `floor(a / b)`, which is one too large when the quotient rounds up to a whole number.
