@@ -80,6 +80,33 @@ TYPED_TEST(Reductions, ArgmaxFindsTheFirstInRowMajorOrder) {
   check_random_argmax<3>(this->exec());
 }
 
+/// The first true element comes early, late or never.
+template <std::size_t Count, class Exec>
+void check_first_truths(const Exec& exec) {
+  Random random(Count);
+  for (int trial = 0; trial < 40; ++trial) {
+    auto lines = random_lines<std::int8_t, Count>(exec, random);
+    auto& x = lines.view;
+    const index_t rarity = index_t{1} << between(random, 1, 16);
+    for (std::int8_t& value : x.mirror) value = random() % rarity == 0 ? 1 : 0;
+    exec.copy(x.storage, view(x.mirror.data(), {x.mirror.size()}));
+    std::vector<index_t> expected;
+    lines.for_each([&](const auto& line) {
+      const auto first = std::ranges::find_if(line, [&](const auto& i) { return x.at(i) != 0; });
+      expected.push_back(first == line.end() ? 0 : first - line.begin());
+    });
+    ASSERT_EQ(values(exec, argmax(x.tensor, lines.axes, keepdims)), expected) << "trial " << trial;
+    ASSERT_EQ(values(exec, argmax(x.tensor > 0, lines.axes, keepdims)), expected) << "trial " << trial;
+    ASSERT_EQ(values(exec, argmin(exec.eval(x.tensor < 1), lines.axes, keepdims)), expected) << "trial " << trial;
+  }
+}
+
+TYPED_TEST(Reductions, ArgmaxOfAConditionFindsItsFirstPlace) {
+  check_first_truths<1>(this->exec());
+  check_first_truths<2>(this->exec());
+  check_first_truths<3>(this->exec());
+}
+
 /// Columns of bytes, with every length of a batch's last group.
 TYPED_TEST(Reductions, BytesThatLieApartMatchALoop) {
   const auto& exec = this->exec();
@@ -94,6 +121,28 @@ TYPED_TEST(Reductions, BytesThatLieApartMatchALoop) {
     });
     ASSERT_EQ(values(exec, sum(x.tensor, {0})), sums) << rows << " rows";
     ASSERT_EQ(values(exec, argmax(x.tensor, {0})), peaks) << rows << " rows";
+  }
+}
+
+TYPED_TEST(Reductions, InterleavedChannelsMatchALoop) {
+  const auto& exec = this->exec();
+  Random random(6);
+  for (index_t channels = 2; channels < 67; ++channels) {
+    const index_t rows = between(random, 1, channels % 2 == 0 ? 3000 : 150'000) / channels + 1;
+    std::vector<float> samples(2 * rows * channels);
+    std::vector<float> sums(2 * channels);
+    std::vector<float> peaks(sums.size(), -INFINITY);
+    for (index_t i = 0; i < std::ssize(samples); ++i) {
+      const index_t line = i / (rows * channels) * channels + i % channels;
+      samples[i] = static_cast<float>(-between(random, 1, 200));
+      sums[line] += samples[i];
+      peaks[line] = std::max(peaks[line], samples[i]);
+    }
+    const Tensor<float, 3> x = reshape(vector_on(exec, samples), {2, rows, channels});
+    ASSERT_EQ(values(exec, sum(x, {1})), sums) << rows << " x " << channels;
+    ASSERT_EQ(values(exec, max(x, {1})), peaks) << rows << " x " << channels;
+    const auto ones_per_channel = exec.eval(ones<float>({channels}));
+    ASSERT_EQ(values(exec, sum(x * ones_per_channel, {1})), sums) << rows << " x " << channels;
   }
 }
 

@@ -235,6 +235,37 @@ TYPED_TEST(Scans, ProductsMatchALoopInDouble) {
   }
 }
 
+/// Powers of two multiply exactly. Only in a few columns do parts of the product leave the range.
+template <class T, class Exec>
+void check_products_of_powers(const Exec& exec, T unit) {
+  Random random(4);
+  const Shape<2> shape{75, 600};
+  std::vector<T> factors(shape[0] * shape[1]);
+  std::vector<T> expected(shape[1], T{1});
+  for (index_t column = 0; column < shape[1]; ++column) {
+    std::vector<int> powers(shape[0], 1);
+    for (index_t i = 1; i < shape[0]; i += 2) {
+      powers[i] = static_cast<int>(between(random, 0, column % 300 == 299 ? 120 : 4));
+      powers[i + 1] = -powers[i];
+    }
+    std::shuffle(powers.begin(), powers.end(), random);
+    for (index_t row = 0; row < shape[0]; ++row) {
+      const T turn = random() % 2 == 0 ? unit : T{1};
+      factors[row * shape[1] + column] = turn * std::ldexp(1.0F, powers[row]);
+      expected[column] *= turn;
+    }
+    expected[column] *= 2.0F;
+  }
+  const Tensor<T, 2> x = reshape(vector_on(exec, factors), shape);
+  EXPECT_EQ(values(exec, prod(x, {0})), expected);
+  EXPECT_EQ(values(exec, prod(exec.copy(transpose(x)), {1})), expected);
+}
+
+TYPED_TEST(Statistics, ProductsOfColumnsAndRowsStayInRange) {
+  check_products_of_powers(this->exec(), -1.0F);
+  check_products_of_powers(this->exec(), cf32(0, 1));
+}
+
 TYPED_TEST(Statistics, AVarianceTooLargeForItsTypeIsInfinite) {
   EXPECT_EQ(this->exec().item(var(vector_on<float>(this->exec(), {1e20F, -1e20F, 3e20F}))), INFINITY);
 }

@@ -1,5 +1,7 @@
 #include "host/line_reader.hpp"
 
+#include <bit>
+
 #include "core/context.hpp"
 
 namespace weft::detail {
@@ -11,6 +13,12 @@ constexpr index_t task_elements = index_t{1} << 15;
 constexpr index_t vector_lines = 12;
 /// The bytes of a strip's states, which stay in the first-level cache.
 constexpr index_t strip_bytes = index_t{16} << 10;
+/// The most rows that are added in sequence.
+constexpr index_t run_rows = 128;
+
+bool reads_in_place(const HostProgram& program, const Plan& inner) {
+  return program.loop == nullptr && program.sources[0].is_memory() && inner.operands[0].strides[0] == 1;
+}
 
 }  // namespace
 
@@ -19,8 +27,7 @@ LineBlocks::LineBlocks(const ReductionPlan& loops, const HostProgram& reader, in
   const index_t lines = plan.kept.extents[0];
   const index_t length = std::max<index_t>(plan.reduced.extents[0], 1);
   across = plan.kept_is_inner && (writes_lines || lines >= std::min(vector_lines, length));
-  in_place = program.loop == nullptr && program.sources[0].is_memory() &&
-             (across ? plan.kept : plan.reduced).operands[0].strides[0] == 1;
+  in_place = reads_in_place(program, across ? plan.kept : plan.reduced);
 
   // A run is added in sequence, or in a few sequences side by side, so its length bounds the rounding error.
   const index_t tile = staged_tile_elements(program);
@@ -29,8 +36,8 @@ LineBlocks::LineBlocks(const ReductionPlan& loops, const HostProgram& reader, in
   if (across) {
     strip = buffered ? std::min(most_lines, tile) : most_lines;
     run = std::min(length, writes_lines ? ceil_div(tile, strip)
-                           : buffered   ? std::max<index_t>(8, std::min<index_t>(tile / strip, 128))
-                                        : 128);
+                           : buffered   ? std::max<index_t>(8, std::min(tile / strip, run_rows))
+                                        : run_rows);
   } else {
     run = std::min(length, buffered ? tile : 2 * tile);
     const index_t filling = std::max<index_t>(1, (buffered ? tile : task_elements) / run);
@@ -48,6 +55,30 @@ void LineBlocks::allow_heads() {
   head = head_elements;
   strip = std::min(group * (run / head), plan.kept.extents[0]);
   strips = Cursor(plan.kept, {strip}).count();
+}
+
+void LineBlocks::allow_stacks(index_t state_size) {
+  constexpr index_t least_width = 64;
+  constexpr index_t least_rows = 8;
+  const index_t lines = plan.kept.extents[0];
+  const bool needs_places = program.sources.size() < plan.reduced.operands.size();
+  if (!plan.kept_is_inner || lines >= least_width || needs_places) return;
+  for (std::size_t k = 0; k < program.sources.size(); ++k) {
+    const index_t between = plan.kept.operands[k].strides[0];
+    const index_t along = plan.reduced.operands[k].strides[0];
+    if (along != lines * between && (along != 0 || k == plan.lead)) return;
+  }
+  const auto height = static_cast<index_t>(std::bit_ceil<std::uint64_t>(ceil_div(2 * least_width, lines)));
+  const index_t width = height * lines;
+  if (plan.reduced.extents[0] < least_rows * height || width * state_size > strip_bytes) return;
+
+  across = true;
+  in_place = reads_in_place(program, plan.kept);
+  stack = height;
+  group = strip = lines;
+  run = stack * (in_place ? run_rows : std::max(least_rows, staged_tile_elements(program) / width / 4 * 4));
+  strips = Cursor(plan.kept, {strip}).count();
+  runs = Cursor(plan.reduced, {run}).count();
 }
 
 void LineBlocks::split(index_t tasks) {

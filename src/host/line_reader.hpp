@@ -16,6 +16,9 @@ struct LineBlocks {
   /// Prepares for lines that their first elements may decide. Where those can be read apart, strips grow to fit them.
   void allow_heads();
 
+  /// Where a few lines are interleaved without gaps, lets several of their rows count as one that fills vectors.
+  void allow_stacks(index_t state_size);
+
   /// Cuts lines into shares of whole runs, if that is needed to make about `tasks` tasks.
   void split(index_t tasks);
 
@@ -29,6 +32,7 @@ struct LineBlocks {
   index_t group = 1;      ///< Lines in a block.
   index_t strip = 1;      ///< Lines in a task: one group, unless there are heads.
   index_t head = 0;       ///< Elements of each line in a block that spans a strip.
+  index_t stack = 1;      ///< Rows of a block that are folded side by side. A power of two.
   index_t run = 1;        ///< Elements of each line in a block.
   index_t strips = 0;
   index_t runs = 0;

@@ -30,7 +30,7 @@ class Cascade {
   }
 
   /// The total of the rows pushed since the last call, of which there must be one.
-  const char* finish(index_t count) {
+  char* finish(index_t count) {
     while (depth_ > 1) collapse(count);
     depth_ = 0;
     pushed_ = 0;
@@ -50,6 +50,11 @@ class Cascade {
   std::uint64_t pushed_ = 0;
 };
 
+/// Whether reading may stop early. A place is certain only if runs come in the order of their places.
+bool decides(const ReductionPlan& plan, const HostReduction& reduction) {
+  return reduction.any_open != nullptr && (!reduction.finds_places || plan.reduced.rank == 1);
+}
+
 /// One thread's part. A task reduces one share of one strip of lines.
 class Worker {
  public:
@@ -59,7 +64,8 @@ class Worker {
         partials_(partials),
         written_(blocks.plan.kept.operands.subspan(blocks.plan.reduced.operands.size())),
         reader_(blocks, scratch_),
-        cascade_(reduction, blocks.strip * reduction.state_size, std::max(blocks.share, blocks.shares), scratch_),
+        cascade_(reduction, blocks.stack * blocks.strip * reduction.state_size,
+                 std::max(2 * blocks.share, blocks.shares), scratch_),
         offsets_(scratch_.take<index_t>(std::ssize(written_))),
         steps_(scratch_.take<index_t>(std::ssize(written_))) {
     for (std::size_t k = 0; k < written_.size(); ++k) steps_[k] = written_[k].strides[0];
@@ -70,8 +76,10 @@ class Worker {
       const index_t lines = reader_.seek(task / blocks_.shares, task % blocks_.shares);
       if (reader_.runs() == 0) {
         push(reader_.nothing(), lines);
-      } else if (reduction_.decisive >= 0) {
+      } else if (decides(blocks_.plan, reduction_)) {
         decide(lines, task > first_task && task % blocks_.shares > 0);
+      } else if (blocks_.stack > 1) {
+        fold_stacks(lines);
       } else {
         for (index_t run = 0; run < reader_.runs(); ++run, reader_.next()) push(reader_.read(), lines);
       }
@@ -102,21 +110,41 @@ class Worker {
     cascade_.push(lines);
   }
 
-  /// Reads only until `any` or `all` is certain. A task that `continues` the last one's strip keeps its totals.
+  void fold_stacks(index_t lines) {
+    const index_t width = blocks_.stack * lines;
+    for (index_t run = 0; run < reader_.runs(); ++run, reader_.next()) {
+      const HostBlock block = reader_.read();
+      const index_t rows = block.rows / blocks_.stack;
+      push({block.values, width, rows, width, true, {}}, width);
+      if (const index_t rest = block.rows % blocks_.stack * lines; rest > 0) {
+        const char* const last = static_cast<const char*>(block.values) + rows * width * blocks_.program.element_size;
+        reduction_.fold(reduction_.reducer, cascade_.next_row() + rest * reduction_.state_size,
+                        {nullptr, width - rest, 0, 0, true, {}});
+        push({last, rest, 1, rest, true, {}}, width);
+      }
+    }
+    char* const totals = cascade_.finish(width);
+    for (index_t half = width / 2; half >= lines; half /= 2) {
+      reduction_.combine(reduction_.reducer, totals, totals + half * reduction_.state_size, half);
+    }
+    cascade_.push(lines);
+  }
+
+  /// Reads only until the totals are certain. A task that `continues` the last one's strip keeps its totals.
   void decide(index_t lines, bool continues) {
     char* const totals = cascade_.next_row();
-    char* const others = totals + blocks_.strip;
+    char* const others = totals + blocks_.strip * reduction_.state_size;
     if (!continues)
       reduction_.fold(reduction_.reducer, totals, blocks_.head > 0 ? reader_.read_heads() : reader_.nothing());
     const auto any_open = [&](index_t first, index_t count) {
-      return std::memchr(totals + first, 1 - reduction_.decisive, count) != nullptr;
+      return reduction_.any_open(totals + first * reduction_.state_size, count);
     };
     for (index_t run = 0; run < reader_.runs() && any_open(0, lines); ++run, reader_.next()) {
       for (index_t first = 0; first < lines; first += blocks_.group) {
         const index_t count = std::min(blocks_.group, lines - first);
         if (!any_open(first, count)) continue;
         reduction_.fold(reduction_.reducer, others, reader_.read_group(first));
-        reduction_.combine(reduction_.reducer, totals + first, others, count);
+        reduction_.combine(reduction_.reducer, totals + first * reduction_.state_size, others, count);
       }
     }
     cascade_.push(lines);
@@ -144,7 +172,11 @@ class Worker {
 void reduce_on_host(const Evaluation& evaluation, const ReductionPlan& plan, const HostProgram& reader,
                     const HostReduction& reduction) {
   LineBlocks blocks(plan, reader, reduction.state_size, false);
-  if (reduction.decisive >= 0) blocks.allow_heads();
+  if (decides(plan, reduction)) {
+    blocks.allow_heads();
+  } else {
+    blocks.allow_stacks(reduction.state_size);
+  }
   blocks.split(wanted_tasks);
   const Handle<Buffer> buffer = blocks.shares > 1
                                     ? evaluation.temporary(Shape<3>{blocks.strips, blocks.shares, blocks.strip},

@@ -181,6 +181,15 @@ T fold_run(const PeakReducer<T>& reducer, const In* in, index_t count, Places /*
 template <class T, int Sign, Number In>
 Candidate<T> fold_run(const ArgReducer<T, Sign>& reducer, const In* in, index_t count, Places places) {
   if (count < few_lanes) return fold_rest(reducer, reducer.identity(), in, 0, count, places);
+  if constexpr (sizeof(T) == 1 && std::is_same_v<In, T>) {
+    // The C library finds a byte quicker than lanes can keep track of it.
+    if (std::is_same_v<T, bool> || count >= 8 * fold_lanes<T>) {
+      const T best = std::is_same_v<T, bool> ? T(Sign > 0) : fold_in_lanes(ExtremeReducer<T, Sign>{}, in, count, {});
+      const auto* const found = static_cast<const T*>(__builtin_memchr(in, best, count));
+      const index_t first = found != nullptr ? found - in : 0;
+      return {in[first], places.first + first * places.step};
+    }
+  }
   const Candidate<T> quick = quick_extreme<true, T, Sign>(in, count);
   if (is_sure<Sign>(quick.value)) return {quick.value, places.first + quick.place * places.step};
   const T best = fold_in_lanes(ExtremeReducer<T, Sign>{}, in, count, {});
@@ -189,22 +198,23 @@ Candidate<T> fold_run(const ArgReducer<T, Sign>& reducer, const In* in, index_t 
   return {best, places.first + first * places.step};
 }
 
-template <std::floating_point T, Number In>
+template <class T, Number In>
+  requires std::floating_point<real_t<T>>
 Scaled<T> fold_run(const ProductReducer<T>& reducer, const In* in, index_t count, Places /*places*/) {
   using Word = typename Scaled<T>::Word;
-  constexpr index_t width = 64 / sizeof(T);
+  constexpr index_t width = 64 / sizeof(real_t<T>);
   constexpr int group = Scaled<T>::loose_factors;
   if (count < group * width) return fold_rest(reducer, reducer.identity(), in, 0, count, {});
   T fractions[width];
   Word exponents[width] = {};
-  for (T& fraction : fractions) fraction = 1;
+  for (T& fraction : fractions) fraction = T{1};
   index_t done = 0;
   for (; done + group * width <= count; done += group * width) {
     WEFT_SIMD
     for (index_t i = 0; i < width; ++i) {
       const Scaled<T> part = reducer.template summarize<group>(in + done + i, width, group, {});
       const Scaled<T> product(fractions[i] * part.fraction, exponents[i] + part.exponent);
-      fractions[i] = product.fraction;
+      fractions[i] = by_parts(product.fraction);
       exponents[i] = product.exponent;
     }
   }

@@ -2,6 +2,7 @@
 /// Reductions and scans on the host: the typed loops that `src/host/reduce.cpp` and `src/host/scan.cpp` drive.
 #pragma once
 
+#include "kernels/host/column_folds.hpp"
 #include "kernels/host/elementwise.hpp"
 #include "kernels/host/folds.hpp"
 #include "kernels/host/scans.hpp"
@@ -30,14 +31,23 @@ struct HostReduction {
   /// Finishes and stores states from `offsets` on, with a step for each of the writer's operands.
   void (*store)(const void* reducer, const void* writer, const index_t* offsets, const index_t* steps,
                 const void* states, index_t count);
-  /// For `any` and `all`, the total that no further element can change. Otherwise -1.
-  int decisive;
+  /// Whether later elements can still change any of the totals. Null for reducers that always read everything.
+  bool (*any_open)(const void* totals, index_t count);
+  bool finds_places;
 };
 
 template <class Reducer>
-inline constexpr int decisive_total = -1;
+inline constexpr decltype(HostReduction::any_open) any_open = nullptr;
 template <int Sign>
-inline constexpr int decisive_total<ExtremeReducer<bool, Sign>> = Sign > 0 ? 1 : 0;
+inline constexpr auto any_open<ExtremeReducer<bool, Sign>> =
+    +[](const void* totals, index_t count) { return __builtin_memchr(totals, Sign < 0, count) != nullptr; };
+template <int Sign>
+inline constexpr auto any_open<ArgReducer<bool, Sign>> = +[](const void* totals, index_t count) {
+  for (index_t i = 0; i < count; ++i) {
+    if (static_cast<const Candidate<bool>*>(totals)[i].value == (Sign < 0)) return true;
+  }
+  return false;
+};
 
 /// Fills `states`, in the block's order, with running totals that continue from each line's carry and update it.
 using HostScan = void (*)(void* states, void* carries, const HostBlock& block);
@@ -63,11 +73,8 @@ struct HostFolds {
     const index_t spacing = far ? groups : 1;
     for (index_t group = 0; group < groups; ++group) {
       const index_t first = row + (far ? group : group * Rows);
-      const In* const in = static_cast<const In*>(values) + first * pitch;
-      const Places here{places.first + first * places.step, spacing * places.step};
-      WEFT_SIMD
-      for (index_t i = 0; i < columns; ++i)
-        totals[i] = reducer.combine(totals[i], summarize<Rows>(reducer, in + i, spacing * pitch, Rows, here));
+      fold_columns<Rows>(reducer, totals, static_cast<const In*>(values) + first * pitch, columns, spacing * pitch,
+                         {places.first + first * places.step, spacing * places.step});
     }
     return row + groups * Rows;
   }
@@ -77,7 +84,7 @@ struct HostFolds {
     auto* const totals = static_cast<State*>(states);
     if (block.across) {
       for (index_t i = 0; i < block.columns; ++i) totals[i] = reducer.identity();
-      absorb_rows<1>(reducer, totals, block, absorb_rows<4>(reducer, totals, block, 0));
+      absorb_rows<1>(reducer, totals, block, absorb_rows<rows_at_once<Reducer>>(reducer, totals, block, 0));
       return;
     }
     const auto [values, columns, rows, pitch, across, places] = block;
@@ -146,7 +153,8 @@ HostReduction erase_reduction(const Reducer& reducer, const Writer& writer) {
           Multiversioned<combine_states<Reducer>>::best(),
           &writer,
           Multiversioned<store_states<Reducer, Writer>>::best(),
-          decisive_total<Reducer>};
+          any_open<Reducer>,
+          NeedsPlaces<Reducer, In>};
 }
 
 template <class Reducer, class Reader, class Writer>

@@ -18,6 +18,16 @@ inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<Complex<T>> = true;
 
+/// A copy of x. GCC does not vectorise a loop that copies a complex number whole from a struct to an array.
+template <class T>
+WEFT_INLINE T by_parts(const T& x) {
+  if constexpr (is_complex<T>) {
+    return {x.re, x.im};
+  } else {
+    return x;
+  }
+}
+
 /// `std::complex` and its relatives, recognised without their slow headers.
 template <class C>
 concept ForeignComplex = !is_complex<std::remove_cv_t<C>> && requires(const C& z) {

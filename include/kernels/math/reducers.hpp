@@ -129,6 +129,41 @@ struct alignas(lesser<std::size_t>(16, 2 * sizeof(T))) Scaled {
   static WEFT_INLINE Real power_of_two(Word power) { return bit_cast<Real>((power + bias) << fraction_bits); }
 };
 
+/// Scaling changes no digit of a product that stays in range, as nearly all do.
+template <class T>
+struct UnscaledProduct {
+  T value;
+  real_t<T> least;  ///< The least size that it had on the way. An overflow lasts, and so needs no record.
+
+  WEFT_INLINE real_t<T> size() const {
+    if constexpr (is_complex<T>) {
+      return math::abs(value.re) + math::abs(value.im);
+    } else {
+      return math::abs(value);
+    }
+  }
+
+  WEFT_INLINE bool stayed_in_range() const {
+    return least >= by_precision<real_t<T>>(__FLT_MIN__, __DBL_MIN__) && size() < infinity<real_t<T>>;
+  }
+};
+
+template <int N, class T, Number In>
+WEFT_INLINE UnscaledProduct<T> unscaled_product(const In* in, index_t stride, int count) {
+  UnscaledProduct<T> product{convert<T>(in[0]), 0};
+  product.least = product.size();
+  WEFT_UNROLL
+  for (int i = 1; i < N; ++i) {
+    if (i < count) product.value *= convert<T>(in[i * stride]);
+#if WEFT_DEVICE_PASS
+    product.least = ::fmin(product.least, product.size());
+#else
+    product.least = lesser(product.least, product.size());
+#endif
+  }
+  return product;
+}
+
 /// Factors meet out of order, so a part of the product must not overflow or vanish where the whole does not.
 template <class T>
   requires std::floating_point<real_t<T>>
@@ -141,20 +176,11 @@ struct ProductReducer<T> {
 
   template <int N, Number In>
   static WEFT_INLINE value_type summarize(const In* in, index_t stride, int count, Places /*places*/) {
-#if WEFT_DEVICE_PASS
-    if constexpr (Real<T>) {
-      // Scaling changes no digit of a product that stays in range, as nearly all do. On the host, this test would stop
-      // the loop around it from being vectorised.
-      T plain = convert<T>(in[0]);
-      T least = math::abs(plain);
-      WEFT_UNROLL
-      for (int i = 1; i < N; ++i) {
-        if (i < count) plain *= convert<T>(in[i * stride]);
-        least = ::fmin(least, math::abs(plain));
-      }
-      if (least >= by_precision<T>(__FLT_MIN__, __DBL_MIN__) && math::abs(plain) < infinity<T>) return {plain, 0};
+    // On the host, this test would stop the loop around it from being vectorised.
+    if constexpr (WEFT_DEVICE_PASS && Real<T>) {
+      const UnscaledProduct<T> plain = unscaled_product<N, T>(in, stride, count);
+      if (plain.stayed_in_range()) return {plain.value, 0};
     }
-#endif
     value_type product(in[0]);
     WEFT_UNROLL
     for (int i = 1; i < N; ++i) {
