@@ -174,6 +174,9 @@ void copy_tiny_blocks(char* to, BlockRun to_run, const char* from, BlockRun from
 
 void copy_block(char* to, BlockSteps to_steps, const char* from, BlockSteps from_steps, BlockSize size,
                 index_t element_size) {
+  if (to_steps.row == size.columns * to_steps.column && from_steps.row == size.columns * from_steps.column) {
+    size = {size.columns * size.rows, 1};
+  }
   // The inner loop should be long, and should follow the source through memory.
   constexpr index_t short_line = 8;
   const bool source_runs_down = from_steps.row != 0 && std::abs(from_steps.row) < std::abs(from_steps.column);

@@ -61,6 +61,8 @@ void LineBlocks::allow_stacks(index_t state_size) {
   constexpr index_t least_width = 64;
   constexpr index_t least_rows = 8;
   const index_t lines = plan.kept.extents[0];
+  // Each line ends with a fixed cost. It is repaid soonest where lines would be gathered from far apart.
+  const index_t paying_rows = across || lines <= 4 ? 64 : 16;
   const bool needs_places = program.sources.size() < plan.reduced.operands.size();
   if (!plan.kept_is_inner || lines >= least_width || needs_places) return;
   for (std::size_t k = 0; k < program.sources.size(); ++k) {
@@ -70,7 +72,7 @@ void LineBlocks::allow_stacks(index_t state_size) {
   }
   const auto height = static_cast<index_t>(std::bit_ceil<std::uint64_t>(ceil_div(2 * least_width, lines)));
   const index_t width = height * lines;
-  if (plan.reduced.extents[0] < least_rows * height || width * state_size > strip_bytes) return;
+  if (plan.reduced.extents[0] < paying_rows * height || width * state_size > strip_bytes) return;
 
   across = true;
   in_place = reads_in_place(program, plan.kept);

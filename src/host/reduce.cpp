@@ -50,9 +50,10 @@ class Cascade {
   std::uint64_t pushed_ = 0;
 };
 
-/// Whether reading may stop early. A place is certain only if runs come in the order of their places.
+/// Whether reading may stop early. A place is certain only if runs come in order, and worth it only in long lines.
 bool decides(const ReductionPlan& plan, const HostReduction& reduction) {
-  return reduction.any_open != nullptr && (!reduction.finds_places || plan.reduced.rank == 1);
+  return reduction.any_open != nullptr &&
+         (!reduction.finds_places || (plan.reduced.rank == 1 && plan.reduced.size() >= 256));
 }
 
 /// One thread's part. A task reduces one share of one strip of lines.
