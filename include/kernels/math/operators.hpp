@@ -203,7 +203,7 @@ WEFT_INLINE T mod(T a, T b) {
   const T rest = fmod(a, b);
   if constexpr (detail::Whole<T>) {
     // A choice would become a branch on the sign where the loop is scalar, as it is for 64 bits.
-    return add(rest, multiply(T(truncation_rounds_up(rest, b)), b));
+    return add(rest, bitwise_and(negative(T(truncation_rounds_up(rest, b))), b));
   } else {
     if (rest == 0) return copysign(T{0}, b);
     return truncation_rounds_up(rest, b) ? add(rest, b) : rest;
