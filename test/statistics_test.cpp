@@ -2,7 +2,9 @@
 #include "dsl/statistics.hpp"
 
 #include <cmath>
+#include <complex>
 #include <cstring>
+#include <numbers>
 
 #include "dsl/generators.hpp"
 #include "dsl/reductions.hpp"
@@ -264,6 +266,28 @@ void check_products_of_powers(const Exec& exec, T unit) {
 TYPED_TEST(Statistics, ProductsOfColumnsAndRowsStayInRange) {
   check_products_of_powers(this->exec(), -1.0F);
   check_products_of_powers(this->exec(), cf32(0, 1));
+}
+
+/// Products of eighth turns have parts within a rounding of 1, where the exponent changes.
+template <class Real, class Exec>
+void check_products_of_turns(const Exec& exec) {
+  using T = Complex<Real>;
+  Random random(8);
+  for (const Shape<2> shape : {Shape<2>{200, 32}, Shape<2>{7, 100}, Shape<2>{300, 100}, Shape<2>{9000, 2}}) {
+    std::vector<T> turns(shape[0] * shape[1]);
+    for (T& turn : turns) turn = T(std::polar(1.0, static_cast<double>(random() % 8) * std::numbers::pi / 4));
+    const Tensor<T, 2> x = reshape(vector_on(exec, turns), shape);
+    for (const index_t axis : {0, 1}) {
+      for (const auto& products : {values(exec, prod(x, axis)), values(exec, cumprod(x, axis))}) {
+        for (const T& z : products) ASSERT_NEAR(std::hypot(z.re, z.im), 1, 1e-3) << shape[0] << " rows, axis " << axis;
+      }
+    }
+  }
+}
+
+TYPED_TEST(Statistics, ProductsOfPhasorsKeepTheirSize) {
+  check_products_of_turns<float>(this->exec());
+  check_products_of_turns<double>(this->exec());
 }
 
 TYPED_TEST(Statistics, AVarianceTooLargeForItsTypeIsInfinite) {

@@ -7,11 +7,12 @@
 
 namespace weft::detail {
 
+/// Whether joining a total is dear enough to repay a loop for more rows.
 template <class Reducer>
-inline constexpr int rows_at_once = 4;
+inline constexpr bool takes_eight_rows = false;
 template <class T>
   requires Real<real_t<T>>
-inline constexpr int rows_at_once<ProductReducer<T>> = 8;
+inline constexpr bool takes_eight_rows<ProductReducer<T>> = true;
 
 template <int Rows, class Reducer, class State, class In>
 void summarize_columns(const Reducer& reducer, State* totals, const In* in, index_t columns, index_t pitch,

@@ -198,13 +198,25 @@ Candidate<T> fold_run(const ArgReducer<T, Sign>& reducer, const In* in, index_t 
   return {best, places.first + first * places.step};
 }
 
+/// The product of one factor or more, but too few for vectors.
+template <class T, Number In>
+Scaled<T> multiply_few(const ProductReducer<T>& reducer, const In* in, index_t count) {
+  if constexpr (Real<real_t<T>>) {
+    UnscaledProduct<T> plain = unscaled_product<1, T>(in, 1, 1);
+    for (index_t i = 1; i < count; ++i) plain.multiply(convert<T>(in[i]));
+    if constexpr (is_complex<T>) __asm__("" : "+m"(plain.value));  // One copy only; see `RepeatableProduct`.
+    if (plain.stayed_in_range()) return {plain.value, 0};
+  }
+  return fold_rest(reducer, reducer.identity(), in, 0, count, {});
+}
+
 template <class T, Number In>
   requires std::floating_point<real_t<T>>
 Scaled<T> fold_run(const ProductReducer<T>& reducer, const In* in, index_t count, Places /*places*/) {
   using Word = typename Scaled<T>::Word;
   constexpr index_t width = 64 / sizeof(real_t<T>);
   constexpr int group = Scaled<T>::loose_factors;
-  if (count < group * width) return fold_rest(reducer, reducer.identity(), in, 0, count, {});
+  if (count < group * width) return multiply_few(reducer, in, count);
   T fractions[width];
   Word exponents[width] = {};
   for (T& fraction : fractions) fraction = T{1};
@@ -213,14 +225,14 @@ Scaled<T> fold_run(const ProductReducer<T>& reducer, const In* in, index_t count
     WEFT_SIMD
     for (index_t i = 0; i < width; ++i) {
       const Scaled<T> part = reducer.template summarize<group>(in + done + i, width, group, {});
-      const Scaled<T> product(fractions[i] * part.fraction, exponents[i] + part.exponent);
+      const Scaled<T> product(RepeatableProduct<T>::combine(fractions[i], part.fraction), exponents[i] + part.exponent);
       fractions[i] = by_parts(product.fraction);
       exponents[i] = product.exponent;
     }
   }
-  const Scaled<T> total(fold_halves<width>(PlainProductReducer<T>{}, fractions),
+  const Scaled<T> total(fold_halves<width>(RepeatableProduct<T>{}, fractions),
                         fold_halves<width>(SumReducer<Word>{}, exponents));
-  return fold_rest(reducer, total, in, done, count, {});
+  return done < count ? reducer.combine(total, multiply_few(reducer, in + done, count - done)) : total;
 }
 
 /// Sums distances from the first element, and again from the mean in the rare case that those would cancel.

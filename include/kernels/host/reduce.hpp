@@ -84,7 +84,9 @@ struct HostFolds {
     auto* const totals = static_cast<State*>(states);
     if (block.across) {
       for (index_t i = 0; i < block.columns; ++i) totals[i] = reducer.identity();
-      absorb_rows<1>(reducer, totals, block, absorb_rows<rows_at_once<Reducer>>(reducer, totals, block, 0));
+      index_t row = 0;
+      if constexpr (takes_eight_rows<Reducer>) row = absorb_rows<8>(reducer, totals, block, 0);
+      absorb_rows<1>(reducer, totals, block, absorb_rows<4>(reducer, totals, block, row));
       return;
     }
     const auto [values, columns, rows, pitch, across, places] = block;

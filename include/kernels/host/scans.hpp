@@ -20,7 +20,8 @@ void scan_across(const ProductReducer<T>& reducer, Scaled<T>* out, const In* in,
   WEFT_SIMD
   for (index_t i = 0; i < count; ++i) {
     const Scaled<T> product = reducer.combine(carries[i], Scaled<T>(in[i]));
-    out[i].fraction = carries[i].fraction = product.fraction;
+    out[i].fraction = by_parts(product.fraction);
+    carries[i].fraction = by_parts(product.fraction);
     out[i].exponent = carries[i].exponent = product.exponent;
   }
 }
@@ -60,7 +61,7 @@ Scaled<T> scan_along(const ProductReducer<T>& /*reducer*/, Scaled<T>* out, const
   WEFT_SIMD
   for (index_t i = 0; i < count; ++i) {
     const Scaled<T> factor(in[i]);
-    out[i].fraction = factor.fraction;
+    out[i].fraction = by_parts(factor.fraction);
     out[i].exponent = factor.exponent;
   }
   for (index_t first = 0; first < count; first += group) {

@@ -79,13 +79,33 @@ struct RootSumReducer : SumReducer<T> {
 };
 
 template <class T>
-struct PlainProductReducer : PlainReducer<T> {
+struct ProductReducer : PlainReducer<T> {
   static WEFT_INLINE T identity() { return convert<T>(1); }
   static WEFT_INLINE T combine(const T& a, const T& b) { return math::multiply(a, b); }
 };
 
+/// Multiplies so that every copy of the code gives the same bits.
+///
+/// GCC's vectoriser may compute a complex product twice, and fuse different multiply-adds each time. A `Scaled` would
+/// then take its fraction from one copy and its exponent from the other, and be off by 2 where they straddle a power
+/// of 2.
 template <class T>
-struct ProductReducer : PlainProductReducer<T> {};
+struct RepeatableProduct {
+  static WEFT_INLINE T combine(const T& a, const T& b) {
+    if constexpr (is_complex<T> && Real<real_t<T>> && !WEFT_DEVICE_PASS) {
+      return {unfused(a.re, b.re) - unfused(a.im, b.im), unfused(a.re, b.im) + unfused(a.im, b.re)};
+    } else {
+      return a * b;
+    }
+  }
+
+ private:
+  /// Giving a product the sign that it already has keeps it apart from the next sum, whatever the compiler's flags.
+  template <Real Part>
+  static WEFT_INLINE Part unfused(Part a, Part b) {
+    return math::copysign(a * b, bit_cast<Part>(bit_cast<WordOf<Part>>(a) ^ bit_cast<WordOf<Part>>(b)));
+  }
+};
 
 /// `fraction * 2^exponent`, with the fraction kept near 1 unless it is 0, infinite or NaN.
 template <class T>
@@ -111,7 +131,7 @@ struct alignas(lesser<std::size_t>(16, 2 * sizeof(T))) Scaled {
   /// Leaves the fraction to drift. Even that of a subnormal number stays in range for this many factors more.
   static constexpr int loose_factors = 4;
   WEFT_INLINE void multiply_loosely(const Scaled& factor) {
-    fraction *= factor.fraction;
+    fraction = RepeatableProduct<T>::combine(fraction, factor.fraction);
     exponent += factor.exponent;
   }
 
@@ -143,6 +163,15 @@ struct UnscaledProduct {
     }
   }
 
+  WEFT_INLINE void multiply(const T& factor) {
+    value *= factor;
+#if WEFT_DEVICE_PASS
+    least = ::fmin(least, size());
+#else
+    least = lesser(least, size());
+#endif
+  }
+
   WEFT_INLINE bool stayed_in_range() const {
     return least >= by_precision<real_t<T>>(__FLT_MIN__, __DBL_MIN__) && size() < infinity<real_t<T>>;
   }
@@ -154,12 +183,7 @@ WEFT_INLINE UnscaledProduct<T> unscaled_product(const In* in, index_t stride, in
   product.least = product.size();
   WEFT_UNROLL
   for (int i = 1; i < N; ++i) {
-    if (i < count) product.value *= convert<T>(in[i * stride]);
-#if WEFT_DEVICE_PASS
-    product.least = ::fmin(product.least, product.size());
-#else
-    product.least = lesser(product.least, product.size());
-#endif
+    if (i < count) product.multiply(convert<T>(in[i * stride]));
   }
   return product;
 }
@@ -171,7 +195,7 @@ struct ProductReducer<T> {
   using value_type = Scaled<T>;
   static WEFT_INLINE value_type identity() { return {T{1}, 0}; }
   static WEFT_INLINE value_type combine(const value_type& a, const value_type& b) {
-    return {a.fraction * b.fraction, a.exponent + b.exponent};
+    return {RepeatableProduct<T>::combine(a.fraction, b.fraction), a.exponent + b.exponent};
   }
 
   template <int N, Number In>
