@@ -25,10 +25,14 @@
 #define WEFT_HOST_FLATTEN inline __attribute__((always_inline, flatten))
 #define WEFT_FULL_WIDTH __attribute__((min_vector_width(512)))
 #else
+#ifdef __SANITIZE_ADDRESS__  // whose checks make those options slow to compile
+#define WEFT_COPY __attribute__((flatten, noclone))
+#else
 #define WEFT_COPY                                                                                     \
   __attribute__((flatten, noclone,                                                                    \
                  optimize("O3", "no-trapping-math", "no-tree-sink", "no-thread-jumps", "no-tree-pre", \
                           "no-split-paths", "schedule-insns", "sched-pressure")))
+#endif
 #define WEFT_HOST_FLATTEN inline  // see WEFT_FLATTEN
 #define WEFT_FULL_WIDTH __attribute__((target("prefer-vector-width=512")))
 #endif
